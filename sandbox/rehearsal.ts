@@ -18,6 +18,8 @@ export interface Result extends Run {
   events: Event[];
   calls: string[];
   violations: string[];
+  /** The simulated time that it took. */
+  minutes: number;
 }
 
 export interface Resource {
@@ -42,6 +44,8 @@ export class Rehearsal {
   readonly world: World;
   readonly engine: Engine;
   readonly #stack: string;
+  #config: Data = {};
+  readonly #nextFlags: string[] = [];
 
   private constructor(world: World, engine: Engine, stack: string) {
     this.world = world;
@@ -63,7 +67,24 @@ export class Rehearsal {
   use(stackFile: string, checkout?: string): void {
     const { text, config } = prepareStackFile(stackFile, placeholderFor, checkout);
     writeFileSync(join(this.engine.folder, `Pulumi.${this.#stack}.yaml`), text);
+    this.#config = config;
     providePremises(this.world, config);
+  }
+
+  /** Gives a flag to the next operation, and to no later one. */
+  addFlag(flag: string): void {
+    this.#nextFlags.push(flag);
+  }
+
+  /** For a step that is refused before its operation starts. */
+  dropFlags(): void {
+    this.#nextFlags.length = 0;
+  }
+
+  /** An `up` with the stack file as it now stands. */
+  again(...flags: string[]): Promise<Result> {
+    providePremises(this.world, this.#config);
+    return this.run("up", ...flags);
   }
 
   /** Runs an operation of the engine, such as `("up", "--yes")`. */
@@ -74,11 +95,14 @@ export class Rehearsal {
   async #runAfter(prelude: () => unknown, ...args: string[]): Promise<Result> {
     const { world } = this;
     Object.assign(world, { events: [], calls: [], violations: [], destroying: args[0] === "destroy" });
+    const flags = this.#nextFlags.splice(0);
+    const start = world.now;
     await prelude();
-    const run = await this.engine.operate(...args, "--stack", this.#stack);
+    const run = await this.engine.operate(...args, ...flags, "--stack", this.#stack);
+    const minutes = Math.round((world.now - start) / 600) / 100;
     world.rest();
     const { events, calls, violations } = world;
-    return { ...run, events, calls, violations, ok: run.code === 0 && violations.length === 0 };
+    return { ...run, events, calls, violations, minutes, ok: run.code === 0 && violations.length === 0 };
   }
 
   /** Rebuilds a node's machine. On `metal` someone reinstalls it first, and in a group the cloud does it. */

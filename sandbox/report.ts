@@ -95,15 +95,18 @@ export function clearOutput(folder: string): void {
   }
 }
 
-export async function writeStep(folder: string, rehearsal: Rehearsal, result: Result | void): Promise<void> {
+export async function writeStep(folder: string, rehearsal: Rehearsal, result: Result): Promise<void> {
+  const { ok, code, violations, calls, minutes } = result;
+  const write = (name: string, text: string): void => writeFileSync(join(folder, name), text);
+  const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
   mkdirSync(join(folder, "machines"), { recursive: true });
-  writeFileSync(join(folder, "state.json"), await rehearsal.exportState("--show-secrets"));
-  writeFileSync(join(folder, "changes.json"), `${JSON.stringify(result?.changes ?? [], null, 2)}\n`);
-  writeFileSync(
-    join(folder, "events.jsonl"),
-    (result?.events ?? []).map((event) => `${JSON.stringify(event)}\n`).join(""),
-  );
+  write("events.jsonl", result.events.map((event) => `${JSON.stringify(event)}\n`).join(""));
+  write("changes.json", json(result.changes));
+  write("result.json", json({ ok, code, violations, calls: calls.length, minutes }));
+  write("output.txt", result.output);
+  write("stdout.txt", result.stdout);
+  write("state.json", await rehearsal.exportState("--show-secrets"));
   for (const { config, name, platform } of rehearsal.world.machines) {
-    if (config && platform !== "existing") writeFileSync(join(folder, "machines", `${name}.yaml`), config.text);
+    if (config && platform !== "existing") write(`machines/${name}.yaml`, config.text);
   }
 }

@@ -11,7 +11,7 @@ import {
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
-import { parse, stringify } from "yaml";
+import { stringify } from "yaml";
 import { at, type Data, refuse } from "../data.ts";
 import type { LiveSsh } from "../providers/command.ts";
 import { simulatedProviders } from "../providers/index.ts";
@@ -20,6 +20,7 @@ import type { World } from "../world/world.ts";
 import type { Listener } from "./grpc.ts";
 import { serveLanguageHost } from "./language-host.ts";
 import { type Outcome, Processes } from "./processes.ts";
+import { type Program, readProgram } from "./program.ts";
 import { serveProvider } from "./provider-server.ts";
 import { PASSPHRASE } from "./stack-file.ts";
 import { serveTools } from "./tool-server.ts";
@@ -66,28 +67,37 @@ export class Engine {
   readonly folder = realpathSync(mkdtempSync(join(tmpdir(), "rehearsal-")));
   readonly #world: World;
   readonly #listeners: Listener[] = [];
+  #program: Program;
   #programOutput = "";
 
-  private constructor(world: World) {
+  private constructor(world: World, program: Program) {
     this.#world = world;
+    this.#program = program;
   }
 
   /** `project` is a folder with a Pulumi.yaml. With `live`, the tools, the clock and the remote machines are real. */
   static async start(world: World, project: string, live?: LiveSsh): Promise<Engine> {
-    const engine = new Engine(world);
-    await engine.#setUp(project, live);
+    const engine = new Engine(world, readProgram(project));
+    await engine.#setUp(live);
     return engine;
   }
 
-  async #setUp(project: string, live?: LiveSsh): Promise<void> {
+  get program(): Program {
+    return this.#program;
+  }
+
+  /** From now on the stack runs this program. So do the Commands in its state, as after an update in place. */
+  use(program: Program): void {
+    this.#program = program;
+    const main = join(program.folder, at(program.manifest, "main") ?? ".");
+    writeFileSync(join(this.folder, "Pulumi.yaml"), stringify({ ...program.manifest, main }));
+  }
+
+  async #setUp(live?: LiveSsh): Promise<void> {
     const { folder, processes } = this;
     const bin = join(folder, "bin");
     for (const made of [bin, join(folder, "backend"), join(folder, "tmp")]) mkdirSync(made);
-    const manifest = parse(readFileSync(join(project, "Pulumi.yaml"), "utf8")) as Data;
-    writeFileSync(
-      join(folder, "Pulumi.yaml"),
-      stringify({ ...manifest, main: join(project, at(manifest, "main") ?? ".") }),
-    );
+    this.use(this.#program);
     for (const tool of live ? [] : ["talosctl", "kubectl", "ssh"])
       symlinkSync(join(import.meta.dirname, "tool.sh"), join(bin, tool));
 
@@ -95,7 +105,7 @@ export class Engine {
     if (!find("pulumi-language-nodejs") && !existsSync(join(dirname(realpathSync(pulumi)), "pulumi-language-nodejs")))
       await this.#standInForLanguageHost(bin);
     const tools = await serveTools(this.#world);
-    const models = simulatedProviders(this.#world, processes, project, live);
+    const models = simulatedProviders(this.#world, processes, () => this.#program.folder, live);
     const providers = await Promise.all(models.map(serveProvider));
     this.#listeners.push(tools, ...providers);
 

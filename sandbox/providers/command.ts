@@ -33,7 +33,7 @@ function commandResource(run: Runner): ResourceModel {
 export function commandProvider(
   world: World,
   processes: Processes,
-  programFolder: string,
+  programFolder: () => string,
   live?: LiveSsh,
 ): ProviderModel {
   const runLocally: Runner = async (script, inputs, { log }) => {
@@ -44,7 +44,7 @@ export function commandProvider(
       if ((at(inputs, "logging") ?? stream) === stream) logged = logged.then(() => log(line));
     };
     const options = {
-      cwd: at(inputs, "dir") ?? programFolder,
+      cwd: at(inputs, "dir") ?? programFolder(),
       env: at<NodeJS.ProcessEnv>(inputs, "environment"),
       stdin: at(inputs, "stdin"),
       onLine,

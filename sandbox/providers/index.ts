@@ -12,7 +12,7 @@ import { tlsProvider } from "./tls.ts";
 export function simulatedProviders(
   world: World,
   processes: Processes,
-  programFolder: string,
+  programFolder: () => string,
   live?: LiveSsh,
 ): ProviderModel[] {
   return [
