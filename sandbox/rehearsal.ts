@@ -3,6 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { at, type Data, listAt, refuse } from "./data.ts";
 import { Engine, type Run } from "./engine/engine.ts";
+import { SECRETS_PROVIDER } from "./engine/secrets-provider.ts";
 import { prepareStackFile } from "./engine/stack-file.ts";
 import type { LiveSsh } from "./providers/command.ts";
 import { reveal } from "./providers/model.ts";
@@ -57,7 +58,14 @@ export class Rehearsal {
     const world = new World();
     const rehearsal = new Rehearsal(world, await Engine.start(world, project, live), stack);
     rehearsal.use("config: {}");
-    const { code, output } = await rehearsal.engine.pulumi("stack", "init", stack);
+    const { secretsprovider } = SECRETS_PROVIDER;
+    const { code, output } = await rehearsal.engine.pulumi(
+      "stack",
+      "init",
+      stack,
+      "--secrets-provider",
+      secretsprovider,
+    );
     if (code === 0) return rehearsal;
     rehearsal.close();
     return refuse(output);

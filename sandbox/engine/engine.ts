@@ -22,7 +22,7 @@ import { serveLanguageHost } from "./language-host.ts";
 import { type Outcome, Processes } from "./processes.ts";
 import { type Program, readProgram } from "./program.ts";
 import { serveProvider } from "./provider-server.ts";
-import { PASSPHRASE } from "./stack-file.ts";
+import { serveSecrets } from "./secrets-provider.ts";
 import { serveTools } from "./tool-server.ts";
 
 export interface Change {
@@ -40,7 +40,10 @@ export interface Run extends Outcome {
 }
 
 /** No credential, backend or cluster of the user's may reach a rehearsal. */
-const FOREIGN_SETTINGS = /^(PULUMI_|PROXMOX_|HCLOUD_|AWS_|KUBECONFIG|TALOSCONFIG|SSH_AUTH_SOCK|NODE_TEST_CONTEXT)/;
+const FOREIGN_SETTINGS =
+  /^(PULUMI_|VAULT_|PROXMOX_|HCLOUD_|AWS_|KUBECONFIG|TALOSCONFIG|SSH_AUTH_SOCK|NODE_TEST_CONTEXT)/;
+
+const preload = (file: string): string => `--import=${new URL(file, import.meta.url).href}`;
 
 function readEvents(file: string): Omit<Run, keyof Outcome> {
   // An interrupted run may leave half a line.
@@ -107,17 +110,22 @@ export class Engine {
     const tools = await serveTools(this.#world);
     const models = simulatedProviders(this.#world, processes, () => this.#program.folder, live);
     const providers = await Promise.all(models.map(serveProvider));
-    this.#listeners.push(tools, ...providers);
+    const secrets = await serveSecrets();
+    this.#listeners.push(tools, secrets, ...providers);
 
     processes.env = {
       ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !FOREIGN_SETTINGS.test(name))),
       PATH: bin + delimiter + process.env.PATH,
       TMPDIR: join(folder, "tmp"),
-      NODE_OPTIONS: live ? "" : `--import=${new URL("clock.js", import.meta.url).href}`,
+      NODE_OPTIONS: live ? "" : ["type-cache.js", "clock.js"].map(preload).join(" "),
+      // Most of pulumi's short life would go into collecting garbage.
+      GOGC: "400",
       NODE_COMPILE_CACHE: join(import.meta.dirname, "../../node_modules/.cache/node"),
       PULUMI_HOME: join(folder, "home"),
       PULUMI_BACKEND_URL: `file://${join(folder, "backend")}`,
-      PULUMI_CONFIG_PASSPHRASE: PASSPHRASE,
+      PULUMI_CONFIG_PASSPHRASE: "rehearsal",
+      VAULT_SERVER_URL: `http://127.0.0.1:${secrets.port}`,
+      VAULT_SERVER_TOKEN: "placeholder-for-token",
       PULUMI_DEBUG_PROVIDERS: models.map(({ name }, index) => `${name}:${providers[index]?.port}`).join(","),
       PULUMI_DEBUG_COMMANDS: "true",
       PULUMI_SKIP_UPDATE_CHECK: "true",

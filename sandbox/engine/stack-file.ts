@@ -1,5 +1,4 @@
-/** A user's stack file, made fit for a throw-away backend: its secrets become placeholders under a passphrase of ours. */
-import { createCipheriv, pbkdf2Sync, randomBytes } from "node:crypto";
+/** A user's stack file, made fit for a throw-away backend: its secrets become placeholders under a key of ours. */
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import {
@@ -15,21 +14,7 @@ import {
   visit,
 } from "yaml";
 import { at, type Data, refuse } from "../data.ts";
-
-export const PASSPHRASE = "rehearsal";
-const SALT = Buffer.from("rehearse");
-let key: Buffer | undefined;
-
-/** The format of Pulumi's passphrase secrets provider. */
-function encrypt(plaintext: string): string {
-  key ??= pbkdf2Sync(PASSPHRASE, SALT, 1_000_000, 32, "sha256");
-  const nonce = randomBytes(12);
-  const cipher = createCipheriv("aes-256-gcm", key, nonce);
-  const sealed = Buffer.concat([cipher.update(plaintext), cipher.final(), cipher.getAuthTag()]);
-  return `v1:${nonce.toString("base64")}:${sealed.toString("base64")}`;
-}
-
-let salt: string | undefined;
+import { encrypt, SECRETS_PROVIDER } from "./secrets-provider.ts";
 
 export interface StackFile {
   text: string;
@@ -116,7 +101,7 @@ export function prepareStackFile(
   movePaths(document, /^privateKeyFile$/, () => placeholderFor("privateKeyFile"));
   if (checkout)
     movePaths(document, /^(p|controlPlaneP|workerP)atches$/, (path) => resolve(checkout, path.replace(/^@/, "")));
-  for (const key of ["secretsprovider", "encryptedkey", "environment"]) document.delete(key);
-  document.set("encryptionsalt", (salt ??= `v1:${SALT.toString("base64")}:${encrypt("pulumi")}`));
+  for (const key of ["encryptionsalt", "environment"]) document.delete(key);
+  for (const [key, value] of Object.entries(SECRETS_PROVIDER)) document.set(key, value);
   return { text: document.toString({ lineWidth: 0 }), config };
 }
