@@ -2,6 +2,7 @@
 # Runs a command with this project's tools and npm packages in place. What the machine lacks comes from conda-forge.
 set -eu
 root=$(cd "$(dirname "$0")/.." && pwd)
+own_talosctl=$(command -v talosctl || true)
 PATH="$root/.tools/bin:$root/node_modules/.bin:$PATH"
 export PATH
 
@@ -32,6 +33,17 @@ if [ -n "$missing" ]; then
   # shellcheck disable=SC2086 # a list of packages
   "$conda" "$verb" --quiet --yes --prefix "$root/.tools" --override-channels --channel conda-forge $missing >&2
   hash -r
+fi
+
+# conda-forge's talosctl lags behind Talos, and refuses newer config documents. It must not hide a newer one.
+talos_minor() { "$1" version --client --short 2>/dev/null | sed -n 's/.*v1\.\([0-9][0-9]*\)\..*/\1/p' | grep . || echo 0; }
+if [ -n "$own_talosctl" ] && [ -x "$root/.tools/bin/talosctl" ] &&
+  [ "$(talos_minor "$own_talosctl")" -gt "$(talos_minor "$root/.tools/bin/talosctl")" ]; then
+  # A folder for it alone, since its own may hold older versions of the other tools.
+  own="$root/.tools/own-$(printf %s "$own_talosctl" | cksum | cut -d ' ' -f 1)"
+  mkdir -p "$own"
+  [ -L "$own/talosctl" ] || ln -sf "$own_talosctl" "$own/talosctl"
+  PATH="$own:$PATH"
 fi
 
 stamp="$root/node_modules/.installed"
