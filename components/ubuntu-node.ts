@@ -144,6 +144,7 @@ export class UbuntuNode extends pulumi.ComponentResource {
         PROVIDER_ID: foreignProviderId("ubuntu", nodeName),
         TAINTS: JSON.stringify(taints),
         RUN: facts.run,
+        ...(facts.newestKey && { NEWEST_KEY: true }),
       },
     }));
     this.join = onMachine("join", joining, after());

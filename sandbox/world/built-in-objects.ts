@@ -7,7 +7,11 @@ export function builtInObjects(cluster: Cluster): Record<string, Data> {
   const config = cluster.apiServers[0]?.config;
   const [services = "10.96.0.0/12"] = listAt<string>(config?.main, "cluster.network.serviceSubnets");
   const domain = config?.get("cluster.network.dnsDomain") ?? "cluster.local";
+  const flannel = { spec: { template: { spec: { initContainers: [{ name: "install-config" }] } } } };
   return {
+    ...((config?.get("cluster.network.cni.name") ?? "flannel") === "flannel" && {
+      "daemonset/kube-system/kube-flannel": flannel,
+    }),
     "configmap/kube-system/kube-root-ca.crt": { data: { "ca.crt": Buffer.from(cluster.ca, "base64").toString() } },
     "configmap/kube-system/coredns": {
       data: { Corefile: `.:53 {\n    errors\n    kubernetes ${domain} in-addr.arpa ip6.arpa {\n    }\n}\n` },

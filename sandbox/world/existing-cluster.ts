@@ -23,6 +23,7 @@ export function provideExistingCluster(world: World): void {
     ca: { crt: CA },
     controlPlane: { endpoint: `https://${ADDRESS}:6443` },
     apiServer: { image },
+    network: { cni: { name: "custom" } },
   };
   world.add(machine);
   world.configure(machine, new Config(stringify({ machine: { type: "controlplane", kubelet: { image } }, cluster })));

@@ -27,6 +27,7 @@ export function runOverSsh(world: World, host: string, command: string, stdin: s
   if (command.includes("boot_id")) return `${machine.bootId}\n`;
   if (command.includes("reboot-needed")) return needsReboot(machine) ? "yes\n" : "";
   if (command.includes("kubelet-client-current.pem")) return machine.ubuntu?.kubelet?.cluster ? "yes\n" : "";
+  if (command.includes("/opt/cni/bin/flannel")) return "";
   if (command.includes("journalctl"))
     return "Failed while requesting a signed certificate from the control plane: Unauthorized\n";
   if (!command.endsWith("systemctl reboot")) refuse(`the rehearsal does not simulate "${command}"`);

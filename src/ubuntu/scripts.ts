@@ -2,7 +2,7 @@
 import { asset } from "../assets.ts";
 import { commandLine, quote } from "../shell.ts";
 
-const FILES = { setup: ["common", "gpu", "setup"], join: ["common", "join"], leave: ["common", "leave"] };
+const FILES = { setup: ["common", "gpu", "setup"], join: ["common", "newest-key", "join"], leave: ["common", "leave"] };
 
 export type ScriptName = keyof typeof FILES;
 
@@ -14,5 +14,6 @@ export const scriptCommand = (script: ScriptName, user: string): string => asRoo
 /** Values travel with the script, since sshd passes on no environment and a command line is there for all to see. */
 export function scriptInput(script: ScriptName, values: Record<string, string | boolean | undefined>): string {
   const assignments = Object.entries(values).map(([name, value]) => `${name}=${quote(String(value ?? ""))}\n`);
-  return assignments.join("") + FILES[script].map((file) => asset(`machine-scripts/ubuntu/${file}.sh`)).join("\n");
+  const files = FILES[script].filter((file) => file !== "newest-key" || values.NEWEST_KEY);
+  return assignments.join("") + files.map((file) => asset(`machine-scripts/ubuntu/${file}.sh`)).join("\n");
 }

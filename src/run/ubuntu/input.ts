@@ -38,6 +38,11 @@ export interface Facts {
   token: string;
   /** Differs from run to run, so that the node is uncordoned after each. */
   run: string;
+  /**
+   * The join also trusts the newest Kubernetes minor's signing key. Facts in a state may lack this. Their script then
+   * stays the same text, since any change of it would run the join again on a live node.
+   */
+  newestKey?: true;
 }
 
 export interface AdmitInput extends UbuntuInput {

@@ -2,6 +2,7 @@
 import { randomInt, randomUUID } from "node:crypto";
 import { drainNode } from "../drain.ts";
 import { explaining, report, Stop, waitUntil } from "../wait.ts";
+import { checkFlannelPlugin } from "./flannel.ts";
 import type { Facts, PrepareInput } from "./input.ts";
 import { learn } from "./learn.ts";
 import { hasCertificate, hasFile, type UbuntuSession } from "./session.ts";
@@ -33,11 +34,13 @@ async function gather(session: UbuntuSession<PrepareInput>): Promise<Facts> {
         "Put the address back, or remove the old node in one `up` and add the new machine in the next",
     );
   }
+  await checkFlannelPlugin(session, node !== undefined);
 
   const needsReboot = input.mayNeedReboot && (await hasFile(ssh, REBOOT_MARK));
   if (node && (needsReboot || node.kubelet !== known.kubernetesVersion)) await drainNode(kube, node, input.timeouts);
   if (needsReboot) await reboot(session);
-  return { ...known, token: node?.alive ? "" : `${randomWord(6)}.${randomWord(16)}`, run: randomUUID() };
+  const token = node?.alive ? "" : `${randomWord(6)}.${randomWord(16)}`;
+  return { ...known, token, run: randomUUID(), newestKey: true };
 }
 
 export async function prepare(session: UbuntuSession<PrepareInput>): Promise<void> {
