@@ -1,8 +1,8 @@
 # yaml-language-server: $schema=stack.schema.json
 # Three control planes and two workers on Proxmox. Every setting is described in docs/settings.md.
 config:
-  talos-anywhere:talosVersion: v1.12.6
-  talos-anywhere:kubernetesVersion: v1.34.3
+  talos-anywhere:talosVersion: v1.12.11
+  talos-anywhere:kubernetesVersion: v1.35.4
   # A free address on the LAN. The control planes share it, and it is the Kubernetes API's endpoint for good.
   talos-anywhere:vip: 192.168.10.10
   talos-anywhere:proxmox:

@@ -1,8 +1,8 @@
 # yaml-language-server: $schema=stack.schema.json
 # Three control planes at Hetzner, and workers there and on Proxmox, joined by KubeSpan. See docs/hybrid.md.
 config:
-  talos-anywhere:talosVersion: v1.12.6
-  talos-anywhere:kubernetesVersion: v1.34.3
+  talos-anywhere:talosVersion: v1.12.11
+  talos-anywhere:kubernetesVersion: v1.35.4
   talos-anywhere:protect: true
   # Where you run Pulumi from. Nobody else reaches the servers' APIs.
   talos-anywhere:adminCidrs: [198.51.100.7/32]
