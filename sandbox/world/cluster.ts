@@ -1,6 +1,7 @@
 /** What the machines of one cluster share: etcd, and the Kubernetes objects in it. */
 import { randomBytes } from "node:crypto";
 import { at, type Data, listAt } from "../data.ts";
+import { UNINITIALIZED } from "./cloud-controller.ts";
 import type { Config } from "./config.ts";
 import type { Machine } from "./machine.ts";
 
@@ -169,6 +170,8 @@ export class Cluster {
     const taints = listAt<Taint>(config.main, "machine.kubelet.extraConfig.registerWithTaints").slice();
     if (config.isControlPlane && !config.get("cluster.allowSchedulingOnControlPlanes"))
       taints.push({ key: CONTROL_PLANE, effect: "NoSchedule" });
+    if (config.get("cluster.externalCloudProvider.enabled"))
+      taints.push({ key: UNINITIALIZED, value: "true", effect: "NoSchedule" });
     const metadata = { name, resourceVersion: "1", labels: { "kubernetes.io/hostname": name }, annotations: {} };
     const spec = { taints, providerID: config.get("machine.kubelet.extraConfig.providerID") };
     return {

@@ -36,7 +36,7 @@ function specs(machine: Machine, type: string): Record<string, unknown> {
     case "machinestatus":
       return { machine: machineStatus(machine) };
     case "extensions":
-      return machine.image
+      return machine.image?.schematic
         ? {
             0: {
               image: "0.sqsh",

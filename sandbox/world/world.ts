@@ -1,6 +1,7 @@
 /** The simulated machines, what happens to them, and the rules that nothing may break. */
 import { minorOf, refuse } from "../data.ts";
 import { real } from "../real-tools.ts";
+import { tickCloudController } from "./cloud-controller.ts";
 import { Cluster } from "./cluster.ts";
 import { Config } from "./config.ts";
 import type { Breakage, Image, Machine } from "./machine.ts";
@@ -71,6 +72,10 @@ export class World {
 
   /** For tests: the troubles that the world can be made to have. */
   readonly troubles: {
+    /** A Talos version whose AMIs were not published. */
+    withoutAmi?: string;
+    /** The cloud controller runs, but cannot reach its cloud. */
+    cloudUnreachable?: boolean;
     breaks?: (config: Config, machine: Machine) => Breakage | undefined;
     /** Nodes whose pods a disruption budget holds. */
     undrainable: Set<string>;
@@ -223,6 +228,7 @@ export class World {
     for (const machine of this.machines) {
       tickUbuntu(this, machine);
       const { cluster, config } = machine;
+      if (cluster && !this.troubles.cloudUnreachable) tickCloudController(cluster, machine);
       if (!cluster || !config || !machine.running || machine.retired) continue;
       if (config.isControlPlane) cluster.admit(machine);
       const { apiServers } = cluster;

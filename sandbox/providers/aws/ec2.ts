@@ -48,12 +48,16 @@ export class Ec2 {
   findImage(owner: string, name: string, region: string): string {
     const [, version, place, architecture = /arm64/.test(name) ? "arm64" : "amd64"] =
       /^talos-(v[\d.]+(?:-\w+\.\d+)?)-(.+)-(amd64|arm64)$/.exec(name) ?? [];
-    const known = version ? owner === "540036508848" && place === region : ["amazon", "099720109477"].includes(owner);
+    const known = version
+      ? owner === "540036508848" && place === region && version !== this.#world.troubles.withoutAmi
+      : ["amazon", "099720109477"].includes(owner);
     if (!known) refuse("Your query returned no results. Please change your search criteria and try again.");
     const id = `ami-${Buffer.from(`${name}${this.#world.daysPassed}`).toString("hex")}`;
+    // Before 1.12 the AMIs did not come from the Image Factory.
+    const schematic = /^v1\.1[01]\./.test(version ?? "") ? "" : STOCK_SCHEMATIC;
     this.images.set(id, {
       architecture,
-      talos: version ? { platform: "aws", version, schematic: STOCK_SCHEMATIC } : undefined,
+      talos: version ? { platform: "aws", version, schematic } : undefined,
     });
     return id;
   }
