@@ -1,6 +1,12 @@
 import { stringify } from "yaml";
 
-const CLUSTER = { clusterName: "bench", talosVersion: "v1.12.6", kubernetesVersion: "v1.34.3" };
+// The default pod range has room for 256 nodes.
+const CLUSTER = {
+  clusterName: "bench",
+  talosVersion: "v1.12.6",
+  kubernetesVersion: "v1.34.3",
+  podCidrs: ["10.240.0.0/13"],
+};
 const HOSTS = 10;
 
 const vms = (prefix: string, count: number, firstSubnet: number): object =>

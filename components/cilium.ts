@@ -64,9 +64,10 @@ export class Cilium extends pulumi.ComponentResource {
         overrides,
       );
     };
+    const version = settings.version ?? config.defaults.ciliumVersion;
     this.release = release(
       `${name}-cilium`,
-      { ...settings, chart: "cilium", baseValues },
+      { ...settings, version, chart: "cilium", baseValues },
       { ...child, dependsOn: gatewayCrds },
     );
 

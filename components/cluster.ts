@@ -4,6 +4,7 @@ import type { z } from "zod";
 import { type NodeRow, nodeTable } from "../src/cluster/node-table.ts";
 import { type BuildPlan, planCluster } from "../src/cluster/plan.ts";
 import type { clusterSchema, joinSchema } from "../src/cluster/settings.ts";
+import { clusterWarnings } from "../src/cluster/warnings.ts";
 import { marker, program, remember } from "../src/commands.ts";
 import { after, refuseIfAny } from "../src/faults.ts";
 import { validUnderAnyContract } from "../src/patches/candidates.ts";
@@ -70,13 +71,21 @@ export class Cluster extends pulumi.ComponentResource {
       pulumi.mergeOptions(opts, { dependsOn: pulumi.runtime.isDryRun() ? [] : valid }),
     );
 
-    const { first } = remember(`${name}-origin`, { built: build !== undefined }, { parent: this });
-    const sameKind = after(first.apply(({ built }) => refuseIfAny(built === (build !== undefined) ? [] : [SWITCHED])));
-    const talos = (this.talos = build && this.#build(name, build, sameKind));
+    const origin = { built: build !== undefined, talosVersion: build?.talos.talosVersion };
+    const { first } = remember(`${name}-origin`, origin, { parent: this });
+    const fitsOrigin = after(
+      first.apply(({ built, talosVersion }) =>
+        refuseIfAny([
+          ...(built === origin.built ? [] : [SWITCHED]),
+          ...(build && talosVersion === origin.talosVersion ? build.creationFaults : []),
+        ]),
+      ),
+    );
+    const talos = (this.talos = build && this.#build(name, build, fitsOrigin));
     this.kubeconfig = talos?.kubeconfig ?? pulumi.secret(existingKubeconfig);
     const existing = { kubeconfig: this.kubeconfig, clusterIdentifier: name, skipUpdateUnreachable: true };
     this.provider =
-      talos?.provider ?? new sdk.kubernetes.Provider(name, existing, { parent: this, dependsOn: sameKind });
+      talos?.provider ?? new sdk.kubernetes.Provider(name, existing, { parent: this, dependsOn: fitsOrigin });
 
     const platforms = inUse(this.platforms);
     const machines = platforms.flatMap(({ machines }) => machines);
@@ -85,7 +94,7 @@ export class Cluster extends pulumi.ComponentResource {
     this.ubuntuNodes = joinAll(
       name,
       { ubuntu, hosts, target, skipNodes, timeouts },
-      { parent: this, dependsOn: sameKind },
+      { parent: this, dependsOn: fitsOrigin },
     );
     if (settings.nvidia.enabled && [...machines, ...hosts].some(({ gpu }) => gpu)) {
       this.addOns.push(new NvidiaDevicePlugin(name, settings.nvidia, this.#through(this.provider)));
@@ -112,13 +121,13 @@ export class Cluster extends pulumi.ComponentResource {
     return { parent: this, providers: [provider], deletedWith: this.config?.secrets };
   }
 
-  #build(
-    name: string,
-    { settings, defaultStorageClass }: BuildPlan,
-    dependsOn: pulumi.Output<pulumi.Resource[]>,
-  ): TalosCluster {
+  #build(name: string, build: BuildPlan, dependsOn: pulumi.Output<pulumi.Resource[]>): TalosCluster {
+    const { settings, defaultStorageClass } = build;
     const forTalos = Object.fromEntries(Object.entries(settings).filter(([key]) => key in talosSettings));
     const config = (this.config = new TalosConfig(name, forTalos as TalosConfigArgs, { parent: this, dependsOn }));
+    config.defaults.apply((defaults) => {
+      for (const warning of clusterWarnings(build, defaults)) void pulumi.log.warn(warning);
+    });
     this.platforms = createPlatforms(name, settings, config, { parent: this });
     const platforms = inUse(this.platforms);
     const machines = platforms.flatMap(({ machines }) => machines);
@@ -135,10 +144,16 @@ export class Cluster extends pulumi.ComponentResource {
       if (settings.cni === "cilium")
         this.addOns.push((this.cilium = new Cilium(name, { ...cilium, cluster }, { parent: this, dependsOn })));
       const opts = { ...this.#through(cluster.provider), dependsOn };
-      this.addOns.push(
-        ...platforms.flatMap((platform) => platform.installCloudController?.(loadBalancers, opts) ?? []),
-      );
-      return [...this.addOns];
+      const initialized = platforms.flatMap((platform) => {
+        const controller = platform.installCloudController?.(loadBalancers, opts);
+        if (!controller) return [];
+        this.addOns.push(controller);
+        // It runs once, when the controller is turned on: later nodes register with the taint.
+        const input = { access: cluster.access, platform: platform.machines[0]?.platform };
+        const once = { parent: this, dependsOn: controller, ignoreChanges: ["stdin"] };
+        return [program(`${name}-initialize-${input.platform}`, { create: "initialize-nodes", input }, once)];
+      });
+      return [...this.addOns, ...initialized];
     };
     const skipNodes = settings.skipNodes.filter((skipped) => machines.some(({ name }) => name === skipped));
     const addOns = [cilium, argocd, defaultStorageClass, settings.nvidia, platforms.map(({ addOns }) => addOns)];

@@ -1,8 +1,9 @@
 import type { z } from "zod";
-import type * as pulumi from "@pulumi/pulumi";
+import * as pulumi from "@pulumi/pulumi";
 import { addressFaults } from "../src/cluster/addresses.ts";
 import { type Fault, throwIfAny } from "../src/faults.ts";
-import type { Machine, MachineGroup } from "../src/machine.ts";
+import type { Machine, MachineGroup, NodeSpec } from "../src/machine.ts";
+import { controllerTolerations } from "../src/platforms/cloud.ts";
 import type { PlannedNode, Planner, PlatformPlan } from "../src/platforms/platform.ts";
 import { block, parseSettings } from "../src/settings/check.ts";
 import type { TalosConfig } from "./talos-config.ts";
@@ -26,6 +27,10 @@ export interface PlatformArgs {
   config: TalosConfig;
 }
 
+/** For the Deployments of a platform's cloud controller and CSI driver. */
+export const tolerationsFor = (config: TalosConfig, nodes: NodeSpec[]): pulumi.Output<object[]> =>
+  config.defaults.apply((defaults) => controllerTolerations(nodes, defaults));
+
 /** Checks and plans a platform's arguments, with the same messages as for a stack file. */
 export function planPlatform<S extends z.ZodType, Node extends PlannedNode>(
   key: string,
@@ -39,5 +44,6 @@ export function planPlatform<S extends z.ZodType, Node extends PlannedNode>(
   const faults: Fault[] = [];
   const plan = planner(settings, config.settings, faults);
   throwIfAny([...faults, ...addressFaults(config.settings, [plan])]);
+  for (const warning of plan.warnings ?? []) void pulumi.log.warn(warning);
   return { settings, plan };
 }

@@ -9,7 +9,7 @@ import type { Machine } from "../src/machine.ts";
 import { type Disk, type PlannedVm, planProxmox } from "../src/platforms/proxmox/plan.ts";
 import { proxmoxSchema, type ProxmoxSettings } from "../src/platforms/proxmox/settings.ts";
 import { dataDiskArgs, IGNORED_VM_INPUTS, vmArgs, vmFaults } from "../src/platforms/proxmox/vm.ts";
-import { type Platform, type PlatformArgs, planPlatform } from "./platform.ts";
+import { type Platform, type PlatformArgs, planPlatform, tolerationsFor } from "./platform.ts";
 import { ProxmoxCsi } from "./proxmox-csi.ts";
 import { sdk } from "./sdks.ts";
 import type { TalosConfig } from "./talos-config.ts";
@@ -52,9 +52,10 @@ export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
         { path: "proxmox.endpoint", message: "is missing, and the CSI driver needs it. Set it." },
       ]);
     const { clusterName, cni } = this.#config.settings;
+    const tolerations = tolerationsFor(this.#config, this.machines);
     return new ProxmoxCsi(
       this.#name,
-      { ...csi, endpoint, insecure, region: clusterName, defaultClass, wait: cni !== "none" },
+      { ...csi, endpoint, insecure, region: clusterName, defaultClass, tolerations, wait: cni !== "none" },
       opts,
     );
   }

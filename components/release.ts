@@ -4,7 +4,8 @@ import type { ChartSettings } from "../src/addons/chart.ts";
 import { type Data, mergeDeep } from "../src/data.ts";
 import { sdk } from "./sdks.ts";
 
-interface ReleaseArgs extends ChartSettings {
+interface ReleaseArgs extends Omit<ChartSettings, "version"> {
+  version: pulumi.Input<string>;
   /** The chart's name, which is also the release's. */
   chart: string;
   namespace?: string;

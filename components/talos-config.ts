@@ -5,6 +5,7 @@ import { type Fabric, planFabric } from "../src/cluster/fabric.ts";
 import { planTalos, versionWarnings } from "../src/cluster/talos.ts";
 import { remember } from "../src/commands.ts";
 import { cached } from "../src/data.ts";
+import { type Defaults, DEFAULTS, defaultsFrom } from "../src/defaults.ts";
 import { digest } from "../src/digest.ts";
 import { after, type Fault, refuseIfAny, throwIfAny, unchanged } from "../src/faults.ts";
 import { changedValues, CLUSTER_REMEDY, NODE_REMEDY } from "../src/fixed.ts";
@@ -38,6 +39,8 @@ export class TalosConfig extends pulumi.ComponentResource {
   readonly machineSecrets: pulumi.Output<MachineSecrets>;
   /** The config format, pinned at the cluster's creation, such as `v1.12`. */
   readonly contract: pulumi.Output<string>;
+  /** The defaults that the cluster was created with. */
+  readonly defaults: pulumi.Output<Defaults>;
   /** The config that all nodes of a role start from. */
   readonly baseConfigs: Record<Role, pulumi.Output<string>>;
   /** A `dependsOn` that waits until no fixed setting is known to have changed. For what the endpoint comes from. */
@@ -75,7 +78,9 @@ export class TalosConfig extends pulumi.ComponentResource {
 
     const { clusterName, podCidrs, serviceCidrs, dnsDomain, cni, talosVersion } = settings;
     const fixed = { clusterName, podCidrs, serviceCidrs, dnsDomain, cni };
-    const { first } = remember(`${name}-fixed`, { ...fixed, contract: contractFor(talosVersion) }, { parent: this });
+    const atCreation = { ...fixed, contract: contractFor(talosVersion), defaults: DEFAULTS };
+    const { first } = remember(`${name}-fixed`, atCreation, { parent: this });
+    this.defaults = first.apply(({ defaults }) => defaultsFrom(defaults));
     this.contract = first.contract;
     this.unchanged = after(unchanged(first, fixed, "", CLUSTER_REMEDY));
     this.checked = after(this.unchanged, this.#checks.output);
@@ -172,7 +177,11 @@ export class TalosConfig extends pulumi.ComponentResource {
     });
     this.#endpoint.resolve(url);
     this.#fabric.resolve(pulumi.output(planFabric(this.settings, nodes)));
-    this.#surroundings.resolve(certSans.apply((certSans) => surroundingsOf(this.settings, nodes, certSans)));
+    this.#surroundings.resolve(
+      pulumi
+        .all([certSans, this.defaults])
+        .apply(([certSans, defaults]) => surroundingsOf(this.settings, nodes, certSans, defaults)),
+    );
     this.#checks.resolve(pulumi.all([compared, validUnder(this.contract, this.settings, nodes)]));
   }
 

@@ -5,6 +5,9 @@ import type { NodeSpec } from "./machine.ts";
 
 const FACTORY = "factory.talos.dev";
 
+/** Its service waits for a virtio port, and Talos does not finish booting until it has started. */
+export const GUEST_AGENT = "siderolabs/qemu-guest-agent";
+
 interface Customization {
   extensions: string[];
   kernelArgs: string[];
@@ -20,7 +23,9 @@ function nvidiaExtensions(chosen: string[]): string[] {
 
 /** Sorted, because the order changes the schematic's id and would start an upgrade. */
 export function extensionsOf(cluster: Customization, node: NodeSpec): string[] {
-  const chosen = [...cluster.extensions, ...node.extensions];
+  // No EC2 instance has the guest agent's port.
+  const shared = cluster.extensions.filter((name) => name !== GUEST_AGENT || node.imagePlatform !== "aws");
+  const chosen = [...shared, ...node.extensions];
   return unique([...chosen, ...(node.gpu ? nvidiaExtensions(chosen) : [])]).sort();
 }
 

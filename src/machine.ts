@@ -9,6 +9,8 @@ export interface Site {
   cidr: string;
   gateway?: string;
   mtu: number;
+  /** Where the nodes' default route is on another link: an address that they reach over this network. */
+  privateGateway?: string;
   /** A cloud's network, whose own controller names its nodes. */
   cloud?: boolean;
 }

@@ -1,7 +1,7 @@
 import type * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { type ControllerTopology, controllerValues, CSI_SECRET, csiValues } from "../../src/addons/aws.ts";
-import type { ChartArgs } from "../../src/addons/chart.ts";
+import type { ChartArgs, ControllerArgs } from "../../src/addons/chart.ts";
 import { controllerSchema, csiSchema } from "../../src/platforms/aws/settings.ts";
 import { parseSettings } from "../../src/settings/check.ts";
 import { childOptions, release } from "../release.ts";
@@ -26,15 +26,16 @@ export class AwsCloudController extends pulumi.ComponentResource {
   }
 }
 
-export type AwsEbsCsiArgs = ChartArgs & {
-  clusterName: string;
-  /** The availability zones that hold nodes. */
-  zones: string[];
-  isDefault: boolean;
-  wait?: boolean;
-  /** An access key with the rights of `AmazonEBSCSIDriverPolicy`. */
-  accessKey: { id: pulumi.Input<string>; secret: pulumi.Input<string> };
-};
+export type AwsEbsCsiArgs = ChartArgs &
+  ControllerArgs & {
+    clusterName: string;
+    /** The availability zones that hold nodes. */
+    zones: string[];
+    isDefault: boolean;
+    wait?: boolean;
+    /** An access key with the rights of `AmazonEBSCSIDriverPolicy`. */
+    accessKey: { id: pulumi.Input<string>; secret: pulumi.Input<string> };
+  };
 
 /** The EBS CSI driver, on AWS's nodes alone. */
 export class AwsEbsCsi extends pulumi.ComponentResource {
@@ -42,7 +43,7 @@ export class AwsEbsCsi extends pulumi.ComponentResource {
 
   constructor(
     name: string,
-    { clusterName, zones, isDefault, wait, accessKey, ...rest }: AwsEbsCsiArgs,
+    { clusterName, zones, isDefault, wait, accessKey, tolerations, ...rest }: AwsEbsCsiArgs,
     opts?: pulumi.ComponentResourceOptions,
   ) {
     const chart = { ...parseSettings(csiSchema, rest), chart: "aws-ebs-csi-driver", wait };
@@ -54,7 +55,9 @@ export class AwsEbsCsi extends pulumi.ComponentResource {
       { metadata: { name: CSI_SECRET, namespace: "kube-system" }, stringData },
       child,
     );
-    const values = csiValues(clusterName, zones, isDefault);
+    const values = pulumi
+      .output(tolerations)
+      .apply((tolerations) => csiValues(clusterName, zones, isDefault, tolerations));
     this.release = release(`${name}-ebs-csi`, { ...chart, baseValues: () => values }, { ...child, dependsOn: secret });
     this.registerOutputs();
   }

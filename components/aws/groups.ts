@@ -108,7 +108,10 @@ export function createGroup(
     ...spec,
     group: size,
     members: membersOf(context, group),
-    checked: after(unchanged(first, fixed, spec.path, GROUP_REMEDY), gated(around.securityGroupId, userData)),
+    checked: after(
+      unchanged(first, fixed, spec.path, GROUP_REMEDY),
+      gated(around.securityGroupId, userData, around.ami),
+    ),
     apiAddress: isWorker ? undefined : around.front?.loadBalancer.dnsName,
     isPrivate: settings.private,
     routeHint: around.routeHint,

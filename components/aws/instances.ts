@@ -1,7 +1,7 @@
 /** Single instances. They have no user data: Talos waits in maintenance mode, behind the security group. */
 import type * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import { gated, unchanged } from "../../src/faults.ts";
+import { type Fault, gated, refuseIfAny, unchanged } from "../../src/faults.ts";
 import { NODE_REMEDY } from "../../src/fixed.ts";
 import type { Machine } from "../../src/machine.ts";
 import { API_PORT } from "../../src/network.ts";
@@ -46,11 +46,19 @@ export const hardened = (volumeSize: number): Pick<aws.ec2.InstanceArgs, "metada
   rootBlockDevice: { volumeType: "gp3", volumeSize, encrypted: true },
 });
 
-export function newestImage({ parent }: AwsContext, owner: string, name: string): pulumi.Output<string> {
-  return sdk.ec2.getAmiOutput(
-    { owners: [owner], mostRecent: true, filters: [{ name: "name", values: [name] }] },
-    { parent },
-  ).id;
+/** `ifMissing` is what to report where the region has no such image. */
+export function newestImage(
+  { parent }: AwsContext,
+  owner: string,
+  name: string,
+  ifMissing?: Fault,
+): pulumi.Output<string> {
+  const query = { owners: [owner], mostRecent: true, filters: [{ name: "name", values: [name] }] };
+  const image = sdk.ec2.getAmi(query, { parent }).catch(async (error: unknown) => {
+    if (ifMissing && String(error).includes("returned no results")) await refuseIfAny([ifMissing]);
+    throw error;
+  });
+  return pulumi.output(image).id;
 }
 
 /** `id` resolves only once the instance is known to be what the settings say. */

@@ -14,7 +14,7 @@ import { nodePolicy } from "../../src/platforms/aws/policies.ts";
 import { awsSchema, type AwsSettings } from "../../src/platforms/aws/settings.ts";
 import { routeHint } from "../../src/platforms/aws/tunnel.ts";
 import { ANYWHERE, outsideRules } from "../../src/platforms/cloud.ts";
-import { type Platform, type PlatformArgs, planPlatform } from "../platform.ts";
+import { type Platform, type PlatformArgs, planPlatform, tolerationsFor } from "../platform.ts";
 import { sdk } from "../sdks.ts";
 import type { TalosConfig } from "../talos-config.ts";
 import type { UbuntuHost } from "../ubuntu-fleet.ts";
@@ -179,6 +179,7 @@ export class AwsNodes extends pulumi.ComponentResource implements Platform {
         zones: settings.zones,
         isDefault: defaultClass === STORAGE_CLASS,
         wait,
+        tolerations: tolerationsFor(config, this.machines),
         accessKey: { id, secret },
       },
       opts,
@@ -207,8 +208,13 @@ export class AwsNodes extends pulumi.ComponentResource implements Platform {
 
   #talosImage({ instanceType }: PlannedInstance): pulumi.Output<string> {
     const { config, region } = this.#context;
-    const name = `talos-${config.settings.talosVersion}-${region}-${architectureOf(instanceType)}`;
-    return cached(this.#lookups, name, () => newestImage(this.#context, SIDERO_LABS, name));
+    const { talosVersion } = config.settings;
+    const architecture = architectureOf(instanceType);
+    const name = `talos-${talosVersion}-${region}-${architecture}`;
+    const message = `is ${talosVersion}, but ${region} has no official ${architecture} AMI of it. Choose another version, or set ami on the ${architecture} pools. For a pool that gets no new instance, its present AMI will do.`;
+    return cached(this.#lookups, name, () =>
+      newestImage(this.#context, SIDERO_LABS, name, { path: "talosVersion", message }),
+    );
   }
 
   #profileFor({ spec: { role } }: PlannedInstance): pulumi.Output<string> {

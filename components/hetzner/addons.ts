@@ -1,6 +1,6 @@
 import type * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import type { ChartArgs } from "../../src/addons/chart.ts";
+import type { ChartArgs, ControllerArgs } from "../../src/addons/chart.ts";
 import { CONTROLLER_SECRET, controllerValues, CSI_SECRET, csiValues } from "../../src/addons/hetzner.ts";
 import { controllerSchema, csiSchema } from "../../src/platforms/hetzner/settings.ts";
 import { parseSettings } from "../../src/settings/check.ts";
@@ -13,7 +13,8 @@ interface TokenArgs {
 }
 
 export type HetznerCloudControllerArgs = TokenArgs &
-  ChartArgs & {
+  ChartArgs &
+  ControllerArgs & {
     networkId: pulumi.Input<string>;
     location: string;
     podCidr: string;
@@ -27,20 +28,26 @@ export class HetznerCloudController extends pulumi.ComponentResource {
 
   constructor(
     name: string,
-    { token, networkId, location, podCidr, loadBalancers, ...rest }: HetznerCloudControllerArgs,
+    { token, networkId, location, podCidr, loadBalancers, tolerations, ...rest }: HetznerCloudControllerArgs,
     opts?: pulumi.ComponentResourceOptions,
   ) {
     const chart = { ...parseSettings(controllerSchema, rest), chart: "hcloud-cloud-controller-manager" };
     super("talos-anywhere:index:HetznerCloudController", name, {}, opts);
     const child = childOptions(this, opts);
     const annotations = credentials(`${name}-hcloud`, CONTROLLER_SECRET, { token, network: networkId }, child);
-    const values = annotations.apply((annotations) => controllerValues(podCidr, location, loadBalancers, annotations));
+    const values = pulumi
+      .all([annotations, tolerations])
+      .apply(([annotations, tolerations]) =>
+        controllerValues(podCidr, location, loadBalancers, annotations, tolerations),
+      );
     this.release = release(`${name}-hcloud-controller`, { ...chart, baseValues: () => values }, child);
     this.registerOutputs();
   }
 }
 
-export type HetznerCsiArgs = TokenArgs & ChartArgs & { isDefault: boolean; hasController: boolean; wait?: boolean };
+export type HetznerCsiArgs = TokenArgs &
+  ChartArgs &
+  ControllerArgs & { isDefault: boolean; hasController: boolean; wait?: boolean };
 
 /** Hetzner's CSI driver, on Hetzner's nodes alone. */
 export class HetznerCsi extends pulumi.ComponentResource {
@@ -48,15 +55,16 @@ export class HetznerCsi extends pulumi.ComponentResource {
 
   constructor(
     name: string,
-    { token, isDefault, hasController, wait, ...rest }: HetznerCsiArgs,
+    { token, isDefault, hasController, wait, tolerations, ...rest }: HetznerCsiArgs,
     opts?: pulumi.ComponentResourceOptions,
   ) {
     const chart = { ...parseSettings(csiSchema, rest), chart: "hcloud-csi", wait };
     super("talos-anywhere:index:HetznerCsi", name, {}, opts);
     const child = childOptions(this, opts);
-    const values = credentials(`${name}-hcloud-csi`, CSI_SECRET, { token }, child).apply((annotations) =>
-      csiValues(isDefault, hasController, annotations),
-    );
+    const annotations = credentials(`${name}-hcloud-csi`, CSI_SECRET, { token }, child);
+    const values = pulumi
+      .all([annotations, tolerations])
+      .apply(([annotations, tolerations]) => csiValues(isDefault, hasController, annotations, tolerations));
     this.release = release(`${name}-hcloud-csi`, { ...chart, baseValues: () => values }, child);
     this.registerOutputs();
   }

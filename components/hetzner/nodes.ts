@@ -12,7 +12,7 @@ import type { Machine } from "../../src/machine.ts";
 import { imageFile, planHetzner, type PlannedServer } from "../../src/platforms/hetzner/plan.ts";
 import { hetznerSchema } from "../../src/platforms/hetzner/settings.ts";
 import { commandLine } from "../../src/shell.ts";
-import { type Platform, type PlatformArgs, planPlatform } from "../platform.ts";
+import { type Platform, type PlatformArgs, planPlatform, tolerationsFor } from "../platform.ts";
 import { sdk } from "../sdks.ts";
 import { HetznerCloudController, HetznerCsi } from "./addons.ts";
 import {
@@ -142,6 +142,7 @@ export class HetznerNodes extends pulumi.ComponentResource implements Platform {
         location: settings.location,
         podCidr,
         loadBalancers,
+        tolerations: tolerationsFor(config, this.machines),
       },
       opts,
     );
@@ -155,6 +156,7 @@ export class HetznerNodes extends pulumi.ComponentResource implements Platform {
       token: this.#token,
       isDefault: defaultClass === STORAGE_CLASS,
       hasController: settings.cloudController.enabled,
+      tolerations: tolerationsFor(config, this.machines),
       wait: config.settings.cni !== "none",
     };
     return new HetznerCsi(name, args, opts);

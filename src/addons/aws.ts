@@ -45,8 +45,8 @@ export function controllerValues({
   };
 }
 
-export function csiValues(clusterName: string, zones: string[], isDefault: boolean): Data {
-  const { nodeSelector, tolerations } = confinedTo("aws");
+export function csiValues(clusterName: string, zones: string[], isDefault: boolean, tolerated?: object[]): Data {
+  const { nodeSelector, tolerations } = confinedTo("aws", tolerated);
   const storageClass = {
     name: STORAGE_CLASS,
     annotations: { "storageclass.kubernetes.io/is-default-class": String(isDefault) },

@@ -1,22 +1,30 @@
 /** What every Helm add-on has in common. */
+import type { Input } from "@pulumi/pulumi";
 import type { z } from "zod";
 import { block } from "../settings/check.ts";
 import { flag, freeMap, input, respelt, textLike } from "../settings/values.ts";
 
-const chartVersion = respelt(
+export const chartVersion = respelt(
   textLike(/^\d+\.\d+\.\d+(-[\w.-]+)?$/, "a complete chart version, such as 1.19.6"),
   (value) => (typeof value === "string" ? value.replace(/^v/, "") : value),
 );
+
+// eslint-disable-next-line @typescript-eslint/explicit-module-boundary-types -- the inferred type is the definition
+export function chartSource(repository: string) {
+  return {
+    /** The chart's repository or a mirror of it: an `https://` URL, or an `oci://` one without the chart's name. */
+    repository: textLike(/^(https?|oci):\/\/\S+$/, "an https:// or oci:// URL").default(repository),
+    /** Helm values, merged deeply on top of this project's. A list replaces a list. */
+    values: input(freeMap).default({}),
+  };
+}
 
 // eslint-disable-next-line @typescript-eslint/explicit-module-boundary-types -- the inferred type is the definition
 export function chartSettings(version: string, repository: string) {
   return {
     /** The chart's version. The default never moves, so an upgrade is always your own edit. */
     version: chartVersion.default(version),
-    /** The chart's repository or a mirror of it: an `https://` URL, or an `oci://` one without the chart's name. */
-    repository: textLike(/^(https?|oci):\/\/\S+$/, "an https:// or oci:// URL").default(repository),
-    /** Helm values, merged deeply on top of this project's. A list replaces a list. */
-    values: input(freeMap).default({}),
+    ...chartSource(repository),
   };
 }
 
@@ -35,3 +43,8 @@ export type ChartSettings = z.output<z.ZodObject<ReturnType<typeof chartSettings
 
 /** For the component of an optional chart, which is off by not being created. */
 export type ChartArgs = z.input<z.ZodObject<ReturnType<typeof chartSettings>>>;
+
+export interface ControllerArgs {
+  /** For the controller's Deployment. By default it tolerates every `NoSchedule` taint, and so a cordon too. */
+  tolerations?: Input<object[]>;
+}

@@ -12,8 +12,9 @@ export function controllerValues(
   location: string,
   loadBalancers: boolean,
   podAnnotations: Data,
+  tolerated?: object[],
 ): Data {
-  const { nodeSelector, tolerations } = confinedTo("hetzner");
+  const { nodeSelector, tolerations } = confinedTo("hetzner", tolerated);
   const env = {
     ...THROUGH_KUBE_PRISM,
     // The CNI tunnels pod traffic, and routes would only reach the nodes that are at Hetzner.
@@ -35,8 +36,13 @@ export function controllerValues(
   };
 }
 
-export function csiValues(isDefault: boolean, hasController: boolean, podAnnotations: Data): Data {
-  const { nodeSelector, tolerations } = confinedTo("hetzner");
+export function csiValues(
+  isDefault: boolean,
+  hasController: boolean,
+  podAnnotations: Data,
+  tolerated?: object[],
+): Data {
+  const { nodeSelector, tolerations } = confinedTo("hetzner", tolerated);
   const onServers = {
     nodeSelector: { ...nodeSelector, ...(hasController && { "instance.hetzner.cloud/provided-by": "cloud" }) },
   };

@@ -24,13 +24,18 @@ export function driverConfig(endpoint: string, apiToken: string, insecure: boole
   );
 }
 
-export function driverValues(datastores: string[], defaultClass: string | undefined, podAnnotations: Data): Data {
-  const onVms = confinedTo("proxmox");
+export function driverValues(
+  datastores: string[],
+  defaultClass: string | undefined,
+  podAnnotations: Data,
+  tolerated?: object[],
+): Data {
+  const [controller, node] = [confinedTo("proxmox", tolerated), confinedTo("proxmox")];
   const storageClass = datastores.map((storage) => ({
     name: storageClassOf(storage),
     storage,
     fstype: "ext4",
     annotations: { "storageclass.kubernetes.io/is-default-class": String(storageClassOf(storage) === defaultClass) },
   }));
-  return { existingConfigSecret: CONFIG_SECRET, storageClass, ...onVms, node: onVms, podAnnotations };
+  return { existingConfigSecret: CONFIG_SECRET, storageClass, ...controller, node, podAnnotations };
 }

@@ -9,6 +9,7 @@ import { ubuntuFaults } from "../ubuntu/plan.ts";
 import { addOnFaults, storageFaults } from "./addons.ts";
 import { addressFaults } from "./addresses.ts";
 import { planFabric } from "./fabric.ts";
+import { rangeSizeFaults } from "./ranges.ts";
 import { clusterSchema, type ClusterSettings, joinSchema, type JoinSettings } from "./settings.ts";
 import { planTalos } from "./talos.ts";
 import { type Placed, sizeFaults, topologyFaults } from "./topology.ts";
@@ -20,6 +21,8 @@ export interface BuildPlan {
   /** The Ubuntu machines that platforms create. */
   rented: Placed[];
   defaultStorageClass?: string;
+  /** What is wrong for a cluster that is created on this `talosVersion`, but not for one that is upgraded to it. */
+  creationFaults: Fault[];
 }
 
 export interface ClusterPlan {
@@ -38,6 +41,7 @@ function planBuild(settings: ClusterSettings, stack: string, faults: Fault[]): C
   const placed = platforms.flatMap(({ nodes, frontsApi }) => nodes.map((node) => ({ ...node, fronted: frontsApi })));
   const rented = platforms.flatMap(({ ubuntu }) => ubuntu ?? []);
   const nodes = placed.map(({ spec }) => spec);
+  const withRented = [...nodes, ...rented.map(({ spec }) => spec)];
   const storageClasses = platforms.flatMap((platform) => (platform.nodes.length > 0 && platform.storageClasses) || []);
   const isUbuntu = (name: string): boolean =>
     name in settings.ubuntu.nodes || rented.some(({ spec }) => spec.name === name);
@@ -48,19 +52,14 @@ function planBuild(settings: ClusterSettings, stack: string, faults: Fault[]): C
       settings.skipNodes.filter((name) => !isUbuntu(name)),
     ),
     ...addressFaults(talos, platforms),
-    ...ubuntuFaults(
-      settings.ubuntu,
-      placed,
-      rented,
-      planFabric(talos, [...nodes, ...rented.map(({ spec }) => spec)]).kubeSpan,
-    ),
+    ...rangeSizeFaults(settings, talos, withRented),
+    ...ubuntuFaults(settings.ubuntu, placed, rented, planFabric(talos, withRented).kubeSpan),
     ...addOnFaults(settings, talos, placed),
     ...storageFaults(settings.defaultStorageClass, storageClasses),
   );
-  return {
-    settings,
-    build: { settings, talos, nodes, rented, defaultStorageClass: settings.defaultStorageClass ?? storageClasses[0] },
-  };
+  const defaultStorageClass = settings.defaultStorageClass ?? storageClasses[0];
+  const creationFaults = platforms.flatMap((platform) => platform.creationFaults ?? []);
+  return { settings, build: { settings, talos, nodes, rented, defaultStorageClass, creationFaults } };
 }
 
 function planJoin(settings: JoinSettings, faults: Fault[]): ClusterPlan {

@@ -37,6 +37,11 @@ export function planTalos(settings: z.output<typeof talosSchema>, stack: string,
 }
 
 export function versionWarnings({ talosVersion }: TalosSettings): string[] {
+  // siderolabs/talos#13312
+  if (talosVersion === "v1.13.1")
+    return [
+      "talosVersion v1.13.1 was withdrawn as a broken release, so its images may be missing. Use v1.13.2 or later.",
+    ];
   if (minor(talosVersion) <= NEWEST_TALOS) return [];
   return [
     `talosVersion ${talosVersion} is newer than this release knows (1.${NEWEST_TALOS}), so kubernetesVersion is not checked against it.`,

@@ -2,6 +2,7 @@
 import { asset } from "../assets.ts";
 import { type Fabric, planFabric } from "../cluster/fabric.ts";
 import { type Data, unique } from "../data.ts";
+import { type Defaults, DEFAULTS } from "../defaults.ts";
 import {
   CLUSTER_LABEL,
   foreignProviderId,
@@ -26,12 +27,25 @@ export interface Surroundings {
   fabric: Fabric;
   /** Every name and address under which the control planes are reached together. */
   certSans: string[];
+  /** Flannel uses the link that leads to this address, and otherwise that of the default route. */
+  flannelTarget?: string;
 }
 
-export const surroundingsOf = (settings: TalosSettings, nodes: NodeSpec[], certSans: string[]): Surroundings => ({
+export const surroundingsOf = (
+  settings: TalosSettings,
+  nodes: NodeSpec[],
+  certSans: string[],
+  { flannelLink }: Defaults = DEFAULTS,
+): Surroundings => ({
   hasWorkers: nodes.some(({ role }) => role === "worker"),
   fabric: planFabric(settings, nodes),
   certSans,
+  flannelTarget: flannelLink ? nodes.find(({ site }) => site?.privateGateway)?.site?.privateGateway : undefined,
+});
+
+/** With KubeSpan too: that may be turned off later, and Talos does not update a DaemonSet that it has created. */
+const flannelPatch = (target: string): Data => ({
+  cluster: { network: { cni: { name: "flannel", flannel: { extraArgs: [`--iface-can-reach=${target}`] } } } },
 });
 
 /** Peers must not try each other at an address that moves, or that only exists inside the tunnel. */
@@ -47,7 +61,7 @@ function kubeSpanPatch({ podCidrs, serviceCidrs, vip }: TalosSettings, { mtu }: 
 export function rolePatches(
   settings: TalosSettings,
   role: Role,
-  { hasWorkers, fabric, certSans }: Surroundings,
+  { hasWorkers, fabric, certSans, flannelTarget }: Surroundings,
 ): string[] {
   const { podCidrs, serviceCidrs, dnsDomain, cni, scheduleOnControlPlanes = !hasWorkers } = settings;
   const controlPlane = role === "controlplane";
@@ -62,6 +76,7 @@ export function rolePatches(
     }),
     ...(fabric.kubeSpan ? [JSON.stringify(kubeSpanPatch(settings, fabric))] : []),
     ...(cni === "flannel" ? [] : [assetPatch(cni === "cilium" ? "cilium" : "no-cni")]),
+    ...(cni === "flannel" && controlPlane && flannelTarget ? [JSON.stringify(flannelPatch(flannelTarget))] : []),
     ...(controlPlane && scheduleOnControlPlanes ? [assetPatch("schedule-on-control-planes")] : []),
   ];
 }

@@ -1,8 +1,10 @@
 /** What the cloud platforms have in common. */
 import { z } from "zod";
-import { mapValues } from "../data.ts";
+import { mapValues, unique } from "../data.ts";
+import type { Defaults } from "../defaults.ts";
 import type { Fault } from "../faults.ts";
-import { PLATFORM_LABEL } from "../labels.ts";
+import { parseTaints, PLATFORM_LABEL } from "../labels.ts";
+import type { NodeSpec } from "../machine.ts";
 import { block } from "../settings/check.ts";
 import type { TalosSettings } from "../settings/talos.ts";
 import { integer, listOf, oneOf, sourceCidr, textLike } from "../settings/values.ts";
@@ -83,10 +85,35 @@ export function adminFaults(platform: string, { adminCidrs }: TalosSettings): Fa
   return adminCidrs.length > 0 ? [] : [{ path: "adminCidrs", message, absence: true }];
 }
 
-/** Keeps an add-on's pods on one platform's nodes, whatever their taints. */
-export const confinedTo = (platform: string): { nodeSelector: Record<string, string>; tolerations: object[] } => ({
+/** Taints that a node has while it starts, or because of its role. */
+const SYSTEM_TAINTS = [
+  "node-role.kubernetes.io/control-plane",
+  "node.cilium.io/agent-not-ready",
+  "node.cloudprovider.kubernetes.io/uninitialized",
+  "node.kubernetes.io/network-unavailable",
+  "node.kubernetes.io/not-ready",
+];
+
+const ANY_TAINT = [{ operator: "Exists", effect: "NoSchedule" }];
+
+/**
+ * For a controller's Deployment on these nodes. One that tolerates every taint tolerates a cordon too, and after a
+ * drain goes straight back to the node that is about to reboot.
+ */
+export function controllerTolerations(nodes: NodeSpec[], { namedTolerations }: Defaults): object[] {
+  if (!namedTolerations) return ANY_TAINT;
+  const own = nodes.flatMap(({ taints }) => parseTaints(taints)).filter(({ effect }) => effect === "NoSchedule");
+  const keys = unique([...SYSTEM_TAINTS, ...own.map(({ key }) => key)]).sort();
+  return keys.map((key) => ({ key, operator: "Exists", effect: "NoSchedule" }));
+}
+
+/** Keeps an add-on's pods on one platform's nodes, by default whatever their taints. */
+export const confinedTo = (
+  platform: string,
+  tolerations: object[] = ANY_TAINT,
+): { nodeSelector: Record<string, string>; tolerations: object[] } => ({
   nodeSelector: { [PLATFORM_LABEL]: platform },
-  tolerations: [{ operator: "Exists", effect: "NoSchedule" }],
+  tolerations,
 });
 
 /** Lets a pod on the host's network reach the API before there is a CNI or a kube-proxy. */

@@ -19,6 +19,9 @@ export interface PlatformPlan<Node extends PlannedNode = PlannedNode> {
   storageClasses?: string[];
   /** The platform gives its control planes an address that outlives each of them. */
   frontsApi?: boolean;
+  warnings?: string[];
+  /** What is wrong for a cluster that is created on this `talosVersion`, but not for one that is upgraded to it. */
+  creationFaults?: Fault[];
 }
 
 /** Adds what is wrong to `faults`, and plans the rest all the same. */

@@ -2,6 +2,7 @@
 import type { PrivateFolder } from "../tools.ts";
 import { type AppendOnly, appendOnly } from "./append-only.ts";
 import { awaitApi, bootstrap } from "./bootstrap.ts";
+import { type CloudNodesInput, initializeNodes } from "./cloud-nodes.ts";
 import { awaitCrds, type CrdInput } from "./crds.ts";
 import { resetMachines } from "./reset.ts";
 import { preflight, rollout } from "./rollout.ts";
@@ -48,6 +49,8 @@ export const ACTIONS = {
   "ubuntu-leave": onUbuntu(leave),
   "ubuntu-wipe": onUbuntu(wipe),
   "await-crds": (input: unknown, folder: PrivateFolder): Promise<void> => awaitCrds(input as CrdInput, folder),
+  "initialize-nodes": (input: unknown, folder: PrivateFolder): Promise<void> =>
+    initializeNodes(input as CloudNodesInput, folder),
   "append-only": reorder,
 };
 

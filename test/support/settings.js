@@ -1,5 +1,9 @@
 import { planCluster } from "../../src/cluster/plan.ts";
+import { versionWarnings } from "../../src/cluster/talos.ts";
+import { clusterWarnings } from "../../src/cluster/warnings.ts";
+import { DEFAULTS } from "../../src/defaults.ts";
 import { SettingsError } from "../../src/faults.ts";
+import { planPlatforms } from "../../src/platforms/index.ts";
 
 export const planned = (stack) =>
   planCluster(Object.fromEntries(Object.entries(stack).filter(([key]) => !key.includes(":"))), "dev").build;
@@ -13,4 +17,11 @@ export function faultsOf(stack) {
     if (!(error instanceof SettingsError)) throw error;
     return error.faults.map(({ path, message }) => `${path}: ${message}`);
   }
+}
+
+/** The warnings on versions, platforms and add-ons, for a cluster that was created with these defaults. */
+export function warningsOf(stack, defaults = DEFAULTS) {
+  const build = planned(stack);
+  const platforms = planPlatforms(build.settings, build.talos, []).flatMap(({ warnings = [] }) => warnings);
+  return [...versionWarnings(build.talos), ...platforms, ...clusterWarnings(build, defaults)];
 }

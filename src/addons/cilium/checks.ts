@@ -2,10 +2,9 @@
 import type { Placed } from "../../cluster/topology.ts";
 import { brokenRules, type Fault } from "../../faults.ts";
 import type { TalosSettings } from "../../settings/talos.ts";
-import { minor } from "../../versions.ts";
 import { gatewayCrdsUrl, neighbours } from "./objects.ts";
 import { defaultPool, meet, POOL_LABEL, poolHolding, type Span, spanOf, spanOfCidr } from "./pools.ts";
-import { announces, type CiliumSettings, usesGatewayApi } from "./settings.ts";
+import { announces, ciliumMinor, type CiliumSettings, usesGatewayApi } from "./settings.ts";
 
 const OLDEST_FOR_OBJECTS = 18;
 
@@ -120,7 +119,7 @@ export function ciliumFaults(
   others: Record<string, string> = {},
 ): Fault[] {
   const needsObjects = usesGatewayApi(cilium) || announces(cilium, "l2") || cilium.bgp !== undefined;
-  const isCurrent = minor(cilium.version) >= OLDEST_FOR_OBJECTS;
+  const isCurrent = ciliumMinor(cilium) >= OLDEST_FOR_OBJECTS;
   return [
     ...brokenRules("cilium", [
       [

@@ -3,9 +3,8 @@ import { unique } from "../../data.ts";
 import { PLATFORM_LABEL } from "../../labels.ts";
 import type { NodeSpec } from "../../machine.ts";
 import { nthAddress } from "../../network.ts";
-import { minor } from "../../versions.ts";
 import { POOL_LABEL, poolHolding, serviceSelector, type Span, spanOf, spanOfCidr } from "./pools.ts";
-import type { CiliumSettings } from "./settings.ts";
+import { ciliumMinor, type CiliumSettings } from "./settings.ts";
 
 export const GATEWAY_NAMESPACE = "gateways";
 
@@ -19,10 +18,10 @@ export interface Manifest {
   spec: object;
 }
 
-export function gatewayCrdsUrl({ version, gatewayApi }: CiliumSettings): string | undefined {
-  const release = GATEWAY_API[minor(version)];
+export function gatewayCrdsUrl(settings: CiliumSettings): string | undefined {
+  const release = GATEWAY_API[ciliumMinor(settings)];
   return (
-    gatewayApi.crdsUrl ??
+    settings.gatewayApi.crdsUrl ??
     (release && `https://github.com/kubernetes-sigs/gateway-api/releases/download/${release}/standard-install.yaml`)
   );
 }

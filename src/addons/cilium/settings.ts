@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { DEFAULTS } from "../../defaults.ts";
 import { isAddress, isCidr } from "../../network.ts";
 import { block } from "../../settings/check.ts";
 import {
@@ -15,7 +16,8 @@ import {
   textLike,
   url,
 } from "../../settings/values.ts";
-import { chartSettings } from "../chart.ts";
+import { minor } from "../../versions.ts";
+import { chartSource, chartVersion } from "../chart.ts";
 
 const isRange = (text: string): boolean =>
   isCidr(text) || (text.split("-").length <= 2 && text.split("-").every(isAddress));
@@ -25,7 +27,9 @@ const range = respelt(textLike(isRange, "a range such as 192.168.10.200-192.168.
 const asn = integer(1, 4_294_967_295);
 
 export const ciliumSchema = block({
-  ...chartSettings("1.19.6", "https://helm.cilium.io"),
+  /** The chart's version; by default 1.19.8. A cluster keeps the default that it was created with. */
+  version: chartVersion.optional(),
+  ...chartSource("https://helm.cilium.io"),
   /** The interfaces that Cilium serves, where `+` ends a prefix, as in `eth+`. By default it finds them. */
   devices: listOf(textLike(/^[\w.-]+\+?$/, "an interface, or a prefix such as eth+")).default([]),
   /** Addresses for `LoadBalancer` Services, keyed by the name that their `talos-anywhere/address-pool` label gives. */
@@ -85,6 +89,8 @@ export const ciliumSchema = block({
 });
 
 export type CiliumSettings = z.output<typeof ciliumSchema>;
+
+export const ciliumMinor = ({ version = DEFAULTS.ciliumVersion }: CiliumSettings): number => minor(version);
 
 export const usesGatewayApi = ({ gateways, gatewayApi }: CiliumSettings): boolean =>
   gatewayApi.enabled || Object.keys(gateways).length > 0;

@@ -15,6 +15,14 @@ export function subnetCidr(vpcCidr: string, zone: string, tier: "public" | "priv
 export const architectureOf = (instanceType: string): "amd64" | "arm64" =>
   /^(a1\.|[a-z]+\d+g|p\d+e-gb)/.test(instanceType) ? "arm64" : "amd64";
 
+const XEN_FAMILIES = /^(t[12]|m[1-4]|c[134]|r[34]|x1e?|i[23]|d2|h1|f1|g2|g3s?|p[23])\./;
+const NITRO_WITHOUT_UEFI = /^(dl1|g4ad|p4de?|vt1|u-\d+tb1)\.|\.metal/;
+
+/** The types that are known to boot only with BIOS. Every Arm type has UEFI. */
+export const lacksUefi = (instanceType: string): boolean =>
+  architectureOf(instanceType) === "amd64" &&
+  (XEN_FAMILIES.test(instanceType) || NITRO_WITHOUT_UEFI.test(instanceType));
+
 /** The name that the cloud controller demands of a Node. */
 export function privateDnsName(address: string, region: string): string {
   return `ip-${address.replaceAll(".", "-")}.${region === "us-east-1" ? "ec2" : `${region}.compute`}.internal`;

@@ -3,19 +3,23 @@ import { STORAGE_CLASS } from "../../addons/aws.ts";
 import { ETHERNET_MTU } from "../../cluster/fabric.ts";
 import { groupBy, mapValues, unique } from "../../data.ts";
 import { brokenRules, type Fault } from "../../faults.ts";
-import { extensionsOf } from "../../image.ts";
+import { extensionsOf, GUEST_AGENT } from "../../image.ts";
 import type { NodeSpec } from "../../machine.ts";
 import { prefixLength } from "../../network.ts";
 import { resolveNodes } from "../../settings/node.ts";
 import type { TalosSettings } from "../../settings/talos.ts";
+import { minor } from "../../versions.ts";
 import { adminFaults, withCountedNodes } from "../cloud.ts";
 import { type Planner, subnetPatch } from "../platform.ts";
-import { regionOf } from "./layout.ts";
+import { lacksUefi, regionOf } from "./layout.ts";
 import { type AwsSettings, instanceSettings } from "./settings.ts";
 
-/** The official AMIs have this extension, so with it alone a new machine needs no upgrade. */
+/** From Talos 1.12 the official AMIs have this extension, so with it alone a new machine needs no upgrade. */
 const STOCK_EXTENSION = "siderolabs/ecr-credential-provider";
 const USER_DATA_BYTES = 16_384;
+
+/** From this Talos minor on, the official AMIs boot only with UEFI. */
+const UEFI_ONLY_FROM = 13;
 
 /** An instance, or with `spec.group` the template of a group's. */
 export interface PlannedInstance {
@@ -99,6 +103,11 @@ function poolFaults(
         "is ubuntu, where patches, extensions and kernelArgs have no effect. Remove them.",
       ],
       [
+        os !== "talos" || !spec.extensions.includes(GUEST_AGENT),
+        "extensions",
+        `has ${GUEST_AGENT}, whose device no EC2 instance has, so Talos would never finish booting. Remove it.`,
+      ],
+      [
         !spot || role === "worker",
         "spot",
         "is true, but AWS could take several control planes away at once. Remove it.",
@@ -121,6 +130,18 @@ function poolFaults(
       ],
     ]),
   ];
+}
+
+/** Instances that exist are upgraded in place, and keep their boot mode. */
+function uefiWarnings({ talosVersion }: TalosSettings, nodes: PlannedInstance[]): string[] {
+  if (minor(talosVersion) < UEFI_ONLY_FROM) return [];
+  const warnings = nodes
+    .filter(({ instanceType, ami }) => ami === undefined && lacksUefi(instanceType))
+    .map(
+      ({ spec, instanceType }) =>
+        `aws.pools.${spec.pool}.instanceType is ${instanceType}, which has no UEFI, and the official AMI of Talos ${talosVersion} needs it. No new instance of this pool can start. Use a type with UEFI, such as t3.medium, or set ami to an image that boots with BIOS.`,
+    );
+  return unique(warnings);
 }
 
 export const planAws: Planner<AwsSettings, PlannedInstance> = (aws, cluster, faults) => {
@@ -178,5 +199,6 @@ export const planAws: Planner<AwsSettings, PlannedInstance> = (aws, cluster, fau
     site,
     storageClasses: aws.csi.enabled ? [STORAGE_CLASS] : [],
     frontsApi: aws.loadBalancer,
+    warnings: uefiWarnings(cluster, runs("talos")),
   };
 };

@@ -1,9 +1,11 @@
 import type { Input } from "@pulumi/pulumi";
+import semverSatisfies from "semver/functions/satisfies.js";
 import { STORAGE_CLASS } from "../../addons/hetzner.ts";
 import { brokenRules, type Fault } from "../../faults.ts";
 import type { NodeSpec } from "../../machine.ts";
-import { capacity, within } from "../../network.ts";
+import { capacity, networkAddress, nthAddress, within } from "../../network.ts";
 import { resolveNodes } from "../../settings/node.ts";
+import type { TalosSettings } from "../../settings/talos.ts";
 import { adminFaults, withCountedNodes } from "../cloud.ts";
 import { type Planner, subnetPatch } from "../platform.ts";
 import { type HetznerSettings, serverSettings } from "./settings.ts";
@@ -19,6 +21,10 @@ const ZONES: Record<string, string> = {
 const PRIVATE_RANGES = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"];
 const PRIVATE_MTU = 1450;
 const SPREAD_LIMIT = 10;
+const SERVERS_PER_NETWORK = 100;
+
+/** They take the metadata service's answer for a server without user data as an error (siderolabs/talos#11755). */
+const TALOS_NEEDING_USER_DATA = "<1.10.8 || 1.11.0";
 
 export interface PlannedServer {
   spec: NodeSpec;
@@ -53,6 +59,11 @@ function networkFaults({ networkCidr, subnetCidr }: HetznerSettings, servers: Pl
       `is ${subnetCidr}, too small for ${servers.length} nodes. Use a larger range.`,
     ],
     [
+      servers.length <= SERVERS_PER_NETWORK,
+      "pools",
+      `have ${servers.length} nodes, but Hetzner attaches at most ${SERVERS_PER_NETWORK} servers to a network. Use fewer, larger servers.`,
+    ],
+    [
       controlPlanes <= SPREAD_LIMIT,
       "pools",
       `have ${controlPlanes} control planes, but Hetzner spreads at most ${SPREAD_LIMIT}. Use fewer.`,
@@ -74,8 +85,23 @@ function locationFault(hetzner: HetznerSettings, location: string, path: string)
     : [];
 }
 
+/** A server with a snapshot first boots the snapshot's Talos, and one that has its config asks for none. */
+function bootFaults({ talosVersion }: TalosSettings, servers: PlannedServer[]): Fault[] {
+  if (!semverSatisfies(talosVersion, TALOS_NEEDING_USER_DATA) || servers.every(({ snapshotId }) => snapshotId))
+    return [];
+  const message = `is ${talosVersion}, with which a new Hetzner server never reaches maintenance mode. Use a later patch release: at least v1.10.8 or v1.11.1.`;
+  return [{ path: "talosVersion", message }];
+}
+
 export const planHetzner: Planner<HetznerSettings, PlannedServer> = (hetzner, cluster, faults) => {
-  const site = { path: "hetzner.networkCidr", cidr: hetzner.networkCidr, mtu: PRIVATE_MTU, cloud: true };
+  const privateGateway = nthAddress(networkAddress(hetzner.networkCidr), 1);
+  const site = {
+    path: "hetzner.networkCidr",
+    cidr: hetzner.networkCidr,
+    privateGateway,
+    mtu: PRIVATE_MTU,
+    cloud: true,
+  };
   const { enabled } = hetzner.cloudController;
   const pools = withCountedNodes("hetzner", hetzner.pools, cluster, faults);
   const nodes = resolveNodes("hetzner", pools, serverSettings, faults).map(({ spec, settings }): PlannedServer => {
@@ -102,5 +128,13 @@ export const planHetzner: Planner<HetznerSettings, PlannedServer> = (hetzner, cl
     ...locationFault(hetzner, hetzner.location, "hetzner.location"),
     ...networkFaults(hetzner, nodes),
   );
-  return { nodes, site, storageClasses: hetzner.csi.enabled ? [STORAGE_CLASS] : [], frontsApi: hetzner.loadBalancer };
+  const creationFaults = bootFaults(cluster, nodes);
+  return {
+    nodes,
+    site,
+    storageClasses: hetzner.csi.enabled ? [STORAGE_CLASS] : [],
+    frontsApi: hetzner.loadBalancer,
+    creationFaults,
+    warnings: creationFaults.map(({ path, message }) => `${path} ${message}`),
+  };
 };

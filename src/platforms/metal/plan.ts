@@ -1,7 +1,11 @@
+import { unique } from "../../data.ts";
 import type { Fault } from "../../faults.ts";
+import { GUEST_AGENT } from "../../image.ts";
 import type { NodeSpec } from "../../machine.ts";
+import { mentions } from "../../patches/mentions.ts";
 import { planInstallDisk } from "../../settings/install-disk.ts";
 import { resolveNodes } from "../../settings/node.ts";
+import type { TalosSettings } from "../../settings/talos.ts";
 import { lanFaults, lanPatches, lanSite, sharesVip, staticAddressPatch } from "../lan.ts";
 import type { Planner } from "../platform.ts";
 import { machineSettings, type MetalSettings } from "./settings.ts";
@@ -12,9 +16,15 @@ export interface PlannedMachine {
   maintenanceAddress?: string;
 }
 
-/** A patch that is still an Output cannot be read, and is trusted. */
-const mentions = (patches: NodeSpec["patches"], text: string): boolean =>
-  patches.some(({ documents }) => !Array.isArray(documents) || documents.some((document) => document.includes(text)));
+/** A `metal` machine may be a VM that has the agent's device, so the extension stays. */
+function agentWarnings(cluster: TalosSettings, nodes: PlannedMachine[]): string[] {
+  const unasked = nodes.filter(({ spec }) => !spec.extensions.includes(GUEST_AGENT));
+  if (!cluster.extensions.includes(GUEST_AGENT) || unasked.length === 0) return [];
+  const pools = unique(unasked.map(({ spec }) => `metal.pools.${spec.pool}`)).join(", ");
+  return [
+    `extensions has ${GUEST_AGENT}, so ${pools} gets it too. A machine without the agent's device never finishes booting, and reboots every 70 minutes. Move the extension to the pools whose machines are QEMU VMs with the agent turned on.`,
+  ];
+}
 
 export const planMetal: Planner<MetalSettings, PlannedMachine> = ({ network, pools }, cluster, faults) => {
   const site = network && lanSite("metal", network);
@@ -79,5 +89,5 @@ export const planMetal: Planner<MetalSettings, PlannedMachine> = ({ network, poo
     };
   });
   if (network) faults.push(...lanFaults("metal", network, nodes));
-  return { nodes, site };
+  return { nodes, site, warnings: agentWarnings(cluster, nodes) };
 };

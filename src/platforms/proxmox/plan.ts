@@ -2,7 +2,7 @@ import { storageClassOf, topologyLabels } from "../../addons/proxmox-csi.ts";
 import { groupBy, unique } from "../../data.ts";
 import { digest } from "../../digest.ts";
 import type { Fault } from "../../faults.ts";
-import { extensionsOf } from "../../image.ts";
+import { extensionsOf, GUEST_AGENT } from "../../image.ts";
 import type { NodeSpec } from "../../machine.ts";
 import { resolveNodes } from "../../settings/node.ts";
 import { lanFaults, lanPatches, lanSite, staticAddressPatch } from "../lan.ts";
@@ -76,7 +76,7 @@ export const planProxmox: Planner<ProxmoxSettings, PlannedVm> = (proxmox, cluste
     }));
 
     const pciMappings = unique(settings.pciMappings);
-    const hasAgent = extensionsOf(cluster, spec).includes("siderolabs/qemu-guest-agent");
+    const hasAgent = extensionsOf(cluster, spec).includes(GUEST_AGENT);
     const devices = [...pciMappings.map((mapping) => `PCI ${mapping}`), ...(hasAgent ? ["guest agent"] : [])];
     const topology = proxmox.csi ? topologyLabels(cluster.clusterName, host) : {};
     for (const [key, value] of Object.entries(topology).filter(

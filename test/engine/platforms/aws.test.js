@@ -172,3 +172,24 @@ test("a private cluster", async (t) => {
     );
   });
 });
+
+test("official AMIs that lack the schematic, or are missing", async (t) => {
+  const stack = { ...awsStack({ cloudController: false, csi: false }), talosVersion: "v1.11.6", cni: "flannel" };
+  stack.aws.pools.general = { instanceType: "t3.medium", autoScaling: { min: 1, max: 1 } };
+  const lab = await rehearse(t, stack);
+
+  await t.test("a new instance of Talos 1.11 is upgraded once", async () => {
+    assert.ok(story(await lab.up(), "upgrade").includes("web-control-1 upgrade"));
+  });
+
+  await t.test("a version without an AMI is refused with the way round, before any node is upgraded", async () => {
+    stack.talosVersion = lab.world.troubles.withoutAmi = "v1.12.6";
+    assertRefused(await lab.tryUp(), /talosVersion: is v1.12.6, but us-east-1 has no official amd64 AMI.*set ami/);
+    const [{ ami }] = await lab.inputsOf(":Instance");
+    stack.aws.pools.control.ami = ami;
+    assertRefused(await lab.tryUp(), /no official amd64 AMI/);
+    delete stack.aws.pools.general;
+    await lab.up();
+    assert.deepEqual(versions(lab), ["v1.12.6"]);
+  });
+});

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { assertRefused, passed, rehearse, story, touched } from "../../support/engine.js";
+import semver from "semver";
+import { assertFailed, assertRefused, passed, rehearse, story, touched } from "../../support/engine.js";
 import { hetznerStack, hybridStack, sysctl } from "../../support/stacks.js";
 
 const openToAll = async (lab) =>
@@ -126,4 +127,47 @@ test("servers behind a load balancer", async (t) => {
     ]);
     assert.deepEqual([lab.world.named("shop-control-1").publicAddress, lab.members().length], [publicAddress, 3]);
   });
+});
+
+test("a cluster that starts small", async (t) => {
+  const stack = hetznerStack({ talosVersion: "v1.10.9", kubernetesVersion: "v1.33.4", workers: 0 });
+  Object.assign(stack.hetzner, { cloudController: false, csi: false });
+  const lab = await rehearse(t, stack);
+  const state = () => {
+    const { metadata, spec } = lab.node("shop-control-1");
+    return { initialized: "node.kubernetes.io/instance-type" in metadata.labels, taints: spec.taints };
+  };
+
+  await t.test("is not created on a Talos that needs user data", async () => {
+    const result = await lab.tryUp((edited) => (edited.talosVersion = "v1.10.6"));
+    assertRefused(result, /talosVersion: is v1.10.6.*maintenance mode/);
+    assert.deepEqual(
+      result.changes.filter(({ urn }) => /\$(hcloud|talos):/.test(urn)),
+      [],
+    );
+  });
+
+  await t.test("gets a Cilium that starts on Linux 7.2", async () => {
+    await lab.up();
+    assert.ok(semver.gte(lab.cluster().objects.get("Release/kube-system/cilium").version, "1.19.8"));
+  });
+
+  await t.test("is left without a taint by a cloud controller that does not work", async () => {
+    lab.world.troubles.cloudUnreachable = true;
+    stack.hetzner.cloudController = true;
+    assertFailed(await lab.tryUp(), /hetzner.cloudController: .*not initialized shop-control-1/);
+    assert.deepEqual(state(), { initialized: false, taints: [] });
+  });
+
+  await t.test(
+    "has its Nodes initialized by one that does, and can be upgraded to a Talos that needs user data",
+    async () => {
+      lab.world.troubles.cloudUnreachable = false;
+      stack.talosVersion = "v1.11.0";
+      assert.match((await lab.up()).output, /never reaches maintenance mode/);
+      assert.deepEqual(state(), { initialized: true, taints: [] });
+      const { additionalTolerations } = valuesOf(lab, "hcloud-cloud-controller-manager");
+      assert.ok(additionalTolerations.every(({ key }) => key));
+    },
+  );
 });

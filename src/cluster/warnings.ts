@@ -1,0 +1,42 @@
+/** Warnings on how the add-ons and the CNI fit the nodes. */
+import type { Defaults } from "../defaults.ts";
+import { controlPlanePatches, mentions } from "../patches/mentions.ts";
+import { minor } from "../versions.ts";
+import { planFabric } from "./fabric.ts";
+import type { BuildPlan } from "./plan.ts";
+import { rangeSizeWarnings } from "./ranges.ts";
+
+const GPU_OPERATOR_FROM = 13;
+
+function gpuWarnings({ settings, talos, nodes }: BuildPlan): string[] {
+  if (!settings.nvidia.enabled || minor(talos.talosVersion) < GPU_OPERATOR_FROM || !nodes.some(({ gpu }) => gpu))
+    return [];
+  return [
+    `nvidia installs the device plugin, but Talos ${talos.talosVersion} is set up for NVIDIA's GPU Operator, and the plugin is untested there. If pods get no GPU, set nvidia to false and install the operator.`,
+  ];
+}
+
+/** The user may have installed the plugin. The join looks for it on the machine. */
+function flannelPluginWarnings({ settings, rented }: BuildPlan): string[] {
+  if (settings.cni !== "flannel" || Object.keys(settings.ubuntu.nodes).length + rented.length === 0) return [];
+  return [
+    "cni is flannel, whose CNI plugin is part of Talos but not of Ubuntu. An Ubuntu machine joins only once you have installed it as /opt/cni/bin/flannel. With cni: cilium, which only a new cluster can choose, there is nothing to install.",
+  ];
+}
+
+/** The user may have changed the DaemonSet by hand or opened the firewall, so the configs stay as they are. */
+function flannelLinkWarnings({ talos, nodes }: BuildPlan, { flannelLink }: Defaults): string[] {
+  const isPublic = talos.cni === "flannel" && !flannelLink && nodes.some(({ site }) => site?.privateGateway);
+  if (!isPublic || nodes.length === 1 || planFabric(talos, nodes).kubeSpan) return [];
+  if (mentions(controlPlanePatches(talos, nodes), "--iface")) return [];
+  return [
+    "cni is flannel, which in this cluster uses the Hetzner servers' public addresses. The firewall drops that traffic, so pods on different nodes cannot reach each other. Set kubeSpan to true.",
+  ];
+}
+
+export const clusterWarnings = (build: BuildPlan, defaults: Defaults): string[] => [
+  ...rangeSizeWarnings(build.settings, build.talos, [...build.nodes, ...build.rented.map(({ spec }) => spec)]),
+  ...gpuWarnings(build),
+  ...flannelPluginWarnings(build),
+  ...flannelLinkWarnings(build, defaults),
+];
