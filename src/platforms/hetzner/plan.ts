@@ -87,7 +87,10 @@ function locationFault(hetzner: HetznerSettings, location: string, path: string)
 
 /** A server with a snapshot first boots the snapshot's Talos, and one that has its config asks for none. */
 function bootFaults({ talosVersion }: TalosSettings, servers: PlannedServer[]): Fault[] {
-  if (!semverSatisfies(talosVersion, TALOS_NEEDING_USER_DATA) || servers.every(({ snapshotId }) => snapshotId))
+  if (
+    !semverSatisfies(talosVersion, TALOS_NEEDING_USER_DATA) ||
+    servers.every(({ snapshotId }) => snapshotId !== undefined)
+  )
     return [];
   const message = `is ${talosVersion}, with which a new Hetzner server never reaches maintenance mode. Use a later patch release: at least v1.10.8 or v1.11.1.`;
   return [{ path: "talosVersion", message }];
