@@ -19,9 +19,13 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with:
+          # test:compat deploys earlier releases from the history.
+          fetch-depth: 0
           persist-credentials: false
       - uses: ./.github/actions/tools
       - run: npm run check
       - run: npm run check:workflows
       - run: npm test
+      - run: npm run test:rollouts
       - run: npm run test:platforms
+      - run: npm run test:compat
