@@ -24,6 +24,9 @@ export function remembered<V>(memory: Map<string, V>, key: string, make: () => V
 /** A simulated system refuses something, as the real one would. */
 export class Refusal extends Error {}
 
+/** A simulated system never answers, as behind a firewall that drops packets. */
+export class Hang extends Refusal {}
+
 export function refuse(message: string): never {
   throw new Refusal(message);
 }

@@ -98,6 +98,7 @@ export class Engine {
 
   async #setUp(live?: LiveSsh): Promise<void> {
     const { folder, processes } = this;
+    const world = this.#world;
     const bin = join(folder, "bin");
     for (const made of [bin, join(folder, "backend"), join(folder, "tmp")]) mkdirSync(made);
     this.use(this.#program);
@@ -135,6 +136,10 @@ export class Engine {
       HCLOUD_TOKEN: "placeholder-for-token",
       REHEARSAL_TALOSCTL: find("talosctl"),
       REHEARSAL_TOOL_PORT: String(tools.port),
+      // Read whenever a process starts.
+      get REHEARSAL_AHEAD() {
+        return String(world.ahead);
+      },
     };
   }
 
@@ -152,7 +157,6 @@ export class Engine {
   }
 
   pulumi(...args: string[]): Promise<Outcome> {
-    this.processes.env.REHEARSAL_DAYS_PASSED = String(this.#world.daysPassed);
     return this.processes.run("pulumi", [...args, "--non-interactive", "--color=never"], { cwd: this.folder });
   }
 

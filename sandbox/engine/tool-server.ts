@@ -1,7 +1,7 @@
 /** The other end of tool.sh. */
 import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
-import { Refusal } from "../data.ts";
+import { Hang, Refusal } from "../data.ts";
 import { kubectl } from "../world/kubectl.ts";
 import { ssh } from "../world/ssh.ts";
 import { talosctl } from "../world/talosctl.ts";
@@ -18,11 +18,13 @@ export async function serveTools(world: World): Promise<Listener> {
     socket.on("error", () => {});
     socket.setEncoding("utf8").on("data", (chunk: string) => {
       received += chunk;
-      const [count, tool, context = "", ...args] = received.split("\0").slice(0, -1);
+      const [count, ahead, tool, context = "", ...args] = received.split("\0").slice(0, -1);
       if (tool === undefined || args.length !== Number(count)) return;
+      world.keepUpWith(Number(ahead));
       new Promise<string>((resolve) => resolve(TOOLS[tool as keyof typeof TOOLS](world, args, context))).then(
         (output) => socket.end(`0\n${output}`),
-        (error: Error) => socket.end(`1\n${error instanceof Refusal ? error.message : error.stack}\n`),
+        (error: Error) =>
+          socket.end(`${error instanceof Hang ? 124 : 1}\n${error instanceof Refusal ? error.message : error.stack}\n`),
       );
     });
   }).listen(0, "127.0.0.1");

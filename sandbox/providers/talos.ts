@@ -97,7 +97,7 @@ function connect(world: World, inputs: Data): Machine {
   world.calls.push(`the Talos provider applies a config on ${node}`);
   const machine =
     world.machineAt(endpoint) ?? world.violate(`a config was sent to ${endpoint}, where there is no machine`);
-  machine.finishReboot();
+  for (let waited = 0; waited < 600 && machine.port() !== "open"; waited += 5) world.wait(5);
   return reachTalos(world, endpoint, node, machine.config && client);
 }
 
@@ -116,12 +116,21 @@ function applyResource(world: World): ResourceModel {
       if (inputs.applyMode !== "auto" && minorOf(machine.version) <= 12)
         refuse("this apply mode is not supported in maintenance mode");
       world.configure(machine, config);
+      if (world.troubles.losesReply.has(machine.name) && !machine.hasAddress(at(inputs, "node") ?? "")) {
+        world.wait(600);
+        refuse("Error applying configuration: context deadline exceeded");
+      }
     } else {
       world.record(machine.nodeName, "configure");
       machine.stored = config;
       if (config.canFollowWithoutReboot(machine.config)) world.takeDown(machine, () => world.activate(machine, config));
       else world.startReboot(machine, "reboot");
     }
+    // The real provider fails here, with the config delivered (pulumiverse/pulumi-talos#208).
+    if (inputs.timeouts && !["create", "update", "delete"].every((key) => at(inputs, `timeouts.${key}`)))
+      world.violations.push(
+        `the first config of ${machine.nodeName} sets only some timeouts: recovered raw state does not byte-for-byte match the original raw state`,
+      );
     return { machineConfiguration: secret(text) };
   };
   return {

@@ -4,12 +4,15 @@ import { at, type Data, listAt } from "../data.ts";
 import { UNINITIALIZED } from "./cloud-controller.ts";
 import type { Config } from "./config.ts";
 import type { Machine } from "./machine.ts";
+import { Vips } from "./vips.ts";
 
 export interface Member {
   id: string;
   name: string;
   address: string;
   learner: boolean;
+  /** For how many seconds it has been catching up. */
+  learned: number;
   /** Missing once the machine has lost its data. */
   machine?: Machine;
 }
@@ -41,6 +44,8 @@ export interface KubeNode {
   ownedLabels: string[];
 }
 
+const LEARNER_SECONDS = 15;
+
 export const GATEWAY_CRDS = "CustomResourceDefinition//gateways.gateway.networking.k8s.io";
 export const CONTROL_PLANE = "node-role.kubernetes.io/control-plane";
 
@@ -59,8 +64,8 @@ export class Cluster {
   /** Helm releases and other objects, by kind, namespace and name. */
   readonly objects = new Map<string, Data>();
   bootstrapped = false;
-  /** The API refuses this many more connections, as it does while it starts. */
-  refusals = 0;
+  secondsWithoutQuorum = 0;
+  readonly vips = new Vips();
   readonly #bringsCni: boolean;
 
   constructor(config: Config) {
@@ -102,9 +107,19 @@ export class Cluster {
     return this.members.find((member) => member.machine === machine);
   }
 
-  servesApi(machine: Machine): boolean {
+  hasWorkingEtcd(machine: Machine): boolean {
     const member = this.memberOf(machine);
-    return this.hasQuorum && member?.learner === false && this.isUp(member) && machine.broken !== "apiserver";
+    return member?.learner === false && this.isUp(member) && this.hasQuorum;
+  }
+
+  servesApi(machine: Machine): boolean {
+    return this.hasWorkingEtcd(machine) && machine.staticPods.apiServer === "ready";
+  }
+
+  pass(seconds: number): void {
+    this.secondsWithoutQuorum = this.hasQuorum ? 0 : this.secondsWithoutQuorum + seconds;
+    const machines = this.members.flatMap(({ machine }) => (machine && this.hasWorkingEtcd(machine) ? [machine] : []));
+    this.vips.elect(machines, seconds);
   }
 
   get apiServers(): Machine[] {
@@ -121,6 +136,7 @@ export class Cluster {
       name: machine.nodeName.split(".")[0] ?? "",
       address: machine.addresses[0] ?? "",
       learner,
+      learned: 0,
       machine,
     });
     machine.hasEtcdData = true;
@@ -131,10 +147,10 @@ export class Cluster {
   }
 
   /** One step of a control plane's way into etcd. etcd takes one learner at a time, and none while a member is down. */
-  admit(machine: Machine): void {
+  admit(machine: Machine, seconds: number): void {
     if (!this.hasQuorum || machine.broken === "etcd") return;
     const member = this.memberOf(machine);
-    if (member) return void (member.learner = false);
+    if (member) return void (member.learner &&= (member.learned += seconds) < LEARNER_SECONDS);
     if (machine.hasEtcdData) return;
     const namesake = this.members.find(({ name }) => name === machine.nodeName);
     if (namesake) this.dropMember(namesake);

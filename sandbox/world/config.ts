@@ -12,11 +12,16 @@ export class Config {
   readonly text: string;
   readonly main: Data;
   readonly documents: Data[];
+  /** All that goes into the static pods of a control plane. */
+  readonly staticPods: string;
 
   constructor(text: string) {
     this.text = text;
     this.documents = parseAllDocuments(text).map((document) => document.toJS() as Data);
     this.main = this.documents.find(({ kind }) => !kind) ?? {};
+    this.staticPods = JSON.stringify(
+      ["apiServer", "controllerManager", "scheduler"].map((part) => this.get(`cluster.${part}`)),
+    );
   }
 
   get<T = string>(path: string): T | undefined {

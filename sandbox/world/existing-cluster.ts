@@ -27,6 +27,7 @@ export function provideExistingCluster(world: World): void {
   };
   world.add(machine);
   world.configure(machine, new Config(stringify({ machine: { type: "controlplane", kubelet: { image } }, cluster })));
+  world.rest();
   if (machine.cluster) Object.assign(machine.cluster, { bootstrapped: true }).addMember(machine, false);
   world.rest();
 }

@@ -75,7 +75,8 @@ export async function kubectl(world: World, args: string[], kubeconfig: string):
   const line = new CommandLine(args, SWITCHES);
   world.calls.push(`kubectl ${line.words.join(" ")}`);
   world.tick();
-  const cluster = reachKubernetes(world, readFileSync(kubeconfig, "utf8"));
+  const [server, serverName] = ["server", "tls-server-name"].map((flag) => line.flag(flag) || undefined);
+  const cluster = reachKubernetes(world, readFileSync(kubeconfig, "utf8"), server, serverName);
   const [verb, kind] = line.words;
   if (verb === "get" && line.flag("raw") === "/readyz") return "ok";
   if (verb === "get" && kind === "nodes") {

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Cluster } from "./cluster.ts";
 import type { Config } from "./config.ts";
+import { StaticPods } from "./static-pods.ts";
 import type { Ubuntu } from "./ubuntu.ts";
 
 export interface Image {
@@ -12,6 +13,30 @@ export interface Image {
 /** The part of a node that a config has broken. */
 export type Breakage = "kubelet" | "etcd" | "apiserver" | "network";
 
+/** A disk's name under /dev, and the properties that an install disk selector can ask for. */
+export type Disk = { name: string } & Record<string, unknown>;
+
+/** What a client meets: a service, a machine without that service, or no machine. */
+export type Port = "open" | "refused" | "unreachable";
+
+/** How a machine answers in each of Talos' stages that end in a boot, and for how many seconds, as on real nodes. */
+const STAGES = {
+  rebooting: [
+    ["open", 10],
+    ["unreachable", 30],
+    ["refused", 20],
+  ],
+  booting: [
+    ["unreachable", 20],
+    ["refused", 20],
+  ],
+  installing: [["refused", 120]],
+  resetting: [
+    ["open", 5],
+    ["refused", 45],
+  ],
+} satisfies Record<string, [Port, number][]>;
+
 /** A machine that is a node, or is meant to become one. */
 export class Machine {
   /** The name that its platform gives it. */
@@ -19,6 +44,10 @@ export class Machine {
   readonly platform: string;
   /** Its own addresses; the first is its InternalIP. */
   addresses: string[];
+  /** The address that it has without a config. */
+  maintenanceAddress: string;
+  link = "eth0";
+  disks: Disk[] = [{ name: "sda" }];
   /** An address that leads to it, and that may not be one of its own. */
   publicAddress?: string;
   /** Talos puts the public address that it finds at boot into its certificate. */
@@ -27,6 +56,8 @@ export class Machine {
   platformHostname?: string;
   /** Missing while it runs from a boot medium. */
   image?: Image;
+  /** The Talos on that medium. */
+  isoVersion = "v1.12.6";
   architecture = "amd64";
   /** What it has booted. */
   system: "talos" | "rescue" | "linux" = "talos";
@@ -44,17 +75,22 @@ export class Machine {
   /** It has left etcd or its Node was deleted, and it joins again only at its next boot. */
   retired = false;
   broken?: Breakage;
-  /**
-   * A reboot under way. The world has no clock of its own, so it moves on each time someone asks the machine: first it
-   * still answers as before, then not at all, and then it is back.
-   */
-  reboot?: { asked: number; then: () => void };
+  /** A worker serves the Talos API only once a control plane has signed its certificate, after each boot. */
+  hasCertificate = false;
+  staticPods = new StaticPods();
+  waitingServices: { service: string; event: string }[] = [];
+  /** The schematic whose kernel arguments it has booted with. */
+  kernelArgsFrom?: string;
+  /** A stage under way, the seconds that it has lasted, and what happens at its end. */
+  reboot?: { stage: keyof typeof STAGES; seconds: number; then: () => void };
 
   constructor(name: string, platform: string, address: string, image?: Image) {
     this.name = name;
     this.platform = platform;
     this.addresses = [address];
+    this.maintenanceAddress = address;
     this.image = image;
+    this.kernelArgsFrom = image?.schematic;
   }
 
   get nodeName(): string {
@@ -70,28 +106,41 @@ export class Machine {
   }
 
   get version(): string {
-    return this.image?.version ?? "v1.12.6";
+    return this.image?.version ?? this.isoVersion;
+  }
+
+  /** Proxmox VMs are created with UEFI. Any other machine may have a BIOS, and is taken to. */
+  get bootsWithGrub(): boolean {
+    return this.platform !== "proxmox";
   }
 
   hasAddress(address: string): boolean {
     return this.addresses.includes(address) || this.publicAddress === address;
   }
 
-  /** Whether a call gets through. */
-  answers(service: "talos" | "ssh" = "talos"): boolean {
-    if (!this.powered || (this.system === "talos") !== (service === "talos") || this.broken === "network") return false;
-    if (!this.reboot) return true;
-    const asked = ++this.reboot.asked;
-    if (asked > 2) this.finishReboot();
-    return asked !== 2;
+  /** Nothing once the stage is over. */
+  get #portInStage(): Port | undefined {
+    if (!this.reboot) return undefined;
+    let left = this.reboot.seconds;
+    return STAGES[this.reboot.stage].find(([, seconds]) => (left -= seconds) < 0)?.[0];
   }
 
-  finishReboot(): void {
+  port(service: "talos" | "ssh" = "talos"): Port {
+    if (!this.powered || this.broken === "network") return "unreachable";
+    const port = this.#portInStage ?? "open";
+    const listens =
+      service === "ssh" ? this.system !== "talos" : this.system === "talos" && (!this.config || this.hasCertificate);
+    return port === "open" && !listens ? "refused" : port;
+  }
+
+  /** Moves a stage on, and ends it when its time has come. */
+  pass(seconds: number): void {
     const { reboot } = this;
-    if (!reboot) return;
-    this.reboot = undefined;
-    this.bootId = randomUUID();
-    this.retired = false;
+    if (!reboot || !this.powered) return;
+    reboot.seconds += seconds;
+    if (this.#portInStage) return;
+    Object.assign(this, { reboot: undefined, bootId: randomUUID(), retired: false, hasCertificate: false });
+    this.staticPods = new StaticPods();
     reboot.then();
   }
 }

@@ -6,6 +6,7 @@ import { Machine } from "./machine.ts";
 import type { World } from "./world.ts";
 
 export function providePremises(world: World, config: Data): void {
+  const talosVersion = String(at(config, "talosVersion"));
   // The operator sits in the first admin range, as the stack file says.
   const [admin] = [at<string[]>(config, "adminCidrs") ?? []].flat().map((range) => String(range).replace(/\/.*/, ""));
   if (admin && isIPv4(admin)) world.operator = admin;
@@ -21,11 +22,28 @@ export function providePremises(world: World, config: Data): void {
     else if (!known) world.add(Object.assign(new Machine(name, "ubuntu", address), { system: "linux" }));
   }
   const pools = Object.values(at<Data>(config, "metal.pools") ?? {});
-  for (const [name, node] of pools.flatMap((pool) => Object.entries(at<Data>(pool, "nodes") ?? {}))) {
-    const address = at(node, "maintenanceAddress") ?? at(node, "address") ?? "";
-    const known = world.named(name);
-    // A machine that was reset has gone back to DHCP.
-    if (known?.platform === "metal" && !known.config) known.addresses = [address];
-    else if (!known && isIPv4(address) && !world.machineAt(address)) world.add(new Machine(name, "metal", address));
-  }
+  for (const pool of pools)
+    for (const [name, node] of Object.entries(at<Data>(pool, "nodes") ?? {}))
+      provideMetal(world, name, { talosVersion, ...(pool as Data), ...(node as Data) });
+}
+
+/** The machine has the disk and the link that its settings name, and was booted from an ISO of the stack's Talos. */
+function provideMetal(world: World, name: string, settings: Data): void {
+  const address = at(settings, "maintenanceAddress") ?? at(settings, "address") ?? "";
+  const known = world.named(name);
+  // DHCP may since have given it another address.
+  if (known?.platform === "metal" && !known.config)
+    Object.assign(known, { addresses: [address], maintenanceAddress: address });
+  if (known || !isIPv4(address) || world.machineAt(address)) return;
+  const disk = {
+    name: String(at(settings, "installDisk") ?? "sda").replace("/dev/", ""),
+    ...at<Data>(settings, "installDiskSelector"),
+  };
+  world.add(
+    Object.assign(new Machine(name, "metal", address), {
+      isoVersion: settings.talosVersion,
+      disks: [disk],
+      link: at(settings, "interface") ?? "eth0",
+    }),
+  );
 }

@@ -11,6 +11,7 @@ function writeImage(world: World, machine: Machine, command: string): string {
   if (!world.schematics.has(schematic)) refuse("The download failed");
   if (architecture !== machine.architecture) world.violate(`${machine.name} cannot boot an image for ${architecture}`);
   machine.image = { platform: "hcloud", schematic, version };
+  machine.kernelArgsFrom = schematic;
   machine.system = "talos";
   return "Talos is written to /dev/sda.";
 }
@@ -18,7 +19,7 @@ function writeImage(world: World, machine: Machine, command: string): string {
 export function runOverSsh(world: World, host: string, command: string, stdin: string): string {
   world.calls.push(`ssh to ${host}`);
   const machine = world.machineAt(host);
-  if (!machine?.admits(host, 22) || !machine.answers("ssh"))
+  if (!machine?.admits(host, 22) || machine.port("ssh") !== "open")
     refuse(`ssh: connect to host ${host} port 22: Connection timed out`);
   if (machine.system === "rescue") return writeImage(world, machine, command);
 

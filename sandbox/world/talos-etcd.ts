@@ -8,7 +8,7 @@ import type { World } from "./world.ts";
 export function etcd(world: World, machine: Machine, cluster: Cluster, [verb, id]: string[], node: string): string {
   const own = cluster.memberOf(machine);
   if (!machine.config?.isControlPlane)
-    refuse("rpc error: code = Unimplemented desc = only available on control plane nodes");
+    refuse(`rpc error: code = Unimplemented desc = etcd ${verb} is only available on control plane nodes`);
   if (!own || machine.broken === "etcd")
     return refuse("rpc error: code = DeadlineExceeded desc = context deadline exceeded");
   if (verb === "status") {
@@ -69,6 +69,8 @@ export function etcd(world: World, machine: Machine, cluster: Cluster, [verb, id
       // etcd itself refuses this, but nothing should ever have asked.
       if (rest.filter((other) => cluster.isUp(other)).length * 2 <= rest.length)
         world.violate(`etcd would lose its quorum without ${member.name}`);
+      const [vip] = verb === "leave" ? cluster.vips.heldBy(machine) : [];
+      if (vip) world.violations.push(`${vip} was away for a minute, as ${member.name} still held it when it left etcd`);
       if (member.machine) world.takeDown(member.machine, () => cluster.dropMember(member));
       else cluster.dropMember(member);
       if (verb === "leave") Object.assign(machine, { hasEtcdData: false, retired: true });

@@ -2,59 +2,92 @@
 import { type Data, refuse } from "../data.ts";
 import type { Machine } from "./machine.ts";
 
-/** The checks of Talos' MachineStatusController. */
+/** Talos asks etcd only now and then, so it notices a lost quorum late. */
+const ETCD_CHECK_SECONDS = 10;
+
+/** The checks of Talos' MachineStatusController. It finds no fault with a static pod that has no status yet. */
 function machineStatus(machine: Machine): Data {
-  const { cluster, config, broken } = machine;
+  const { cluster, config, broken, nodeName } = machine;
   if (!cluster || !config) return { stage: "maintenance", status: { ready: true, unmetConditions: [] } };
   const member = cluster.memberOf(machine);
-  const node = cluster.nodes.get(machine.nodeName);
-  const etcdIsWell = !config.isControlPlane || (member?.learner === false && cluster.hasQuorum && broken !== "etcd");
-  const services = [
-    ...(etcdIsWell ? [] : [member ? "etcd not healthy" : "etcd not running"]),
-    ...(broken === "kubelet" ? ["kubelet not running"] : []),
-  ];
-  const unmetConditions = [
-    ...(services.length > 0 ? [{ name: "services", reason: services.join(", ") }] : []),
-    ...(broken === "apiserver"
-      ? [{ name: "staticPods", reason: `kube-system/kube-apiserver-${machine.nodeName} not ready` }]
-      : []),
-    ...(node && cluster.isReady(node)
-      ? []
-      : [{ name: "nodeReady", reason: `node "${machine.nodeName}" is not ready` }]),
-  ];
-  // The boot sequence ends only once etcd has started.
-  const booting = config.isControlPlane && !member && !machine.retired;
-  return { stage: booting ? "booting" : "running", status: { ready: unmetConditions.length === 0, unmetConditions } };
+  const node = cluster.nodes.get(nodeName);
+  const votes = member?.learner === false && broken !== "etcd";
+  const etcdIsWell = !config.isControlPlane || (votes && cluster.secondsWithoutQuorum < ETCD_CHECK_SECONDS);
+  const pods = machine.staticPods.statuses.filter(({ ready }) => !ready);
+  const reasons = {
+    services: [
+      ...(broken === "kubelet" ? ["kubelet not running"] : []),
+      ...(etcdIsWell ? [] : [member ? "etcd not healthy" : "etcd not running"]),
+    ],
+    staticPods: pods.map(({ name, pending }) => `kube-system/${name}-${nodeName} ${pending ? "pending" : "not ready"}`),
+    nodeReady:
+      node && cluster.isReady(node)
+        ? []
+        : [`node "${nodeName}" ${node ? "is not ready" : "status is not available yet"}`],
+  };
+  const unmetConditions = Object.entries(reasons)
+    .filter(([, list]) => list.length > 0)
+    .map(([name, list]) => ({ name, reason: list.join(", ") }));
+  // The boot sequence ends only once every service is up, which a learner's etcd is not.
+  const booting = (config.isControlPlane && !votes && !machine.retired) || machine.waitingServices.length > 0;
+  const stage = machine.reboot?.stage ?? (booting ? "booting" : "running");
+  return { stage, status: { ready: unmetConditions.length === 0, unmetConditions } };
 }
 
-function specs(machine: Machine, type: string): Record<string, unknown> {
+interface Resource {
+  id: string | number;
+  spec: unknown;
+  updated?: string;
+}
+
+function resources(machine: Machine, type: string): Resource[] {
+  const { config, image, nodeName, link } = machine;
   switch (type) {
     case "version":
-      return { version: { version: machine.version } };
+      return [{ id: "version", spec: { version: machine.version } }];
     case "nodename":
-      return { nodename: { nodename: machine.nodeName, hostnameVersion: "1", skipNodeRegistration: false } };
+      return [{ id: "nodename", spec: { nodename: nodeName, hostnameVersion: "1", skipNodeRegistration: false } }];
     case "machinestatus":
-      return { machine: machineStatus(machine) };
+      return [{ id: "machine", spec: machineStatus(machine) }];
+    case "securitystate":
+      return [
+        { id: "securitystate", spec: { secureBoot: false, ...(!machine.bootsWithGrub && { bootedWithUKI: true }) } },
+      ];
     case "extensions":
-      return machine.image?.schematic
-        ? {
-            0: {
-              image: "0.sqsh",
-              metadata: { name: "schematic", version: machine.image.schematic, author: "Image Factory" },
-            },
-          }
-        : {};
+      return (image?.schematic ? [image] : []).map(({ schematic }) => ({
+        id: 0,
+        spec: { image: "0.sqsh", metadata: { name: "schematic", version: schematic, author: "Image Factory" } },
+      }));
+    case "staticpods":
+      return machine.staticPods.definitions.map(({ id, updated }) => ({ id, updated, spec: { kind: "Pod" } }));
+    case "staticpodstatus":
+      return machine.staticPods.statuses.map(({ name, status }) => ({
+        id: `kube-system/${name}-${nodeName}`,
+        spec: status,
+      }));
+    case "addresses":
+      return [
+        ...machine.addresses.map((address) => `${address}/24`),
+        ...(machine.cluster?.vips.heldBy(machine) ?? []).map((address) => `${address}/32`),
+      ].map((address) => ({ id: `${link}/${address}`, spec: { address, linkName: link } }));
+    case "links":
+      return ["lo", link].map((id) => ({ id, spec: { type: id === "lo" ? "loopback" : "ether", linkState: true } }));
+    case "disks":
+      return machine.disks.map(({ name, ...disk }) => ({ id: name, spec: { dev_path: `/dev/${name}`, ...disk } }));
     case "machineconfig":
-      return machine.config
-        ? { persistent: machine.stored?.text, v1alpha1: machine.config.text }
-        : refuse("rpc error: code = PermissionDenied desc = not authorized");
+      if (!config) return refuse("rpc error: code = PermissionDenied desc = not authorized");
+      return [
+        { id: "persistent", spec: machine.stored?.text },
+        { id: "v1alpha1", spec: config.text },
+      ];
     default:
       return refuse(`the rehearsal does not simulate the resource "${type}"`);
   }
 }
 
 export function getResources(machine: Machine, type: string, node: string): string {
-  return Object.entries(specs(machine, type))
-    .map(([id, spec]) => `${JSON.stringify({ metadata: { id, phase: "running", version: 1 }, node, spec }, null, 4)}\n`)
+  return resources(machine, type)
+    .map(({ id, updated, spec }) => ({ metadata: { id, phase: "running", updated, version: 1 }, node, spec }))
+    .map((resource) => `${JSON.stringify(resource, null, 4)}\n`)
     .join("");
 }

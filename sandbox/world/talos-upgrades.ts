@@ -24,8 +24,9 @@ export function upgrade(world: World, machine: Machine, cluster: Cluster, line: 
     if (!cluster.hasQuorum || !cluster.members.every((member) => cluster.isUp(member)))
       refuse(`${prefix} all members must be healthy to perform an upgrade`);
   }
+  const { config } = machine;
   world.startReboot(machine, "upgrade", () => {
-    if (!world.troubles.rollsBack.has(machine.nodeName)) machine.image = image;
+    if (!world.troubles.rollsBack.has(machine.nodeName)) world.install(machine, image, config);
   });
 }
 
@@ -35,7 +36,7 @@ export function upgradeKubernetes(
   cluster: Cluster,
   line: CommandLine,
   client: string,
-): void {
+): string {
   const version = `v${line.flag("to").replace(/^v/, "")}`;
   routeToApi(world, line.flag("endpoint", driver.config?.get("cluster.controlPlane.endpoint")));
   const withKubelets = line.isOn("upgrade-kubelet", true);
@@ -68,4 +69,8 @@ export function upgradeKubernetes(
     machine.config = machine.stored = new Config((machine.config?.text ?? "").replace(images, `$1:${version}`));
     world.record(machine.nodeName, "upgrade-k8s");
   }
+  const progress = nodes.map(
+    ({ address }) => ` > "${address}": starting update\n < "${address}": successfully updated\n`,
+  );
+  return `updating "kube-apiserver" to version "${version.slice(1)}"\n${progress.join("")}updating manifests\n`;
 }

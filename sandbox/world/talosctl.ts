@@ -1,7 +1,7 @@
 /** Answers talosctl's online commands. */
 import { readFileSync } from "node:fs";
 import { parse } from "yaml";
-import { at, minorOf, refuse } from "../data.ts";
+import { at, Hang, minorOf, refuse } from "../data.ts";
 import { checkFlags, real } from "../real-tools.ts";
 import { type Client, reachTalos } from "./access.ts";
 import { CommandLine, table } from "./command-line.ts";
@@ -53,9 +53,34 @@ function reset(world: World, machine: Machine, line: CommandLine): void {
   if (wiped !== "EPHEMERAL,STATE" || line.flag("user-disks-to-wipe"))
     world.violate(`${machine.nodeName} lost more than STATE and EPHEMERAL`);
   if (line.isOn("graceful", true)) refuse("the rehearsal does not simulate a graceful reset");
-  world.reset(machine);
-  machine.powered = line.isOn("reboot");
+  world.startReset(machine, line.isOn("reboot"));
 }
+
+async function inMaintenance(world: World, line: CommandLine): Promise<string> {
+  const [verb, type = ""] = line.words;
+  const address = line.flag("nodes");
+  const machine = reachTalos(world, address, address);
+  if (verb === "get") return getResources(machine, type, "");
+  if (verb !== "apply-config") refuse(`the rehearsal does not simulate "talosctl ${verb} --insecure"`);
+  const config = await world.validate(machine, readFileSync(line.flag("file"), "utf8"), line.isOn("dry-run"));
+  if (line.isOn("dry-run")) return "";
+  world.configure(machine, config);
+  if (world.troubles.losesReply.has(machine.name) && !machine.hasAddress(address)) throw new Hang("no reply");
+  return "";
+}
+
+export function listEtcd(machine: Machine, node: string): string {
+  if (!machine.config?.isControlPlane)
+    refuse("error streaming results: rpc error: code = Unknown desc = lstat /var/lib/etcd: no such file or directory");
+  return table([["NODE", "NAME"], [node, "."], ...(machine.hasEtcdData ? [[node, "member"]] : [])]);
+}
+
+const services = ({ waitingServices }: Machine, node: string): string =>
+  table([
+    ["NODE", "SERVICE", "STATE", "HEALTH", "LAST CHANGE", "LAST EVENT"],
+    [node, "apid", "Running", "OK", "1m0s ago", "Health check successful"],
+    ...waitingServices.map(({ service, event }) => [node, service, "Waiting", "?", "1m0s ago", event]),
+  ]);
 
 export async function talosctl(world: World, args: string[], talosconfig: string): Promise<string> {
   const client = await clientVersion(world);
@@ -71,7 +96,7 @@ export async function talosctl(world: World, args: string[], talosconfig: string
   const node = line.flag("nodes");
   world.calls.push(`talosctl ${line.words.join(" ")} on ${node}`);
   world.tick();
-  if (verb === "get" && line.isOn("insecure")) return getResources(reachTalos(world, node, node), rest[0] ?? "", "");
+  if (line.isOn("insecure")) return inMaintenance(world, line);
   const file: unknown = parse(readFileSync(talosconfig, "utf8"));
   const machine = reachTalos(
     world,
@@ -86,13 +111,13 @@ export async function talosctl(world: World, args: string[], talosconfig: string
   if (verb === "get") return getResources(machine, rest[0] ?? "", node);
   if (verb === "etcd") return etcd(world, machine, cluster, rest, node);
   if (verb === "read" && rest[0] === "/proc/sys/kernel/random/boot_id") return `${machine.bootId}\n`;
-  if (verb === "list" && rest[0] === "/var/lib/etcd")
-    return table([["NODE", "NAME"], [node, "."], ...(machine.hasEtcdData ? [[node, "member"]] : [])]);
+  if (verb === "list" && rest[0] === "/var/lib/etcd") return listEtcd(machine, node);
+  if (verb === "services") return services(machine, node);
+  if (verb === "upgrade-k8s") return upgradeKubernetes(world, machine, cluster, line, client);
   if (verb === "bootstrap") world.bootstrap(machine, cluster);
   else if (verb === "apply-config") await applyConfig(world, machine, line);
   else if (verb === "reboot") world.startReboot(machine, "reboot");
   else if (verb === "upgrade") upgrade(world, machine, cluster, line, client);
-  else if (verb === "upgrade-k8s") upgradeKubernetes(world, machine, cluster, line, client);
   else if (verb === "reset") reset(world, machine, line);
   else refuse(`the rehearsal does not simulate "talosctl ${line.words.join(" ")}"`);
   return "";

@@ -63,7 +63,7 @@ export function tickUbuntu(world: World, machine: Machine): void {
   const backends = API_SERVERS.split(" ").map((server) => server.replace(/:\d+$/, ""));
   const reaches = (cluster: Cluster): boolean =>
     cluster.apiServers.some((server) =>
-      backends.some((host) => server.hasAddress(host) || server.config?.vips.includes(host)),
+      backends.some((host) => server.hasAddress(host) || cluster.vips.holderOf(host) === server),
     );
   const cluster = [...world.clusters.values()].find(
     (one) => Buffer.from(one.ca, "base64").toString().trim() === CA_CERTIFICATE.trim() && reaches(one),

@@ -4,8 +4,10 @@ import { real } from "../real-tools.ts";
 import { tickCloudController } from "./cloud-controller.ts";
 import { Cluster } from "./cluster.ts";
 import { Config } from "./config.ts";
+import { waitingServices } from "./extension-services.ts";
 import type { Breakage, Image, Machine } from "./machine.ts";
 import { tickUbuntu } from "./ubuntu.ts";
+import { checkAgainstMachine, incompatibility } from "./validation.ts";
 
 export type Action =
   | "create"
@@ -26,14 +28,10 @@ export interface Event {
   action: Action;
 }
 
-// From pkg/machinery/compatibility in Talos: the oldest and the newest Kubernetes minor of each release.
-const KUBERNETES: Record<number, [number, number]> = {
-  10: [28, 33],
-  11: [29, 34],
-  12: [30, 35],
-  13: [31, 36],
-  14: [32, 37],
-};
+/** The world moves in steps of this many seconds. */
+const STEP = 5;
+/** Whatever was under way has ended after this many seconds. */
+const SETTLED = 600;
 
 export class World {
   readonly machines = new Set<Machine>();
@@ -48,6 +46,10 @@ export class World {
   /** Broken invariants. Any of them fails the step. */
   violations: string[] = [];
   daysPassed = 0;
+  /** The milliseconds that programs and providers have waited, which took no real time. */
+  #skipped = 0;
+  /** How far the machines have come, in seconds since 1970. */
+  #reached = Date.now() / 1000;
   /** The address that Pulumi runs at, as a cloud's firewall sees it. */
   operator = "198.51.100.7";
   /** How the operator gets into a private network. */
@@ -81,13 +83,33 @@ export class World {
     undrainable: Set<string>;
     /** Nodes that boot their old image after an upgrade. */
     rollsBack: Set<string>;
-    apiRefusals: number;
+    /** Nodes that drop their maintenance address before they have answered the call with their first config. */
+    losesReply: Set<string>;
+    /** How long a control plane takes to pull the images of its static pods. */
+    pullSeconds: number;
+    /** Without the discovery service, a worker knows only the cluster's endpoint. */
+    discoveryIsDown?: boolean;
     /** What `talosctl version` reports in place of the real one's. */
     talosctlVersion?: string;
-  } = { undrainable: new Set(), rollsBack: new Set(), apiRefusals: 2 };
+  } = { undrainable: new Set(), rollsBack: new Set(), losesReply: new Set(), pullSeconds: 0 };
+
+  /** The milliseconds by which the world's clock leads the real one. */
+  get ahead(): number {
+    return this.daysPassed * 86_400_000 + this.#skipped;
+  }
 
   get now(): number {
-    return Date.now() + this.daysPassed * 86_400_000;
+    return Date.now() + this.ahead;
+  }
+
+  /** Follows a process that has waited. Processes wait side by side, so their waits do not add up. */
+  keepUpWith(ahead: number): void {
+    this.wait(Math.max(0, ahead - this.ahead) / 1000);
+  }
+
+  wait(seconds: number): void {
+    this.#skipped += Math.round(seconds * 1000);
+    this.tick();
   }
 
   record(name: string, action: Action): void {
@@ -147,9 +169,8 @@ export class World {
   }
 
   checkPair(talosVersion: string, kubernetesVersion: string): void {
-    const [oldest, newest] = KUBERNETES[minorOf(talosVersion)] ?? [0, Infinity];
-    if (minorOf(kubernetesVersion) >= oldest && minorOf(kubernetesVersion) <= newest) return;
-    this.violate(`version of Kubernetes ${kubernetesVersion} is not compatible with Talos ${talosVersion}`);
+    const problem = incompatibility(talosVersion, kubernetesVersion);
+    if (problem) this.violate(problem);
   }
 
   imageOf(installer: string): Image {
@@ -159,31 +180,41 @@ export class World {
     return { platform, schematic, version };
   }
 
-  async validate(machine: Machine, text: string): Promise<Config> {
+  async validate(machine: Machine, text: string, dryRun = false): Promise<Config> {
     const mode = machine.platform === "metal" ? "metal" : "cloud";
     await real("talosctl", "validate", "--strict", "--mode", mode, "--config", { file: text });
     const config = new Config(text);
-    const version = machine.image?.version ?? this.imageOf(config.get("machine.install.image") ?? "").version;
-    this.checkPair(version, config.versionOf("machine.kubelet"));
+    const problem = incompatibility(machine.version, config.versionOf("machine.kubelet"));
+    if (problem && dryRun) refuse(problem);
+    if (problem) this.violate(problem);
+    checkAgainstMachine(machine, config);
     return config;
   }
 
   /** A machine in maintenance mode takes its first config. From a boot medium, it installs Talos first. */
   configure(machine: Machine, config: Config): void {
-    machine.image ??= this.imageOf(config.get("machine.install.image") ?? "");
+    if (!machine.image) this.install(machine, this.imageOf(config.get("machine.install.image") ?? ""), config);
     const id = config.get("cluster.id") ?? "";
     if (!this.clusters.has(id)) this.clusters.set(id, new Cluster(config));
     machine.cluster = this.clusters.get(id);
     machine.stored = config;
     this.record(config.hostname ?? machine.name, "configure");
+    machine.reboot = { stage: "installing", seconds: 0, then: () => {} };
     this.activate(machine, config);
+  }
+
+  /** GRUB takes the image's kernel arguments only if the config that the installer sees says so. */
+  install(machine: Machine, image: Image, config: Config | undefined): void {
+    const takesThem = !machine.bootsWithGrub || config?.get("machine.install.grubUseUKICmdline");
+    machine.image = image;
+    machine.kernelArgsFrom = takesThem ? image.schematic : undefined;
   }
 
   activate(machine: Machine, config: Config): void {
     machine.config = config;
     if (config.addresses.length > 0) machine.addresses = config.addresses;
     machine.broken = this.troubles.breaks?.(config, machine);
-    this.tick();
+    machine.waitingServices = waitingServices(this.schematics.get(machine.image?.schematic ?? "") ?? "", config);
   }
 
   startReboot(machine: Machine, action: "reboot" | "upgrade", install?: () => void): void {
@@ -193,17 +224,29 @@ export class World {
       if (machine.stored) this.activate(machine, machine.stored);
       if (!machine.broken) this.record(machine.nodeName, "ready");
     };
-    this.takeDown(machine, () => (machine.reboot = { asked: 0, then }));
+    this.takeDown(machine, () => (machine.reboot = { stage: "rebooting", seconds: 0, then }));
+  }
+
+  /** Talos answers at once, and wipes the disk after it has stopped its services. */
+  startReset(machine: Machine, reboots: boolean): void {
+    const then = (): void => {
+      this.reset(machine);
+      machine.powered = reboots;
+      machine.reboot = { stage: "booting", seconds: 0, then: () => {} };
+    };
+    this.takeDown(machine, () => (machine.reboot = { stage: "resetting", seconds: 0, then }));
   }
 
   reset(machine: Machine): void {
     this.record(machine.nodeName, "delete");
     this.takeDown(machine, () => this.#loseData(machine));
     Object.assign(machine, {
+      addresses: [machine.maintenanceAddress],
       config: undefined,
       stored: undefined,
       cluster: undefined,
       broken: undefined,
+      reboot: undefined,
       retired: false,
     });
   }
@@ -211,7 +254,6 @@ export class World {
   bootstrap(machine: Machine, cluster: Cluster): void {
     if (cluster.bootstrapped) this.violate(`a second bootstrap was sent, to ${machine.nodeName}`);
     cluster.bootstrapped = true;
-    cluster.refusals = this.troubles.apiRefusals;
     cluster.addMember(machine, false);
     this.record(machine.nodeName, "bootstrap");
   }
@@ -219,23 +261,51 @@ export class World {
   setPower(machine: Machine, powered: boolean): void {
     const booting = powered && !machine.powered;
     machine.powered = powered;
-    if (booting) machine.reboot = { asked: 0, then: () => machine.stored && this.activate(machine, machine.stored) };
-    if (booting) machine.finishReboot();
+    const then = (): void => machine.stored && this.activate(machine, machine.stored);
+    if (booting) machine.reboot = { stage: "booting", seconds: 0, then };
   }
 
-  /** Lets every machine take its next step by itself: join etcd, register its Node. */
+  /** Brings the machines up to the present. */
   tick(): void {
-    for (const machine of this.machines) {
-      tickUbuntu(this, machine);
-      const { cluster, config } = machine;
-      if (cluster && !this.troubles.cloudUnreachable) tickCloudController(cluster, machine);
-      if (!cluster || !config || !machine.running || machine.retired) continue;
-      if (config.isControlPlane) cluster.admit(machine);
-      const { apiServers } = cluster;
-      if (apiServers.length === 0 || cluster.refusals > 0 || machine.broken === "kubelet") continue;
-      if (cluster.register(machine, config)) this.record(machine.nodeName, "join");
-      this.checkSkew(machine.nodeName, config.versionOf("machine.kubelet"), cluster);
-    }
+    const now = this.now / 1000;
+    this.#reached = Math.max(this.#reached, now - 2 * SETTLED);
+    do {
+      const seconds = Math.max(0, Math.min(STEP, now - this.#reached));
+      this.#reached += seconds;
+      for (const machine of this.machines) this.#pass(machine, seconds);
+      for (const cluster of this.clusters.values()) cluster.pass(seconds);
+    } while (now - this.#reached > 0.001);
+  }
+
+  /** Lets a machine take its next step by itself: boot, join etcd, start its static pods, register its Node. */
+  #pass(machine: Machine, seconds: number): void {
+    machine.pass(seconds);
+    tickUbuntu(this, machine);
+    const { cluster, config } = machine;
+    if (cluster && !this.troubles.cloudUnreachable) tickCloudController(cluster, machine);
+    if (!cluster || !config || !machine.running) return;
+    machine.hasCertificate ||= config.isControlPlane || this.#reachesControlPlane(config, cluster);
+    if (machine.retired) return;
+    if (config.isControlPlane) cluster.admit(machine, seconds);
+    if (cluster.hasWorkingEtcd(machine))
+      machine.staticPods.follow(
+        config.staticPods,
+        machine.broken === "apiserver",
+        this.#reached,
+        this.troubles.pullSeconds,
+      );
+    if (cluster.apiServers.length === 0 || machine.broken === "kubelet") return;
+    if (cluster.register(machine, config)) this.record(machine.nodeName, "join");
+    this.checkSkew(machine.nodeName, config.versionOf("machine.kubelet"), cluster);
+  }
+
+  #reachesControlPlane(worker: Config, cluster: Cluster): boolean {
+    const { hostname } = new URL(worker.get("cluster.controlPlane.endpoint") ?? "https://none");
+    const isKnown = (other: Machine): boolean =>
+      !this.troubles.discoveryIsDown || other.hasAddress(hostname) || cluster.vips.holderOf(hostname) === other;
+    return [...this.machines].some(
+      (other) => other.cluster === cluster && other.config?.isControlPlane && other.running && isKnown(other),
+    );
   }
 
   checkSkew(node: string, kubelet: string, cluster: Cluster): void {
@@ -248,7 +318,6 @@ export class World {
 
   /** Time passes between two runs. */
   rest(): void {
-    for (const machine of this.machines) machine.finishReboot();
-    for (let round = 0; round < 12; round++) this.tick();
+    this.wait(SETTLED);
   }
 }

@@ -15,7 +15,7 @@ test("a Proxmox cluster, from its first up to its destroy", async (t) => {
   const lab = await rehearse(t, stack);
 
   await t.test("one up succeeds though the API refuses connections at first and nodes need Cilium", async () => {
-    lab.world.troubles.apiRefusals = 12;
+    lab.world.troubles.pullSeconds = 300;
     assert.deepEqual(story(await lab.up(), "bootstrap"), ["cp-1 bootstrap"]);
     assert.deepEqual(lab.members(), ["cp-1", "cp-2", "cp-3"]);
     assert.deepEqual(

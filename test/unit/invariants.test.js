@@ -11,7 +11,6 @@ import { proxmoxStack } from "../support/stacks.js";
 
 function running(controlPlanes) {
   const world = new World();
-  world.troubles.apiRefusals = 0;
   const join = (name, type, kubelet = "v1.34.3") => {
     const machine = new Machine(name, "proxmox", `192.0.2.${world.machines.size + 1}`, { version: "v1.12.6" });
     world.add(machine);
@@ -24,6 +23,7 @@ function running(controlPlanes) {
         }),
       ),
     );
+    world.rest();
     return machine;
   };
   const machines = Array.from({ length: controlPlanes }, (_, at) => join(`cp-${at + 1}`, "controlplane"));
