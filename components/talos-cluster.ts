@@ -14,10 +14,11 @@ import { apiUrl, hostAndPort } from "../src/network.ts";
 import { packInput } from "../src/run/packing.ts";
 import type { OwnCluster } from "../src/run/wanted.ts";
 import { block, parseSettings } from "../src/settings/check.ts";
+import type { Role } from "../src/settings/node.ts";
 import { rolloutSettings } from "../src/settings/talos.ts";
 import { currentTerm, kubeconfig, talosClient, talosconfig } from "../src/talos/credentials.ts";
 import { secretsFile } from "../src/talos/secrets.ts";
-import { firstConfig } from "./first-config.ts";
+import { firstConfig, moveToOwnAddress } from "./first-config.ts";
 import { sdk } from "./sdks.ts";
 import type { TalosConfig } from "./talos-config.ts";
 
@@ -144,15 +145,22 @@ export class TalosCluster extends pulumi.ComponentResource {
 
     const now = Date.now();
     const client = authorities.apply(({ os }) => talosClient(os, currentTerm(os, now)));
-    for (const machine of singles.filter(({ arrival }) => arrival !== "user-data")) {
-      this.firstConfigs[machine.name] = firstConfig(
-        `${name}-${machine.name}-config`,
-        machine,
-        recipeOf(machine),
-        client,
-        { parent: this, dependsOn: reset },
-      );
-    }
+    const configure = (role: Role, ...afterMoving: pulumi.Resource[]): void => {
+      for (const machine of singles.filter((one) => one.role === role && one.arrival !== "user-data")) {
+        const [prefix, recipe, first] = [
+          `${name}-${machine.name}`,
+          recipeOf(machine),
+          { parent: this, dependsOn: reset },
+        ];
+        const moved = machine.maintenanceAddress && [
+          moveToOwnAddress(`${prefix}-move`, machine, recipe, { ...access, apiUrls: endpoint.allUrls }, first),
+          ...afterMoving,
+        ];
+        const opts = { ...first, ...(moved && { dependsOn: moved }) };
+        this.firstConfigs[machine.name] = firstConfig(`${prefix}-config`, machine, recipe, { client, timeouts }, opts);
+      }
+    };
+    configure("controlplane");
 
     const identityOf = (machine: Machine | MachineGroup): pulumi.Input<unknown> =>
       isGroup(machine) ? machine.members : machine.id;
@@ -164,6 +172,8 @@ export class TalosCluster extends pulumi.ComponentResource {
       { create: "bootstrap", input: { ...access, targets } },
       { parent: this, dependsOn: configured(controlPlanes), ignoreChanges: ["stdin"] },
     );
+    // A worker that has its config has no Talos API until it reaches a control plane, which may take the bootstrap.
+    configure("worker", this.bootstrap);
 
     const awaited = { ...access, revision, addOns, machines: controlPlanes.map(identityOf) };
     const api = program(

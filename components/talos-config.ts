@@ -17,6 +17,7 @@ import { parseSettings } from "../src/settings/check.ts";
 import type { Role } from "../src/settings/node.ts";
 import { talosSchema, type TalosSettings } from "../src/settings/talos.ts";
 import * as talos from "../src/talos/binding.ts";
+import { planGrub } from "../src/talos/grub.ts";
 import type { MachineSecrets } from "../src/talos/secrets.ts";
 import { contractFor } from "../src/versions.ts";
 import { requireTools } from "./tools.ts";
@@ -52,6 +53,8 @@ export class TalosConfig extends pulumi.ComponentResource {
 
   readonly #name: string;
   readonly #schematics = new Map<string, pulumi.Output<string>>();
+  /** Many nodes may give cause for one warning. */
+  readonly #warnings = new Map<string, Promise<void>>();
   readonly #endpoint = promised<string>();
   readonly #surroundings = promised<Surroundings>();
   readonly #fabric = promised<Fabric>();
@@ -129,11 +132,16 @@ export class TalosConfig extends pulumi.ComponentResource {
     const own = userPatches(this.settings, node).map(({ documents }) => documents);
     return pulumi
       .secret(pulumi.all([this.contract, this.schematicId(node), late, own]))
-      .apply(([contract, schematic, late, own]) => [
-        ...nodePatches(node, clusterName, contract, installerImage(node, schematic, talosVersion)),
-        ...late.map((patch) => JSON.stringify(patch)),
-        ...own.flat(),
-      ]);
+      .apply(([contract, schematic, late, own]) => {
+        const grub = planGrub(this.settings, node, contract, own.flat());
+        if (grub.warning) void cached(this.#warnings, grub.warning, () => pulumi.log.warn(String(grub.warning)));
+        return [
+          ...nodePatches(node, clusterName, contract, installerImage(node, schematic, talosVersion)),
+          ...grub.patches,
+          ...late.map((patch) => JSON.stringify(patch)),
+          ...own.flat(),
+        ];
+      });
   }
 
   /** A node's whole config, for user data. */

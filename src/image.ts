@@ -1,4 +1,5 @@
 /** Image Factory schematics, and the images that it builds from them. */
+import { isDeepStrictEqual } from "node:util";
 import { stringify } from "yaml";
 import { unique } from "./data.ts";
 import type { NodeSpec } from "./machine.ts";
@@ -29,9 +30,26 @@ export function extensionsOf(cluster: Customization, node: NodeSpec): string[] {
   return unique([...chosen, ...(node.gpu ? nvidiaExtensions(chosen) : [])]).sort();
 }
 
+/** What the kernel makes of its arguments: the last of a name wins, and `hugepages` goes by the size before it. */
+function meaningOf(args: string[]): Map<string, string> {
+  let size = "";
+  return new Map(
+    args.map((arg) => {
+      if (arg.startsWith("hugepagesz=")) size = arg;
+      return [arg.replace(/=.*/, "") + (arg.startsWith("hugepages=") ? size : ""), arg];
+    }),
+  );
+}
+
+/** The cluster's arguments, then the node's. Repeats are dropped unless that changes their meaning. */
+export function kernelArgsOf(cluster: Customization, node: NodeSpec): string[] {
+  const all = [...cluster.kernelArgs, ...node.kernelArgs];
+  return isDeepStrictEqual(meaningOf(unique(all)), meaningOf(all)) ? unique(all) : all;
+}
+
 export function schematicOf(cluster: Customization, node: NodeSpec): string {
   const officialExtensions = extensionsOf(cluster, node);
-  const extraKernelArgs = unique([...cluster.kernelArgs, ...node.kernelArgs]);
+  const extraKernelArgs = kernelArgsOf(cluster, node);
   const customization = {
     ...(extraKernelArgs.length > 0 && { extraKernelArgs }),
     ...(officialExtensions.length > 0 && { systemExtensions: { officialExtensions } }),

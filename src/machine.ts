@@ -39,6 +39,8 @@ export interface NodeSpec {
   imagePlatform?: string;
   overlay?: { name: string; image: string };
   secureBoot?: boolean;
+  /** The machine is known to boot with UEFI. */
+  uefi?: boolean;
   /** What the platform needs in the config, such as addresses and the install disk. */
   platformPatches?: Data[];
   /** The platform gives the machine its host name. */

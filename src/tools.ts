@@ -3,6 +3,7 @@ import { execFile, spawn } from "node:child_process";
 import { accessSync, constants, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
+import { createInterface } from "node:readline";
 
 /** A tool failed. The message is one short line that is safe to log; `output` may hold keys and is not. */
 export class ToolError extends Error {
@@ -33,6 +34,7 @@ export function runTool(
   seconds = 60,
   env: NodeJS.ProcessEnv = {},
   stdin?: string,
+  onLine?: (line: string) => void,
 ): Promise<string> {
   const options = {
     timeout: seconds * 1000,
@@ -41,16 +43,16 @@ export function runTool(
     env: { ...process.env, ...env },
   } as const;
   return new Promise((resolve, reject) => {
-    execFile(tool, args, options, (error, stdout, stderr) => {
+    const child = execFile(tool, args, options, (error, stdout, stderr) => {
       if (!error) resolve(stdout);
       else
         reject(
           new ToolError(error.killed ? `no answer within ${seconds} s` : stderr || `${tool} failed (${error.code})`),
         );
-    })
-      // A tool may end without reading its input.
-      .stdin?.on("error", () => {})
-      .end(stdin);
+    });
+    // A tool may end without reading its input.
+    child.stdin?.on("error", () => {}).end(stdin);
+    if (onLine && child.stdout) createInterface(child.stdout).on("line", onLine);
   });
 }
 

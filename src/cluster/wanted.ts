@@ -16,7 +16,7 @@ export interface Recipe {
   schematic: pulumi.Input<string>;
 }
 
-const targetOf = (machine: Machine): pulumi.Output<Target> =>
+export const targetOf = (machine: Machine): pulumi.Output<Target> =>
   pulumi
     .output({
       name: machine.nodeName ?? machine.name,

@@ -4,6 +4,7 @@ import { type AppendOnly, appendOnly } from "./append-only.ts";
 import { awaitApi, bootstrap } from "./bootstrap.ts";
 import { type CloudNodesInput, initializeNodes } from "./cloud-nodes.ts";
 import { awaitCrds, type CrdInput } from "./crds.ts";
+import { deliverFirstConfig } from "./first-config.ts";
 import { resetMachines } from "./reset.ts";
 import { preflight, rollout } from "./rollout.ts";
 import { checkBeforePools, checkServices } from "./services.ts";
@@ -37,6 +38,7 @@ const reorder: Act = (input) => {
 export const ACTIONS = {
   preflight: onTalos(preflight),
   rollout: onTalos(rollout),
+  "deliver-first-config": onTalos(deliverFirstConfig),
   bootstrap: onTalos(bootstrap),
   "await-api": onTalos(awaitApi),
   settle: onTalos(settle),

@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { parseAllDocuments } from "yaml";
 import { type Data, isData, mapValues, valueAt } from "../data.ts";
+import { minor } from "../versions.ts";
 import type { ConfigChange } from "./live.ts";
 
 /**
@@ -55,10 +56,69 @@ export function textAt({ main }: MachineConfig, path: string): string {
 export const imageVersion = (image: string): string =>
   /:(v\d+\.\d+\.\d+(?:-(?:alpha|beta|rc)\.\d+)?)/.exec(image)?.[1] ?? "";
 
-function readAtBoot({ main }: MachineConfig): Data {
+function refusedLive({ main }: MachineConfig): Data {
   const features = without(valueAt(main, ["machine", "features"]), LIVE_FEATURES);
   return { ...without(main.machine, LIVE_MACHINE_KEYS), features };
 }
+
+const documentsOf = ({ documents }: MachineConfig, kind: string): Data[] =>
+  Object.values(documents)
+    .filter(isData)
+    .filter((document) => document.kind === kind);
+
+const modulesOf = ({ main }: MachineConfig): Data[] =>
+  [valueAt(main, ["machine", "kernel", "modules"])].flat().filter(isData);
+
+const lacksAny = (list: unknown[], items: unknown[]): boolean =>
+  items.some((item) => !list.some((other) => isDeepStrictEqual(item, other)));
+
+/** Up to Talos 1.13, containerd reads the registries' credentials only when it starts. */
+function registryAuth(config: MachineConfig): unknown[] {
+  const registries = Object.entries(without(valueAt(config.main, ["machine", "registries", "config"]), []));
+  const older = registries.map(([host, registry]) => [host, valueAt(registry, ["auth"])]).filter(([, auth]) => auth);
+  return [Object.fromEntries(older), documentsOf(config, "RegistryAuthConfig")];
+}
+
+/** A volume's keys are set up when it is opened. A user's volume that is new is opened at once. */
+function changesEncryption(active: MachineConfig, wanted: MachineConfig): boolean {
+  const ids = Object.keys({ ...active.documents, ...wanted.documents });
+  return ids.some((id) => {
+    const [before, after] = [active, wanted].map(({ documents }) => documents[id] as Data | undefined);
+    const isOpen = (before ?? after)?.kind === "VolumeConfig" || (before && after);
+    return isOpen && !isDeepStrictEqual(before?.encryption, after?.encryption);
+  });
+}
+
+/** Talos takes these changes at once, but they have no effect until the next boot. */
+function takesEffectAtBoot(active: MachineConfig, wanted: MachineConfig, talosVersion: string): boolean {
+  const differs = (part: (config: MachineConfig) => unknown): boolean => !isDeepStrictEqual(part(active), part(wanted));
+  const [loaded, modules] = [modulesOf(active), modulesOf(wanted)];
+  const reloaded = modules.filter(({ name }) => loaded.some((module) => module.name === name));
+  return (
+    (textAt(wanted, "machine.type") === "controlplane" && differs(({ main }) => valueAt(main, ["cluster", "etcd"]))) ||
+    differs((config) => documentsOf(config, "EnvironmentConfig")) ||
+    lacksAny(modules, loaded) ||
+    lacksAny(loaded, reloaded) ||
+    changesEncryption(active, wanted) ||
+    (minor(talosVersion) <= 13 && differs(registryAuth))
+  );
+}
+
+/** An extension's service may wait for a kernel module or a config of its own, and hold the boot until then. */
+export function lacksExtensionConfig(active: MachineConfig, wanted: MachineConfig): boolean {
+  const parts = (config: MachineConfig): Data[] => [
+    ...modulesOf(config),
+    ...documentsOf(config, "ExtensionServiceConfig"),
+  ];
+  return lacksAny(parts(active), parts(wanted));
+}
+
+export const usesImageKernelArgs = ({ main }: MachineConfig): boolean =>
+  valueAt(main, ["machine", "install", "grubUseUKICmdline"]) === true;
+
+/** Only an upgrade reads `grubUseUKICmdline`, and sets it for itself, so that alone is no reason to touch a node. */
+const installOf = ({ main }: MachineConfig): Data =>
+  without(valueAt(main, ["machine", "install"]), ["grubUseUKICmdline"]);
 
 const apartFromInstall = ({ main, documents }: MachineConfig): Data => ({
   ...main,
@@ -67,8 +127,16 @@ const apartFromInstall = ({ main, documents }: MachineConfig): Data => ({
 });
 
 /** `stored` is what the node will boot with, which differs from `active` after a reboot that never came. */
-export function configChange(active: MachineConfig, stored: MachineConfig, wanted: MachineConfig): ConfigChange {
-  if (!isDeepStrictEqual(readAtBoot(active), readAtBoot(wanted))) return "reboot";
+export function configChange(
+  active: MachineConfig,
+  stored: MachineConfig,
+  wanted: MachineConfig,
+  talosVersion: string,
+): ConfigChange {
+  if (!isDeepStrictEqual(refusedLive(active), refusedLive(wanted)) || takesEffectAtBoot(active, wanted, talosVersion))
+    return "reboot";
   if (!isDeepStrictEqual(apartFromInstall(active), apartFromInstall(wanted))) return "live";
-  return isDeepStrictEqual(active, wanted) && isDeepStrictEqual(stored, wanted) ? "none" : "record";
+  return isDeepStrictEqual(installOf(active), installOf(wanted)) && isDeepStrictEqual(stored, active)
+    ? "none"
+    : "record";
 }

@@ -1,15 +1,25 @@
 /** Carries out a plan's steps, and stops at the first batch in which one fails. */
+import { IMAGE_KERNEL_ARGS } from "../talos/grub.ts";
+import { patchConfig, ToolError } from "../tools.ts";
 import { API_MINUTES, drainNode, patiently, uncordonNode } from "./drain.ts";
+import { healthOf, HealthWatch } from "./health.ts";
 import { answers, healthProblems, isControlPlane, isNetworked, type Live, type LiveNode, named } from "./live.ts";
 import { identify, listMembers, ownerOf } from "./observe.ts";
 import { type Batch, reboots, type Step } from "./plan/steps.ts";
 import { REVISION_ANNOTATION } from "./record.ts";
+import { notReset, resetMachine } from "./reset.ts";
 import { type Session, wantedConfig } from "./session.ts";
-import { explaining, pause, report, Stop, waitUntil } from "./wait.ts";
-import type { Image } from "./wanted.ts";
+import { releaseVips } from "./vip.ts";
+import { explaining, report, Stop, waitUntil } from "./wait.ts";
 
-/** How long a change takes to show in a node's health. Talos looks at its static pods every 15 s. */
-const SOAK_SECONDS = { controlplane: 45, worker: 15 };
+/**
+ * How long a node has to stay healthy after a change. The kubelet looks for changed static pods every 20 s, and Talos
+ * at its services every 5 s. A worker that has rebooted has started everything anew, so it needs no such time.
+ */
+const steadySeconds = (step: Step): number => (isControlPlane(step.node) ? 30 : reboots(step) ? 0 : 15);
+
+const HANGS_IN_1_14_0 =
+  "talosctl v1.14.0 can wait in vain for pods that it has upgraded (siderolabs/talos#14258); use a later v1.14";
 
 const REMEDY: Record<Step["action"], string> = {
   upgrade: "Check talosVersion and extensions, and that the node reaches the Image Factory",
@@ -65,12 +75,11 @@ export class Executor {
     if (reboots(step)) await this.#drain(node, step.repair);
     // A drain can take long enough for another member to fail.
     if (reboots(step) && node.member && !step.repair) await this.#awaitEtcd();
-    if (step.action === "upgrade") await this.#upgrade(node, step.image);
+    if (step.action === "upgrade") await this.#upgrade(step);
     else if (step.change === "reboot") await this.#reconfigureAtBoot(node);
     else await this.#applyConfig(node, "no-reboot");
     if (step.unchecked) return;
-    if (!reboots(step)) await pause(SOAK_SECONDS[node.role]);
-    await this.#awaitHealth(node, step.action === "configure");
+    await this.#awaitHealth(step);
     await this.#uncordon(node);
     report(`${node.name}: healthy`);
   }
@@ -110,18 +119,30 @@ export class Executor {
     });
   }
 
-  #awaitHealth(node: LiveNode, configured: boolean): Promise<void> {
-    const { talos, kube, input } = this.#session;
+  #awaitHealth(step: Step): Promise<void> {
+    const { node } = step;
+    const watch = new HealthWatch(steadySeconds(step));
     return waitUntil(`${node.name} to be healthy`, this.#minutes, async () => {
-      const problems = healthProblems(await talos.health(node));
-      if (problems.length > 0) return problems.join("; ");
-      if (isControlPlane(node) && !(await talos.memberIsHealthy(node))) return "its etcd member is not healthy";
-      const registered = await kube.node(node.name);
-      if (!registered) return "its Node has not registered";
-      if (this.#networked && !registered.ready) return "its Node is not Ready";
-      if (configured && registered.kubelet !== input.kubernetesVersion)
-        return `its kubelet is still ${registered.kubelet}`;
+      try {
+        const health = await healthOf(this.#session, node);
+        const problem = healthProblems(health).join("; ") || (await this.#problemInCluster(step));
+        if (problem) watch.stopOnCrashLoop(node, health.pods);
+        return watch.obstacle(problem, health.pods);
+      } catch (error) {
+        if (error instanceof ToolError) return watch.obstacle(error.message, []);
+        throw error;
+      }
     });
+  }
+
+  async #problemInCluster({ node, action }: Step): Promise<string | undefined> {
+    const { talos, kube, input } = this.#session;
+    if (isControlPlane(node) && !(await talos.memberIsHealthy(node))) return "its etcd member is not healthy";
+    const registered = await kube.node(node.name);
+    if (!registered) return "its Node has not registered";
+    if (this.#networked && !registered.ready) return "its Node is not Ready";
+    const lags = action === "configure" && registered.kubelet !== input.kubernetesVersion;
+    return lags ? `its kubelet is still ${registered.kubelet}` : undefined;
   }
 
   /** A repair goes on without the API, which may be what is broken. */
@@ -164,8 +185,16 @@ export class Executor {
     });
   }
 
-  async #upgrade(node: LiveNode, { installer, schematic }: Image): Promise<void> {
-    const { talos, input } = this.#session;
+  async #upgrade({
+    node,
+    image: { installer, schematic },
+    enablesKernelArgs,
+  }: Step & { action: "upgrade" }): Promise<void> {
+    const { talos, input, folder } = this.#session;
+    if (enablesKernelArgs) {
+      const { active } = await talos.configs(node);
+      await talos.applyConfig(node, await patchConfig(folder, active, [IMAGE_KERNEL_ARGS]), "no-reboot");
+    }
     report(`${node.name}: upgrading to ${installer}`);
     await this.#throughReboot(node, () =>
       talos.upgrade(node, installer, isControlPlane(node) && !node.member?.healthy),
@@ -182,7 +211,10 @@ export class Executor {
     await this.#awaitEtcd();
     await patiently(() => kube.checkReady());
     report(`upgrading the Kubernetes control plane to ${input.kubernetesVersion}`);
-    await talos.upgradeKubernetes(driver, input.kubernetesVersion, kube.url, this.#controlPlanes.length);
+    await explaining(
+      (reason) => (this.#live.talosctlVersion === "v1.14.0" ? `${reason}\n${HANGS_IN_1_14_0}.` : reason),
+      () => talos.upgradeKubernetes(driver, input.kubernetesVersion, kube.url, this.#controlPlanes.length),
+    );
   }
 
   async #evict(node: LiveNode): Promise<void> {
@@ -207,6 +239,7 @@ export class Executor {
   async #remove(node: LiveNode): Promise<void> {
     await this.#drain(node);
     if (node.member) {
+      await releaseVips(this.#session.talos, node);
       await this.#awaitEtcd();
       report(`${node.name}: leaving etcd`);
       await this.#session.talos.leaveEtcd(node);
@@ -219,9 +252,8 @@ export class Executor {
   async #forget(node: LiveNode): Promise<void> {
     const { talos, kube } = this.#session;
     if (node.leaving && node.node?.resetOnRemoval) {
-      if (answers(node)) await this.#confirmIdentity(node).then(() => talos.reset(node));
-      else if (node.contact.kind === "silent")
-        report(`${node.name}: could not be reset, and still holds this cluster's keys. Wipe its disk.`);
+      if (answers(node)) await this.#confirmIdentity(node).then(() => resetMachine(talos, node));
+      else if (node.contact.kind === "silent") report(notReset(node));
     }
     if (node.node) await patiently(() => kube.deleteNode(node.name));
     report(`${node.name}: out of the cluster`);

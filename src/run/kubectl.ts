@@ -1,6 +1,7 @@
 /** The Kubernetes API, through kubectl. */
 import type { Data } from "../data.ts";
 import type { Taint } from "../labels.ts";
+import { apiUrl } from "../network.ts";
 import { kubeconfig, oneRun, serverOf } from "../talos/credentials.ts";
 import { type PrivateFolder, runTool, ToolError } from "../tools.ts";
 import type { KubeNode } from "./live.ts";
@@ -31,6 +32,14 @@ interface NodeObject {
 
 const UNREACHABLE =
   /unable to connect|connection (to the server|refused|reset)|no answer|timeout|deadline|unable to handle|etcdserver|EOF/i;
+
+const READYZ = ["get", "--raw", "/readyz"];
+
+/** An API server that is not ready lists some forty checks, and marks those that fail with `[-]`. */
+function nameFailedChecks(error: unknown): never {
+  const failed = error instanceof ToolError ? error.output.match(/(?<=\[-\])\S+/g) : null;
+  throw failed ? new ToolError(`these checks of /readyz fail: ${failed.join(", ")}`) : error;
+}
 
 function parseRecord(text: string | undefined): NodeRecord | undefined {
   try {
@@ -107,7 +116,13 @@ export class Kubectl {
   }
 
   async checkReady(): Promise<void> {
-    await this.#run(["get", "--raw", "/readyz"]);
+    await this.#run(READYZ).catch(nameFailedChecks);
+  }
+
+  /** Asks the API server on one control plane. The limit outlasts kubectl's for a connection, which says more. */
+  async checkReadyAt(address: string): Promise<void> {
+    const flags = ["--server", apiUrl(address), "--tls-server-name", "kubernetes", "--request-timeout=35s"];
+    await this.#runOn(this.#servers[0]?.file ?? "", [...READYZ, ...flags], 45).catch(nameFailedChecks);
   }
 
   async serverVersion(): Promise<string> {

@@ -9,7 +9,7 @@ export type ConfigChange = "none" | "record" | "live" | "reboot";
 
 export interface Health {
   stage: string;
-  /** Talos' unmet conditions, except the Node's readiness, which depends on the CNI. */
+  /** Whatever is wrong, except the Node's readiness, which depends on the CNI. */
   problems: string[];
 }
 
@@ -24,6 +24,10 @@ export interface Answer extends Health {
   kubelet: string;
   /** On a control plane: the versions of the API server, the controller manager and the scheduler. */
   components: string[];
+  /** The wanted config has a kernel module or an extension's config that the node lacks. */
+  lacksExtensionConfig: boolean;
+  /** It boots with GRUB, and needs `grubUseUKICmdline` before an upgrade can give it its kernel arguments. */
+  ignoresKernelArgs: boolean;
   kubeSpan: boolean;
   hasEtcdData: boolean;
 }
@@ -84,6 +88,10 @@ export interface Live {
 export type Answering = LiveNode & { contact: Answer };
 
 export const answers = (node: LiveNode): node is Answering => node.contact.kind === "ours";
+
+/** A machine has the address, but no Talos API: Talos is installing, starting, or wiping the disk. */
+export const isWithoutApi = (contact: { kind: string; reason?: string }): boolean =>
+  contact.kind === "silent" && Boolean(contact.reason?.includes("connection refused"));
 
 export const isControlPlane = (node: { role: Role }): boolean => node.role === "controlplane";
 

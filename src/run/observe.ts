@@ -3,7 +3,15 @@ import pLimit from "p-limit";
 import { byName, valueAt } from "../data.ts";
 import { CLUSTER_LABEL, GROUP_LABEL } from "../labels.ts";
 import { ToolError } from "../tools.ts";
-import { configChange, imageVersion, parseConfig, textAt } from "./config-change.ts";
+import {
+  configChange,
+  imageVersion,
+  lacksExtensionConfig,
+  parseConfig,
+  textAt,
+  usesImageKernelArgs,
+} from "./config-change.ts";
+import { healthOf } from "./health.ts";
 import {
   answers,
   type Contact,
@@ -47,9 +55,26 @@ export async function identify(talos: Talosctl, target: Target): Promise<Identit
   return isStranger(second) ? { kind: "foreign" } : second;
 }
 
-async function contact(session: Session, target: Target, wanted: WantedNode | undefined): Promise<Contact> {
+export const maintenanceTarget = ({ name, firstContact }: Pick<WantedNode, "name" | "firstContact">): Target => ({
+  name,
+  address: firstContact,
+  dial: firstContact,
+});
+
+/**
+ * A reinstalled machine waits at its maintenance address. Since DHCP may have given that address to any other machine,
+ * only maintenance mode counts there, and not for the very machine that has joined.
+ */
+async function waitsElsewhere(talos: Talosctl, { wanted, node, dial }: LiveNode): Promise<boolean> {
+  if (!wanted || wanted.firstContact === dial || node?.record?.machineId === wanted.machineId) return false;
+  return (await identify(talos, maintenanceTarget(wanted))).kind === "maintenance";
+}
+
+async function contact(session: Session, target: LiveNode): Promise<Contact> {
   const { talos } = session;
+  const { wanted } = target;
   const identity = await identify(talos, target);
+  if (identity.kind === "silent" && (await waitsElsewhere(talos, target))) return { kind: "maintenance" };
   if (identity.kind !== "ours") return identity;
   const goal =
     wanted &&
@@ -64,13 +89,19 @@ async function contact(session: Session, target: Target, wanted: WantedNode | un
     const config = parseConfig(active);
     if (!config.main.machine) return { kind: "silent", reason: "its config cannot be read" };
     const versionOf = (path: string): string => imageVersion(textAt(config, `${path}.image`));
+    const { stage, problems } = await healthOf(session, target);
+    const version = await talos.version(target);
+    const needsImageKernelArgs = goal !== undefined && usesImageKernelArgs(goal) && !usesImageKernelArgs(config);
     return {
       kind: "ours",
-      ...(await talos.health(target)),
-      version: await talos.version(target),
+      stage,
+      problems,
+      version,
       schematic: await talos.schematic(target),
       installer: textAt(config, "machine.install.image"),
-      change: goal ? configChange(config, stored === active ? config : parseConfig(stored), goal) : "none",
+      change: goal ? configChange(config, stored === active ? config : parseConfig(stored), goal, version) : "none",
+      lacksExtensionConfig: goal !== undefined && lacksExtensionConfig(config, goal),
+      ignoresKernelArgs: needsImageKernelArgs && (await talos.bootsWithGrub(target)),
       kubelet: versionOf("machine.kubelet"),
       components: ["apiServer", "controllerManager", "scheduler"]
         .map((part) => versionOf(`cluster.${part}`))
@@ -84,11 +115,11 @@ async function contact(session: Session, target: Target, wanted: WantedNode | un
 }
 
 async function probe(session: Session, node: LiveNode): Promise<void> {
-  node.contact = await contact(session, node, node.wanted);
+  node.contact = await contact(session, node);
   // One lost packet must not have a node treated as dead.
   if (node.contact.kind === "silent" && isKnown(node)) {
     await pause(node.node?.ready ? 20 : 5);
-    node.contact = await contact(session, node, node.wanted);
+    node.contact = await contact(session, node);
   }
 }
 

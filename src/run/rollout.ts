@@ -1,18 +1,18 @@
 /** Brings the nodes that exist to their wanted state, before any new one joins. */
-import { minor } from "../versions.ts";
 import { Executor } from "./execute.ts";
+import { newcomerRefusals } from "./first-config.ts";
 import { shrinkRefusals, withGroupMembers } from "./groups.ts";
 import { restartsNeededFirst } from "./hardware.ts";
-import { describeContact, isControlPlane, isKnown, type Live } from "./live.ts";
-import { identify, inParallel, observe } from "./observe.ts";
-import { foreignMachine } from "./plan/identity.ts";
+import { isControlPlane, isKnown, type Live, type LiveNode } from "./live.ts";
+import { observe } from "./observe.ts";
+import { wasRebuilt } from "./plan/identity.ts";
 import { type Phase, type Plan, plan } from "./plan/planner.ts";
 import { checkRoute } from "./route.ts";
 import type { Session } from "./session.ts";
-import { explaining, pause, report, Stop, waitUntil } from "./wait.ts";
-import type { WantedNode } from "./wanted.ts";
+import { pause, report, Stop } from "./wait.ts";
 
-const BOOT_MINUTES = 3;
+/** The seconds between looks at a control plane that may be starting. */
+const SECOND_LOOKS = [15, 45, 60, 60];
 
 const refusal = (reasons: string[], touched: boolean): Stop =>
   new Stop(
@@ -22,64 +22,21 @@ const refusal = (reasons: string[], touched: boolean): Stop =>
     ].join("\n"),
   );
 
-/** The provider would try a wrong address for ten minutes, and say little. */
-async function checkBootedMachines({ talos }: Session, newcomers: WantedNode[]): Promise<void> {
-  const check = async (node: WantedNode): Promise<string[]> => {
-    const { name, firstContact } = node;
-    let problem: string[] = [];
-    const ask = async (): Promise<string | void> => {
-      const contact = await identify(talos, { name, address: firstContact, dial: firstContact });
-      if (contact.kind === "ours" || contact.kind === "maintenance") return;
-      // An earlier run may have configured it, which moved it to its final address.
-      if (firstContact !== node.dial && (await identify(talos, node)).kind === "ours") return;
-      if (contact.kind === "silent") return contact.reason;
-      problem = [
-        contact.kind === "foreign"
-          ? foreignMachine(name, firstContact)
-          : `${name}: ${describeContact({ contact, dial: firstContact })}. Correct the address.`,
-      ];
-    };
-    const explain = (reason: string): string =>
-      `${name}: ${reason}. Boot it into Talos maintenance mode, or correct its address.`;
-    return explaining(explain, () => waitUntil(`a machine at ${firstContact}`, BOOT_MINUTES, ask)).then(
-      () => problem,
-      (error: Error) => [error.message],
-    );
-  };
-  const reasons = (
-    await inParallel.map(
-      newcomers.filter(({ arrival }) => arrival === "booted"),
-      check,
-    )
-  ).flat();
-  if (reasons.length > 0) throw refusal(reasons, false);
+function mayBeStarting({ etcdAnswers, nodes }: Live): boolean {
+  const isStarting = ({ contact }: LiveNode): boolean =>
+    contact.kind === "ours" ? contact.problems.length > 0 : contact.kind === "silent" && !etcdAnswers;
+  return nodes.filter(isControlPlane).some(isStarting);
 }
 
-/** A machine that a refused `up` created has that `up`'s Talos, from which there is no way back once it has joined. */
-async function machinesAhead({ talos, input }: Session, live: Live): Promise<string[]> {
-  const waiting = live.nodes.filter(
-    ({ wanted, contact }) => wanted?.arrival === "created" && contact.kind === "maintenance",
-  );
-  const reasons = await inParallel.map(waiting, async ({ name, dial }) => {
-    const version = await talos.versionInMaintenance(dial).catch(() => input.talosVersion);
-    const remedy = "Rebuild it with `pulumi up --replace`, or leave it out of the stack for one `up`.";
-    return minor(version) > minor(input.talosVersion)
-      ? [`${name} was created with Talos ${version}, ahead of talosVersion. ${remedy}`]
-      : [];
-  });
-  return reasons.flat();
-}
-
-/** A refusal that rests on a control plane's silence is given a second look, in case it was only just created. */
+/** A refusal waits a little for a control plane that is silent or unhealthy, in case it has only just started. */
 async function observeAndPlan(session: Session, phase: Phase): Promise<{ live: Live; next: Plan }> {
-  for (let minutes = 0; ; minutes++) {
+  for (let look = 0; ; look++) {
     const live = await observe(session);
     const next = plan(session.input, live, phase);
-    const mayBeBooting =
-      !live.etcdAnswers && live.nodes.some((node) => isControlPlane(node) && node.contact.kind === "silent");
-    if (next.refusals.length === 0 || !mayBeBooting || minutes >= BOOT_MINUTES) return { live, next };
-    report("waiting for the control planes to answer");
-    await pause(60);
+    const seconds = SECOND_LOOKS[look];
+    if (next.refusals.length === 0 || !mayBeStarting(live) || !seconds) return { live, next };
+    report("waiting for the control planes to be healthy");
+    await pause(seconds);
   }
 }
 
@@ -106,20 +63,20 @@ export async function converge(
 /** The rollout of a first `up`, which has no cluster to change. */
 export async function preflight(session: Session): Promise<void> {
   await checkRoute(session.talos, session.input.nodes);
-  await checkBootedMachines(session, session.input.nodes);
+  const reasons = await newcomerRefusals(session, session.input.nodes, false);
+  if (reasons.length > 0) throw refusal(reasons, false);
 }
 
 export async function rollout(declared: Session): Promise<void> {
   const session = await withGroupMembers(declared);
   await checkRoute(session.talos, session.input.nodes.filter(isControlPlane));
   await converge(session, "rollout", async (live, { batches }) => {
-    await checkBootedMachines(
-      session,
-      live.nodes.flatMap((node) => (node.wanted && !isKnown(node) ? [node.wanted] : [])),
+    const newcomers = live.nodes.flatMap((node) =>
+      node.wanted && (!isKnown(node) || wasRebuilt(node)) ? [node.wanted] : [],
     );
     const reasons = [
       ...shrinkRefusals(session),
-      ...(await machinesAhead(session, live)),
+      ...(await newcomerRefusals(session, newcomers, !live.etcdAnswers)),
       ...(await restartsNeededFirst(session, batches.flat())),
     ];
     if (reasons.length > 0) throw refusal(reasons, false);

@@ -1,3 +1,4 @@
+import { isWithoutApi } from "./live.ts";
 import { identify } from "./observe.ts";
 import type { Talosctl } from "./talosctl.ts";
 import { explaining, waitUntil } from "./wait.ts";
@@ -13,9 +14,7 @@ export async function checkRoute(talos: Talosctl, targets: Target[]): Promise<vo
   const obstacle = async (): Promise<string | undefined> => {
     const contacts = await Promise.all(hidden.map((target) => identify(talos, target)));
     // A machine that is still booting refuses the connection, which also proves the route.
-    const reached = contacts.some(
-      (contact) => contact.kind !== "silent" || contact.reason.includes("connection refused"),
-    );
+    const reached = contacts.some((contact) => contact.kind !== "silent" || isWithoutApi(contact));
     return reached ? undefined : `none of ${hidden.map(({ dial }) => dial).join(", ")} answers`;
   };
   await explaining(

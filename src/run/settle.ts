@@ -1,6 +1,7 @@
 /** Sees the new nodes in, finishes what the rollout had to leave, and only then lets old nodes go. */
 import { withGroupMembers } from "./groups.ts";
 import { hardwareNotice } from "./hardware.ts";
+import { healthOf } from "./health.ts";
 import { describeContact, healthProblems, isControlPlane, type KubeNode, type Live } from "./live.ts";
 import { marksPatch } from "./marks.ts";
 import { identify, inParallel, listMembers, ownerOf } from "./observe.ts";
@@ -28,7 +29,7 @@ class Admission {
     const { talos, input } = this.#session;
     const contact = await identify(talos, wanted);
     if (contact.kind !== "ours") return describeContact({ contact, dial: wanted.dial });
-    const health = await talos.health(wanted);
+    const health = await healthOf(this.#session, wanted);
     const outside = !node
       ? "its Node has not registered"
       : isControlPlane(wanted) && !(await talos.memberIsHealthy(wanted))

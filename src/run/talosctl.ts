@@ -4,13 +4,15 @@ import { oneRun, talosClient, talosconfig } from "../talos/credentials.ts";
 import { type PrivateFolder, runTool } from "../tools.ts";
 import { minor } from "../versions.ts";
 import type { Health, Member } from "./live.ts";
+import { COMPONENTS, type StaticPod } from "./static-pods.ts";
+import { report } from "./wait.ts";
 import type { Access, Target } from "./wanted.ts";
 
 const PROBE_SECONDS = 15;
 const ACTION_SECONDS = 420;
 
 interface Resource {
-  metadata: { id: string };
+  metadata: { id: string; updated: string };
   spec: unknown;
 }
 
@@ -18,6 +20,14 @@ interface MachineStatus {
   stage: string;
   status: { unmetConditions?: { name: string; reason: string }[] | null };
 }
+
+interface PodStatus {
+  containerStatuses?: { ready: boolean; restartCount: number; state: { running?: { startedAt: string } } }[];
+}
+
+/** The lines of `upgrade-k8s` that mark its progress. Others repeat, or show manifests, which may hold secrets. */
+const UPGRADE_PROGRESS =
+  /^updating (manifests|"?kube-)|^ [<>] "[\d.]+": (pre-pulling|starting update|successfully updated)/;
 
 /** `get --output json` prints one indented object after another. */
 const parseResources = (output: string): Resource[] =>
@@ -47,8 +57,25 @@ export class Talosctl {
     this.#nodeSeconds = access.timeouts.nodeMinutes * 60;
   }
 
-  #run({ address, dial }: Target, args: string[], seconds = PROBE_SECONDS): Promise<string> {
-    return runTool("talosctl", [...args, "--nodes", address, "--endpoints", dial], seconds, this.#env);
+  #run(
+    { address, dial }: Target,
+    args: string[],
+    seconds = PROBE_SECONDS,
+    onLine?: (line: string) => void,
+  ): Promise<string> {
+    return runTool(
+      "talosctl",
+      [...args, "--nodes", address, "--endpoints", dial],
+      seconds,
+      this.#env,
+      undefined,
+      onLine,
+    );
+  }
+
+  /** Succeeds only in maintenance mode: a configured node demands a client certificate. */
+  #runInMaintenance(address: string, args: string[]): Promise<string> {
+    return runTool("talosctl", [...args, "--insecure", "--nodes", address], PROBE_SECONDS, this.#env);
   }
 
   async #get(target: Target, type: string): Promise<Resource[]> {
@@ -67,15 +94,14 @@ export class Talosctl {
     return this.#version;
   }
 
-  /** Succeeds only in maintenance mode: a configured node demands a client certificate. */
   async versionInMaintenance(address: string): Promise<string> {
-    const output = await runTool(
-      "talosctl",
-      ["get", "version", "--insecure", "--output", "json", "--nodes", address],
-      PROBE_SECONDS,
-      this.#env,
-    );
+    const output = await this.#runInMaintenance(address, ["get", "version", "--output", "json"]);
     return String(valueAt(parseResources(output)[0]?.spec, ["version"]));
+  }
+
+  async applyFirstConfig(address: string, config: string, how: "apply" | "dry-run"): Promise<void> {
+    const flags = ["--file", this.#folder.write(config), ...(how === "dry-run" ? ["--dry-run"] : [])];
+    await this.#runInMaintenance(address, ["apply-config", ...flags]);
   }
 
   nodeName(target: Target): Promise<string> {
@@ -94,10 +120,43 @@ export class Talosctl {
     return extensions.find(({ name }) => name === "schematic")?.version;
   }
 
-  async health(target: Target): Promise<Health> {
+  async machineStatus(target: Target): Promise<Health> {
     const machine = (await this.#get(target, "machinestatus"))[0]?.spec as MachineStatus | undefined;
     const unmet = (machine?.status.unmetConditions ?? []).filter(({ name }) => name !== "nodeReady");
     return { stage: machine?.stage ?? "unknown", problems: unmet.map(({ name, reason }) => `${name}: ${reason}`) };
+  }
+
+  /** The services that hold the boot, such as an extension's, of which the machine's status says nothing. */
+  async waitingServices(target: Target): Promise<string[]> {
+    return parseTable(await this.#run(target, ["services"]))
+      .filter(({ STATE }) => STATE === "Waiting")
+      .map((row) => `the service ${row.SERVICE} holds the boot (${row["LAST EVENT"]})`);
+  }
+
+  async staticPods(target: Target): Promise<StaticPod[]> {
+    const defined = (await this.#get(target, "staticpods")).filter(({ metadata }) => COMPONENTS.includes(metadata.id));
+    const statuses = await this.#get(target, "staticpodstatus");
+    return defined.map(({ metadata: { id, updated } }) => {
+      const found = statuses.find(({ metadata }) => metadata.id === `kube-system/${id}-${target.name}`);
+      const [container] = (found?.spec as PodStatus | undefined)?.containerStatuses ?? [];
+      const running = container?.state.running;
+      const status = container && {
+        ready: container.ready,
+        restarts: container.restartCount,
+        startedAt: running && Date.parse(running.startedAt),
+      };
+      return { name: id, definedAt: Date.parse(updated), status };
+    });
+  }
+
+  async addresses(target: Target): Promise<string[]> {
+    return (await this.#get(target, "addresses")).map(({ spec }) =>
+      String(valueAt(spec, ["address"])).replace(/\/.*/, ""),
+    );
+  }
+
+  async bootsWithGrub(target: Target): Promise<boolean> {
+    return valueAt((await this.#get(target, "securitystate"))[0]?.spec, ["bootedWithUKI"]) !== true;
   }
 
   async configs(target: Target): Promise<{ active: string; stored: string }> {
@@ -163,7 +222,9 @@ export class Talosctl {
       "--with-docs=false",
       "--with-examples=false",
     ];
-    await this.#run(target, ["upgrade-k8s", ...flags], this.#nodeSeconds * controlPlanes);
+    await this.#run(target, ["upgrade-k8s", ...flags], this.#nodeSeconds * controlPlanes, (line) => {
+      if (UPGRADE_PROGRESS.test(line)) report(line);
+    });
   }
 
   async leaveEtcd(target: Target): Promise<void> {

@@ -86,3 +86,11 @@ export interface Wanted extends Access {
 export interface Targets extends Access {
   targets: Target[];
 }
+
+/** The input of the action that takes one machine from its maintenance address to its own. */
+export interface Delivery extends Access {
+  node: Target & Pick<WantedNode, "firstContact">;
+  machineId: string;
+  baseConfig: string;
+  patches: string[];
+}

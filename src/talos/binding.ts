@@ -30,7 +30,7 @@ interface ConfigurationApplyArgs {
   machineConfigurationInput: pulumi.Input<string>;
   configPatches?: pulumi.Input<string[]>;
   applyMode?: pulumi.Input<string>;
-  timeouts?: { create?: pulumi.Input<string>; update?: pulumi.Input<string> };
+  timeouts?: Record<"create" | "update" | "delete", pulumi.Input<string>>;
 }
 
 class ConfigurationApply extends pulumi.CustomResource {

@@ -104,10 +104,14 @@ test("a config change is told apart by what it costs", async () => {
     [{}, { talosVersion: "v1.12.7" }, { patches: [sysctl(1)] }, { patches: [needsReboot("a")] }].map(configOf),
   );
   assert.deepEqual(
-    [base, newer, tuned, rebooted].map((wanted) => configChange(base, base, wanted)),
+    [base, newer, tuned, rebooted].map((wanted) => configChange(base, base, wanted, "v1.12.6")),
     ["none", "record", "live", "reboot"],
   );
-  assert.equal(configChange(base, rebooted, base), "record", "a staged config that was reverted is overwritten");
+  assert.equal(
+    configChange(base, rebooted, base, "v1.12.6"),
+    "record",
+    "a staged config that was reverted is overwritten",
+  );
 });
 
 test("the user's Cilium values go deeply on top", () => {

@@ -95,6 +95,7 @@ export const planProxmox: Planner<ProxmoxSettings, PlannedVm> = (proxmox, cluste
         link: "eth0",
         labels: { ...spec.labels, ...topology },
         imagePlatform: "nocloud",
+        uefi: true,
         // The nocloud image turns predictable interface names off.
         platformPatches: [
           ...lanPatches(spec, network),

@@ -1,13 +1,47 @@
 /** The work on nodes that stay in the cluster, in order. */
-import { type Answering, hasJoined } from "../live.ts";
+import { type Answering, hasJoined, type LiveNode, named } from "../live.ts";
 import { repairsOf } from "./repair.ts";
-import { type Batch, configureOf, type Goal, inBatches, reboots, type Step, upgradeOf } from "./steps.ts";
+import {
+  type Batch,
+  configureOf,
+  type Goal,
+  inBatches,
+  predatesKernelArgs,
+  reboots,
+  type Step,
+  upgradeOf,
+} from "./steps.ts";
 import type { Survey } from "./survey.ts";
-import { needsKubernetesUpgrade } from "./versions.ts";
+import { apiIsReadyFor, needsKubernetesUpgrade } from "./versions.ts";
 
 function kubernetesUpgrade(goal: Goal, { managed, staying }: Survey): Batch[] {
   const driver = managed.find(({ member }) => member?.healthy);
   return driver && needsKubernetesUpgrade(goal, staying) ? [[{ action: "upgrade-k8s", node: driver }]] : [];
+}
+
+/** Its new extensions may hold the boot until it has its new config, so no health can be expected in between. */
+const bootsOnlyWithConfig = ({ wanted, contact }: Answering): boolean =>
+  contact.lacksExtensionConfig && contact.schematic !== wanted?.schematic;
+
+export function extensionRefusals(goal: Goal, { managed, staying }: Survey): string[] {
+  const nodes = managed.filter(bootsOnlyWithConfig);
+  if (nodes.length === 0 || apiIsReadyFor(goal, staying)) return [];
+  return [
+    `The new extensions of ${named(nodes)} need the new config to finish booting, but that config has kubernetesVersion ${goal.kubernetesVersion}, which the API does not run yet. Raise kubernetesVersion in an \`up\` of its own.`,
+  ];
+}
+
+/**
+ * Takes a node to a Talos that knows `grubUseUKICmdline`. It keeps its schematic, by which an interrupted run sees
+ * that the upgrade with the kernel arguments is still to come.
+ */
+function firstOfTwoUpgrades(node: Answering): Step[] {
+  const { wanted, contact } = node;
+  if (!wanted?.schematic || !predatesKernelArgs(node)) return [];
+  const schematic = contact.schematic ?? wanted.schematic;
+  return [
+    { action: "upgrade", node, image: { installer: wanted.installer.replace(wanted.schematic, schematic), schematic } },
+  ];
 }
 
 /** Configs come last, because they carry the kubelet's version, which may lead neither Talos nor the API. */
@@ -15,19 +49,29 @@ export function changesOf(goal: Goal, survey: Survey): Batch[] {
   const repairs = repairsOf(goal, survey);
   const isRepaired = (step: Step): boolean =>
     repairs.some(({ node, action }) => node === step.node && action === step.action);
-  const roll = (stepsOf: (node: Answering) => Step[]): Batch[] =>
-    inBatches(
-      survey.managed
-        .flatMap(stepsOf)
-        .filter((step) => !isRepaired(step))
-        .map((step) => ({ ...step, unchecked: !hasJoined(step.node) })),
-    );
+  const stepsOf = (ofNode: (node: Answering) => Step[]): Step[] =>
+    survey.managed
+      .flatMap(ofNode)
+      .filter((step) => !isRepaired(step))
+      .map((step) => ({ ...step, unchecked: !hasJoined(step.node) }));
+  const upgrades = stepsOf((node) =>
+    upgradeOf(node, goal).map((step) => ({ ...step, enablesKernelArgs: node.contact.ignoresKernelArgs })),
+  );
+  const early = stepsOf((node) => (bootsOnlyWithConfig(node) ? configureOf(node) : []));
+  const earlyOf = (node: LiveNode): Step[] => early.filter((step) => step.node === node);
+  const withConfigs = (batch: Batch): Batch[] => [
+    batch.map((step) => ({ ...step, unchecked: step.unchecked || earlyOf(step.node).length > 0 })),
+    batch.flatMap(({ node }) => earlyOf(node)),
+  ];
+  const configuredEarly = (node: LiveNode): boolean =>
+    earlyOf(node).length > 0 && upgrades.some((step) => step.node === node);
   return [
     ...inBatches(repairs),
-    ...roll((node) => upgradeOf(node, goal)),
+    ...inBatches(stepsOf(firstOfTwoUpgrades)),
+    ...inBatches(upgrades).flatMap(withConfigs),
     ...kubernetesUpgrade(goal, survey),
-    ...roll(configureOf),
-  ];
+    ...inBatches(stepsOf(configureOf).filter(({ node }) => !configuredEarly(node))),
+  ].filter((batch) => batch.length > 0);
 }
 
 /**

@@ -1,6 +1,6 @@
 /** Decides, from the live and the wanted state alone, what happens to which node and in what order. */
 import type { Live, LiveNode } from "../live.ts";
-import { changesOf, uncordonsOf } from "./changes.ts";
+import { changesOf, extensionRefusals, uncordonsOf } from "./changes.ts";
 import { etcdRefusals, hasQuorum, sparingTwoMembers, successionRefusals } from "./etcd.ts";
 import { deadNodeRefusal, identityRefusals, missesChange } from "./identity.ts";
 import { kubeSpanRefusals, withRemovals } from "./kubespan.ts";
@@ -31,6 +31,7 @@ function planForWorkingCluster(goal: Goal, live: Live, phase: Phase): Plan {
     ...versionRefusals(goal, { ...live, nodes: survey.staying }, survey.managed, survey.skipped),
     ...survey.down.filter(missesChange).map(deadNodeRefusal),
     ...etcdRefusals(survey, changes, removals, phase),
+    ...extensionRefusals(goal, survey),
     ...brokenWorkerRefusals(survey, changes),
     ...paced.refusals,
     ...kubeSpanRefusals(goal, survey),

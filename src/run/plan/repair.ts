@@ -1,13 +1,13 @@
 /** Steps that may mend a sick node, and so do not wait for a healthy cluster. */
 import { talosRuns } from "../../versions.ts";
 import { type Answering, isControlPlane, type LiveNode } from "../live.ts";
-import { configureOf, type Goal, reboots, type Step, upgradeOf } from "./steps.ts";
+import { configureOf, type Goal, predatesKernelArgs, reboots, type Step, upgradeOf } from "./steps.ts";
 import type { Survey } from "./survey.ts";
 import { apiIsReadyFor } from "./versions.ts";
 
 /** The wanted config names the wanted Kubernetes version, which the API and the node's Talos must be ready for. */
 const mayConfigureNow = (node: Answering, goal: Goal, all: LiveNode[]): boolean =>
-  apiIsReadyFor(goal, all) && talosRuns(node.contact.version, goal.kubernetesVersion);
+  apiIsReadyFor(goal, all) && !predatesKernelArgs(node) && talosRuns(node.contact.version, goal.kubernetesVersion);
 
 /** What might mend a sick node. A changed config comes first, being the likelier cause. */
 export function repairOf(node: Answering, goal: Goal, all: LiveNode[], mayReboot: boolean): Step[] {

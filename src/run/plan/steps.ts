@@ -1,23 +1,26 @@
 /** The steps that a plan is made of, and which of them one node needs. */
 import { groupBy } from "../../data.ts";
 import { POOL_LABEL } from "../../labels.ts";
-import { talosRuns } from "../../versions.ts";
+import { IMAGE_KERNEL_ARGS_SINCE } from "../../talos/grub.ts";
+import { minor, talosRuns } from "../../versions.ts";
 import { type Answering, isControlPlane, type LiveNode } from "../live.ts";
 import type { Image, Wanted } from "../wanted.ts";
 
 export type Goal = Pick<Wanted, "talosVersion" | "kubernetesVersion" | "kubeSpan" | "skipNodes">;
 
-export type Step = { node: LiveNode } & (
-  | { action: "upgrade"; image: Image }
-  | { action: "upgrade-k8s" }
-  | { action: "configure"; change: "record" | "live" | "reboot" }
-  /** Ends a cordon that an interrupted run left behind. */
-  | { action: "uncordon" }
-  /** Takes out a node that is dead or was rebuilt, without its help. */
-  | { action: "evict" }
-  /** Drains a live node and takes it out. */
-  | { action: "remove" }
-) & {
+export type Step = { node: LiveNode } &
+  /** With `enablesKernelArgs`, the node's config first gets `grubUseUKICmdline`, which the installer reads. */
+  (
+    | { action: "upgrade"; image: Image; enablesKernelArgs?: boolean }
+    | { action: "upgrade-k8s" }
+    | { action: "configure"; change: "record" | "live" | "reboot" }
+    /** Ends a cordon that an interrupted run left behind. */
+    | { action: "uncordon" }
+    /** Takes out a node that is dead or was rebuilt, without its help. */
+    | { action: "evict" }
+    /** Drains a live node and takes it out. */
+    | { action: "remove" }
+  ) & {
     /** The node is already broken, so the step neither waits for a healthy etcd nor needs one. */
     repair?: boolean;
     /** Nothing can be expected of the node's health afterwards: it has yet to join, or a further step follows. */
@@ -33,12 +36,24 @@ export const reboots = (step: Step): boolean =>
 export const disrupts = (step: Step): boolean =>
   reboots(step) || step.action === "remove" || step.action === "upgrade-k8s";
 
+/** It needs `grubUseUKICmdline`, and runs a Talos that would reject a config with that key. */
+export const predatesKernelArgs = ({ contact }: Answering): boolean =>
+  contact.ignoresKernelArgs && minor(contact.version) < IMAGE_KERNEL_ARGS_SINCE;
+
 export function upgradeOf(node: Answering, goal: Goal): Step[] {
   const { wanted, contact } = node;
   if (wanted) {
     const { installer, schematic } = wanted;
     const current = contact.version === goal.talosVersion && contact.schematic === schematic;
-    return current ? [] : [{ action: "upgrade", node, image: { installer, schematic } }];
+    if (current) return [];
+    return [
+      {
+        action: "upgrade",
+        node,
+        image: { installer, schematic },
+        enablesKernelArgs: contact.ignoresKernelArgs && !predatesKernelArgs(node),
+      },
+    ];
   }
   // A control plane that is about to leave still takes part in a Kubernetes upgrade, so it must be able to.
   if (!node.leaving || !node.member || talosRuns(contact.version, goal.kubernetesVersion)) return [];

@@ -35,7 +35,7 @@ test("machines that were booted by hand", async (t) => {
   });
 
   await t.test("a reinstalled one is configured again", async () => {
-    assert.deepEqual(story(passed(await lab.replace("nuc-1")), "configure", "join"), ["nuc-1 configure", "nuc-1 join"]);
+    assert.deepEqual(story(passed(await lab.replace("nuc-1")), "leave", "join"), ["nuc-1 leave", "nuc-1 join"]);
   });
 
   // The world fails any reset that wipes more than STATE and EPHEMERAL.
