@@ -35,7 +35,7 @@ export async function bootstrap({ talos, input }: Session<Targets>): Promise<voi
 export async function awaitApi({ kube, input }: Session<Access>): Promise<void> {
   const explain = (reason: string): string =>
     `${reason}\nCheck that this address leads to the control planes from here, and that they can pull images, then run \`pulumi up\` again. ` +
-    "If every control plane was rebuilt, etcd is empty: restore it with `talosctl bootstrap --recover-from SNAPSHOT`.";
+    "If every control plane was rebuilt, etcd is empty: restore it with `talosctl bootstrap --recover-from SNAPSHOT`, which Talos accepts once the node has installed itself and rebooted.";
   await explaining(explain, () =>
     waitUntil(`the Kubernetes API at ${kube.url}`, input.timeouts.nodeMinutes, () => kube.checkReady()),
   );
