@@ -27,6 +27,18 @@ export class Refusal extends Error {}
 /** A simulated system never answers, as behind a firewall that drops packets. */
 export class Hang extends Refusal {}
 
+/** The resource exists, but did not come up. The engine keeps it in the state, and updates it in the next `up`. */
+export class PartialFailure extends Refusal {
+  readonly id: string;
+  readonly outputs: Data;
+
+  constructor(message: string, { id, ...outputs }: Data & { id: string }) {
+    super(message);
+    this.id = id;
+    this.outputs = outputs;
+  }
+}
+
 export function refuse(message: string): never {
   throw new Refusal(message);
 }

@@ -18,8 +18,9 @@ export async function serve(service: object, handlers: Handlers): Promise<Listen
     const method: grpc.handleUnaryCall<unknown, unknown> = (call, respond) => {
       new Promise((resolve) => resolve(handle(call.request as never, call.getPeer()))).then(
         (response) => respond(null, response),
-        (error: Error) =>
+        (error: Error & { metadata?: grpc.Metadata }) =>
           respond({
+            metadata: error.metadata,
             code: grpc.status.UNKNOWN,
             details: (error instanceof Refusal ? error.message : error.stack)?.slice(-3000),
           }),

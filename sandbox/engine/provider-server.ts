@@ -5,13 +5,17 @@ import engine from "@pulumi/pulumi/proto/engine_pb.js";
 import plugin from "@pulumi/pulumi/proto/plugin_pb.js";
 import providerGrpc from "@pulumi/pulumi/proto/provider_grpc_pb.js";
 import rpc from "@pulumi/pulumi/proto/provider_pb.js";
+import status from "@pulumi/pulumi/proto/status_pb.js";
+import any from "google-protobuf/google/protobuf/any_pb.js";
 import empty from "google-protobuf/google/protobuf/empty_pb.js";
 import struct from "google-protobuf/google/protobuf/struct_pb.js";
-import { type Data, refuse } from "../data.ts";
+import { type Data, PartialFailure, refuse } from "../data.ts";
 import {
+  changedFromState,
   changedPaths,
   type Context,
   covers,
+  isIgnored,
   type ProviderModel,
   type ResourceModel,
   reveal,
@@ -34,6 +38,20 @@ function diffResponse(changed: string[], replacing: string[] = [], deleteFirst =
     .setDiffsList(topKeys(changed))
     .setReplacesList(replaces)
     .setDeletebeforereplace(deleteFirst && replaces.length > 0);
+}
+
+/** The engine reads what exists of a failed resource from the error's details. */
+function withDetails(failure: PartialFailure, inputs: Data): Error {
+  const resource = new rpc.ErrorResourceInitFailed()
+    .setId(failure.id)
+    .setProperties(encode({ ...inputs, ...failure.outputs }))
+    .setReasonsList([failure.message]);
+  const detail = new any.Any();
+  detail.pack(resource.serializeBinary(), "pulumirpc.ErrorResourceInitFailed");
+  const answer = new status.Status().setCode(grpc.status.UNKNOWN).setMessage(failure.message).setDetailsList([detail]);
+  const metadata = new grpc.Metadata();
+  metadata.add("grpc-status-details-bin", Buffer.from(answer.serializeBinary()));
+  return Object.assign(failure, { metadata });
 }
 
 export function serveProvider(provider: ProviderModel): Promise<Listener> {
@@ -96,21 +114,24 @@ export function serveProvider(provider: ProviderModel): Promise<Listener> {
     },
     diff: (request: rpc.DiffRequest) => {
       const model = modelOf(request.getUrn());
-      const ignored = request.getIgnorechangesList();
-      const changed = changedPaths(decode(request.getOldInputs()), decode(request.getNews())).filter(
-        (path) => !ignored.some((pattern) => covers(pattern, path)),
-      );
-      return diffResponse(
-        [...changed, ...(model.outdated?.(decode(request.getOlds())) ?? [])],
-        model.replacedBy,
-        model.deleteFirst,
-      );
+      const [state, olds, news] = [
+        decode(request.getOlds()),
+        decode(request.getOldInputs()),
+        decode(request.getNews()),
+      ];
+      const differing = provider.bridged ? changedFromState(state, olds, news) : changedPaths(olds, news);
+      const changed = differing.filter((path) => !isIgnored(request.getIgnorechangesList(), path));
+      return diffResponse([...changed, ...(model.outdated?.(state) ?? [])], model.replacedBy, model.deleteFirst);
     },
     create: async (request: rpc.CreateRequest, peer) => {
       const inputs = decode(request.getProperties());
       if (request.getPreview()) return new rpc.CreateResponse().setProperties(encode(inputs));
-      const { id, ...outputs } = await modelOf(request.getUrn()).create(inputs, contextOf(request.getUrn(), peer));
-      return new rpc.CreateResponse().setId(id).setProperties(encode({ ...inputs, ...outputs }));
+      try {
+        const { id, ...outputs } = await modelOf(request.getUrn()).create(inputs, contextOf(request.getUrn(), peer));
+        return new rpc.CreateResponse().setId(id).setProperties(encode({ ...inputs, ...outputs }));
+      } catch (error) {
+        throw error instanceof PartialFailure ? withDetails(error, inputs) : error;
+      }
     },
     update: async (request: rpc.UpdateRequest, peer) => {
       const model = modelOf(request.getUrn());

@@ -15,13 +15,16 @@ export function simulatedProviders(
   programFolder: () => string,
   live?: LiveSsh,
 ): ProviderModel[] {
-  return [
-    commandProvider(world, processes, programFolder, live),
+  const bridged = [
     hcloudProvider(world),
     awsProvider(world),
     tlsProvider(),
     talosProvider(world),
     proxmoxProvider(world),
+  ];
+  return [
+    commandProvider(world, processes, programFolder, live),
+    ...bridged.map((provider) => ({ ...provider, bridged: true })),
     kubernetesProvider(world),
   ];
 }

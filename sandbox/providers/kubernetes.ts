@@ -1,12 +1,14 @@
 /** pulumi-kubernetes 4, after its provider.go and helm_release.go. No chart is rendered. */
 import { parse } from "yaml";
-import { at, type Data, Refusal, refuse } from "../data.ts";
+import { at, type Data, Refusal, refuse, remembered } from "../data.ts";
 import { reachKubernetes } from "../world/access.ts";
 import { type Cluster, GATEWAY_CRDS, objectKey } from "../world/cluster.ts";
 import type { World } from "../world/world.ts";
 import { changedPaths, type Context, type ProviderModel, type ResourceModel, UNKNOWN } from "./model.ts";
 
 const IDENTITY = ["metadata.name", "metadata.namespace"];
+
+const releaseKey = (inputs: Data): string => `Release/${at(inputs, "namespace")}/${at(inputs, "name")}`;
 
 export function kubernetesProvider(world: World): ProviderModel {
   const clusterOf = ({ config }: Context): Cluster =>
@@ -53,8 +55,8 @@ export function kubernetesProvider(world: World): ProviderModel {
     };
   };
 
-  const release = objectResource(
-    (inputs) => `Release/${at(inputs, "namespace")}/${at(inputs, "name")}`,
+  const releaseObjects = objectResource(
+    releaseKey,
     ["name", "namespace"],
     (inputs, cluster) => {
       if (at(inputs, "values.gatewayAPI.enabled") && !cluster.objects.has(GATEWAY_CRDS))
@@ -65,7 +67,46 @@ export function kubernetesProvider(world: World): ProviderModel {
       if (!/^cilium$|cloud-controller-manager$/.test(String(inputs.name)) && !cluster.hasCni && waits)
         refuse("context deadline exceeded: the release's pods have no network");
     },
+    true,
   );
+
+  /** The last revision of each release that Helm has finished. */
+  const revisions = new Map<string, Map<string, number>>();
+  const revisionsOf = ({ ca }: Cluster): Map<string, number> =>
+    remembered(revisions, ca, () => new Map<string, number>());
+
+  /** Helm notes a pending revision in a Secret, applies the objects and waits. Only then is the revision finished. */
+  async function runHelm<T>(verb: "install" | "upgrade", inputs: Data, context: Context, apply: () => T): Promise<T> {
+    const cluster = clusterOf(context);
+    const [name = "", namespace] = [at(inputs, "name"), at(inputs, "namespace")];
+    const last = revisionsOf(cluster).get(releaseKey(inputs)) ?? 0;
+    const labels = { owner: "helm", name, status: `pending-${verb}` };
+    const pending = {
+      kind: "Secret",
+      metadata: { namespace, name: `sh.helm.release.v1.${name}.v${last + 1}`, labels },
+    };
+    const isPending = cluster.objects.has(objectKey(pending));
+    if (verb === "install" && (isPending || last > 0)) refuse("cannot re-use a name that is still in use");
+    if (isPending) refuse("another operation (install/upgrade/rollback) is in progress");
+    const applied = apply();
+    cluster.objects.set(objectKey(pending), pending);
+    await world.troubles.duringHelmWait?.(name);
+    cluster.objects.delete(objectKey(pending));
+    revisionsOf(cluster).set(releaseKey(inputs), last + 1);
+    return applied;
+  }
+
+  const release: ResourceModel = {
+    ...releaseObjects,
+    create: async (inputs, context) =>
+      runHelm("install", inputs, context, () => releaseObjects.create(inputs, context)),
+    update: async (id, state, inputs, context) =>
+      runHelm("upgrade", inputs, context, () => releaseObjects.update?.(id, state, inputs, context)),
+    delete: (id, state, context) => {
+      revisionsOf(clusterOf(context)).delete(releaseKey(state));
+      return releaseObjects.delete?.(id, state, context);
+    },
+  };
 
   return {
     name: "kubernetes",

@@ -38,6 +38,8 @@ export interface ProviderModel {
   otherResources?: (type: string) => ResourceModel | undefined;
   functions?: Record<string, (args: Data, context: Context) => MaybeAsync<Data>>;
   configure?: (config: Data) => Data;
+  /** A Terraform provider behind Pulumi's bridge, which compares new inputs with the state and not with old inputs. */
+  bridged?: boolean;
   /** The settings whose change replaces the provider, and with it all of its resources. */
   replacedBy?: (olds: Data, news: Data) => string[];
 }
@@ -70,8 +72,27 @@ export function changedPaths(olds: unknown, news: unknown, path = ""): string[] 
   );
 }
 
+/** What the bridge finds changed. A value that only the state has is computed, and so no change. */
+export function changedFromState(state: Data, oldInputs: Data, inputs: Data): string[] {
+  return changedPaths(withoutComputed(state, oldInputs, inputs), inputs);
+}
+
+function withoutComputed(state: unknown, olds: unknown, news: unknown): unknown {
+  const inner = (value: unknown, key: string | number): unknown => (value as Data | undefined)?.[key];
+  const trimmed = (value: unknown, key: string | number): unknown =>
+    withoutComputed(value, inner(olds, key), inner(news, key));
+  if (Array.isArray(state)) return state.map(trimmed);
+  if (!isData(state)) return state;
+  const declared = Object.entries(state).filter(([key]) => (inner(olds, key) ?? inner(news, key)) !== undefined);
+  return Object.fromEntries(declared.map(([key, value]) => [key, trimmed(value, key)]));
+}
+
 /** True if `path` is `pattern` or lies under it. */
 export function covers(pattern: string, path: string): boolean {
   const candidate = pattern.includes("[*]") ? path.replace(/\[\d+\]/g, "[*]") : path;
   return candidate === pattern || candidate.startsWith(`${pattern}.`) || candidate.startsWith(`${pattern}[`);
 }
+
+/** The engine expands a wildcard in `ignoreChanges` for the inputs. A provider takes each path literally. */
+export const isIgnored = (ignoreChanges: string[], path: string): boolean =>
+  ignoreChanges.some((ignored) => !ignored.includes("*") && covers(ignored.replace(/\["(.*?)"\]/g, ".$1"), path));

@@ -1,10 +1,11 @@
 /** pulumi-proxmoxve 8, after bpg/terraform-provider-proxmox 0.111. */
 import { randomBytes } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
-import { at, type Data, listAt, refuse } from "../data.ts";
+import { at, type Data, isData, listAt, PartialFailure, refuse } from "../data.ts";
 import { type Image, Machine } from "../world/machine.ts";
 import type { World } from "../world/world.ts";
-import { changedPaths, covers, type ProviderModel, type ResourceModel } from "./model.ts";
+import { changedPaths, covers, type ProviderModel, type ResourceModel, UNKNOWN } from "./model.ts";
+import { checkPrivileges, privilegesToSet } from "./proxmox-privileges.ts";
 
 const NEEDS_REBOOT =
   "cpu memory initialization agent bios machine bootOrders efiDisk hostpcis serialDevices scsiHardware vga operatingSystem".split(
@@ -14,15 +15,43 @@ const FILE_IDS = ["type", "userDataFileId", "vendorDataFileId", "networkDataFile
   (key) => `initialization.${key}`,
 );
 
+const START_FAILED = "start failed: QEMU exited with code 1";
+
 /** Files by host and volume id: an image, or a snippet's text. */
 type Files = Map<string, Image | string>;
 
 const fileKey = (state: Data, volume: unknown): string => `${at(state, "nodeName")} ${String(volume)}`;
 
+function reach(world: World): void {
+  if (world.troubles.proxmoxUnreachable) refuse("failed to perform HTTP request: connect: no route to host");
+}
+
+/** In a preview, a disk may be unknown. */
+const mapDisks = (vm: Data, convert: (disk: Data) => Data): unknown[] =>
+  listAt<unknown>(vm, "disks").map((disk) => (isData(disk) ? convert(disk) : disk));
+
+/** The bridge adds the Terraform schema's default blocks. An empty list in a block's place stands for no block. */
+const withDefaults = (inputs: Data): Data => ({
+  ...inputs,
+  cdrom: { fileId: "", interface: "ide3", ...at<Data>(inputs, "cdrom") },
+  disks: mapDisks(inputs, ({ speed = { read: 0, write: 0 }, ...disk }) => (isData(speed) ? { ...disk, speed } : disk)),
+});
+
+/** Proxmox keeps no limit of zero, so the state has no `speed`. A disk's volume is unknown until it exists. */
+const storedDisks = (inputs: Data, state: Data, volumeOf: (disk: Data) => string): unknown[] =>
+  mapDisks(inputs, (disk) => {
+    const before = listAt(state, "disks").find((other) => other.interface === disk.interface);
+    return { ...disk, speed: undefined, pathInDatastore: before ? before.pathInDatastore : volumeOf(disk) };
+  });
+
+const newVolume = (): string => `disk-${randomBytes(4).toString("hex")}`;
+
 function downloadResource(world: World, files: Files): ResourceModel {
   return {
     replacedBy: ["url", "fileName", "nodeName", "datastoreId", "contentType", "checksum", "decompressionAlgorithm"],
     create: (inputs) => {
+      reach(world);
+      checkPrivileges(world, "downloading an image", ["Datastore.AllocateTemplate", "Sys.AccessNetwork"]);
       const [fileName = "", url = ""] = [at(inputs, "fileName"), at(inputs, "url")];
       if (inputs.contentType !== "import" || !/^[\w.+=-]+\.qcow2$/.test(fileName))
         refuse(`invalid filename or wrong extension: ${fileName}`);
@@ -34,7 +63,13 @@ function downloadResource(world: World, files: Files): ResourceModel {
       files.set(fileKey(inputs, id), { platform: "nocloud", schematic, version });
       return { id };
     },
-    delete: (id, state) => files.delete(fileKey(state, id)),
+    // The provider takes any failure to list the datastore for a file that is gone.
+    read: (id, state) => (world.troubles.proxmoxUnreachable || !files.has(fileKey(state, id)) ? "gone" : undefined),
+    delete: (id, state) => {
+      reach(world);
+      checkPrivileges(world, "deleting an image", ["Datastore.Allocate"]);
+      files.delete(fileKey(state, id));
+    },
   };
 }
 
@@ -62,26 +97,35 @@ function vmResource(world: World, files: Files): ResourceModel {
         `BC:24:11${randomBytes(3).toString("hex").toUpperCase().replace(/../g, ":$&")}`,
       ...device,
     }));
-  const withDisks = (data: Data, change: Data): Data => ({
-    ...data,
-    disks: listAt(data, "disks").map((disk) => ({ ...disk, ...change })),
-  });
+  /** The snippet that a VM will boot with, until it has started once. */
+  const neverStarted = new Map<Machine, string | undefined>();
+  const start = async (machine: Machine): Promise<void> => {
+    const snippet = neverStarted.get(machine);
+    neverStarted.delete(machine);
+    machine.powered = true;
+    if (snippet) world.configure(machine, await world.validate(machine, snippet));
+  };
 
   return {
     replacedBy: ["vmId", "nodeName", "disks[*].fileId", "clone", "efiDisk.type", "tpmState.version", ...FILE_IDS],
     deleteFirst: true,
-    // The bridge fills in defaults that a refresh does not find again, and finds a drive that nobody declared.
-    check: (inputs) => withDisks(inputs, { speed: { read: 0, write: 0 } }),
+    check: withDefaults,
     read: (id, state, inputs) => {
-      const drifted = (data: Data): Data => ({
-        ...withDisks(data, { speed: undefined }),
-        cdrom: { fileId: "cdrom", interface: "ide3" },
-      });
-      return vms.has(id) ? { state: drifted(state), inputs: drifted(inputs) } : "gone";
+      reach(world);
+      checkPrivileges(world, "reading a VM", ["VM.Audit", "Datastore.Audit"]);
+      const disks = mapDisks(inputs, (disk) => ({ ...disk, speed: undefined }));
+      return vms.has(id) ? { state, inputs: { ...inputs, disks } } : "gone";
     },
-    kept: (state, inputs) => ({ vmId: state.vmId, networkDevices: withMacs(inputs, state) }),
+    kept: (state, inputs) => ({
+      vmId: state.vmId,
+      networkDevices: withMacs(inputs, state),
+      disks: storedDisks(inputs, state, () => UNKNOWN),
+    }),
 
     create: async (inputs) => {
+      reach(world);
+      const needed = ["VM.Allocate", "VM.PowerMgmt", ...privilegesToSet(Object.keys(inputs), inputs)];
+      checkPrivileges(world, `creating ${at(inputs, "name")}`, needed);
       if (busyHosts.has(inputs.nodeName))
         refuse("can't lock file '/var/lock/pve-manager/pve-storage-local-lvm' - got timeout");
       busyHosts.add(inputs.nodeName);
@@ -109,12 +153,20 @@ function vmResource(world: World, files: Files): ResourceModel {
       world.add(machine);
       vms.set(String(vmId), machine);
       world.record(machine.name, "create");
-      if (typeof snippet === "string") world.configure(machine, await world.validate(machine, snippet));
-      return { id: String(vmId), vmId, networkDevices: withMacs(inputs) };
+      const disks = storedDisks(inputs, {}, newVolume);
+      const created = { id: String(vmId), vmId, networkDevices: withMacs(inputs), disks };
+      machine.powered = false;
+      neverStarted.set(machine, typeof snippet === "string" ? snippet : undefined);
+      if (world.troubles.failsToStart?.(machine.name)) throw new PartialFailure(START_FAILED, created);
+      await start(machine);
+      return created;
     },
 
-    update: (id, state, inputs) => {
+    update: async (id, state, inputs) => {
+      reach(world);
       const machine = vms.get(id) ?? refuse(`VM ${id} does not exist`);
+      const changed = Object.keys(inputs).filter((key) => changedPaths(state[key], inputs[key]).length > 0);
+      checkPrivileges(world, `changing ${machine.name}`, privilegesToSet(changed, state, inputs));
       const pending = changedPaths(state, inputs).some((path) => NEEDS_REBOOT.some((key) => covers(key, path)));
       if (pending && inputs.rebootAfterUpdate !== false)
         world.violate(`${machine.name} was power-cycled behind Talos' back`);
@@ -134,11 +186,18 @@ function vmResource(world: World, files: Files): ResourceModel {
         if (blocked)
           refuse(`cannot ${blocked} while the VM is running because this change requires the VM to be powered off`);
       }
+      if (neverStarted.has(machine)) {
+        if (world.troubles.failsToStart?.(machine.name)) refuse(START_FAILED);
+        await start(machine);
+      }
+      return { disks: storedDisks(inputs, state, newVolume) };
     },
 
     delete: (id, state) => {
+      reach(world);
       const machine = vms.get(id);
       if (!machine) return;
+      checkPrivileges(world, `deleting ${machine.name}`, ["VM.Allocate", "VM.PowerMgmt"]);
       if (!state.stopOnDestroy && !machine.running) refuse("VM shutdown timed out");
       vms.delete(id);
       world.remove(machine);

@@ -70,6 +70,18 @@ function drain(world: World, node: KubeNode, line: CommandLine): void {
   }
 }
 
+/** The selector's terms are `key=value` and `key in (a,b)`. */
+function deleteSecrets(cluster: Cluster, namespace: string, selector: string): string {
+  const terms = [...selector.matchAll(/([\w./-]+)(?:=([\w.-]+)| in \((.*?)\))/g)];
+  const selects = (labels: Data = {}): boolean =>
+    terms.every(([, key = "", value, values]) => (value ?? values ?? "").split(",").includes(String(labels[key])));
+  const selected = [...cluster.objects].filter(
+    ([key, object]) => key.startsWith(`Secret/${namespace}/`) && selects(at<Data>(object, "metadata.labels")),
+  );
+  for (const [key] of selected) cluster.objects.delete(key);
+  return selected.map(([, object]) => `secret/${at(object, "metadata.name")}\n`).join("");
+}
+
 export async function kubectl(world: World, args: string[], kubeconfig: string): Promise<string> {
   await checkFlags("kubectl", args);
   const line = new CommandLine(args, SWITCHES);
@@ -108,6 +120,8 @@ export async function kubectl(world: World, args: string[], kubeconfig: string):
     cluster.objects.set(objectKey(object), object);
     return "";
   }
+  if (verb === "delete" && kind === "secret" && line.flag("selector"))
+    return deleteSecrets(cluster, line.flag("namespace"), line.flag("selector"));
   const namespaced = `${line.flag("namespace")}/${line.words[2]}`;
   if (verb === "get" && line.flag("namespace"))
     return JSON.stringify(builtInObjects(cluster)[`${kind}/${namespaced}`]) ?? "";

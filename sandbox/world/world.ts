@@ -89,6 +89,11 @@ export class World {
     pullSeconds: number;
     /** Without the discovery service, a worker knows only the cluster's endpoint. */
     discoveryIsDown?: boolean;
+    /** Whether a VM that Proxmox has created fails to start, as it does on a host without the memory. */
+    failsToStart?: (name: string) => boolean;
+    proxmoxUnreachable?: boolean;
+    /** Runs while Helm waits for a release's pods. */
+    duringHelmWait?: (release: string) => Promise<void> | void;
     /** What `talosctl version` reports in place of the real one's. */
     talosctlVersion?: string;
   } = { undrainable: new Set(), rollsBack: new Set(), losesReply: new Set(), pullSeconds: 0 };
