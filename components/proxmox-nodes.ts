@@ -3,12 +3,14 @@ import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
 import { inOrderOfAddition } from "../src/commands.ts";
 import { cached } from "../src/data.ts";
+import { ignoresInNewElements, knownOr } from "../src/engine.ts";
 import { after, refuseIfAny, SettingsError } from "../src/faults.ts";
 import { diskImageUrl } from "../src/image.ts";
 import type { Machine } from "../src/machine.ts";
 import { type Disk, type PlannedVm, planProxmox } from "../src/platforms/proxmox/plan.ts";
 import { proxmoxSchema, type ProxmoxSettings } from "../src/platforms/proxmox/settings.ts";
-import { dataDiskArgs, IGNORED_VM_INPUTS, vmArgs, vmFaults } from "../src/platforms/proxmox/vm.ts";
+import { dataDiskArgs, ignoredVmInputs, type SpeedDefault, vmArgs, vmFaults } from "../src/platforms/proxmox/vm.ts";
+import { newKeysLast } from "../src/run/append-only.ts";
 import { type Platform, type PlatformArgs, planPlatform, tolerationsFor } from "./platform.ts";
 import { ProxmoxCsi } from "./proxmox-csi.ts";
 import { sdk } from "./sdks.ts";
@@ -29,6 +31,7 @@ export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
   readonly #name: string;
   readonly #config: TalosConfig;
   readonly #settings: ProxmoxSettings;
+  readonly #speed: SpeedDefault;
   readonly #newestOnHost = new Map<string, proxmox.VmLegacy>();
 
   constructor(name: string, args: ProxmoxNodesArgs, opts?: pulumi.ComponentResourceOptions) {
@@ -37,6 +40,7 @@ export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
     this.#name = name;
     this.#config = args.config;
     this.#settings = settings;
+    this.#speed = settings.csi || ignoresInNewElements() ? "ignored" : "emptied";
     this.addOns = settings.csi;
     this.provider = this.#connect();
     this.machines = plan.nodes.map((vm) => this.#createVm(vm));
@@ -99,12 +103,15 @@ export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
   #dataDisks({ spec, dataDisks }: PlannedVm): pulumi.Output<proxmox.types.input.VmLegacyDisk>[] {
     if (dataDisks.length === 0) return [];
     const byKey = new Map(dataDisks.map((disk) => [`${disk.serial} (scsi${disk.slot})`, disk]));
-    const keys = { path: `${spec.path}.dataDisks`, keys: [...byKey.keys()].sort() };
-    const order = inOrderOfAddition(`${this.#name}-${spec.name}-disks`, keys, {
-      parent: this,
-      dependsOn: this.#config.checked,
-    });
-    return dataDisks.map((_, at) => order.keys.apply((ordered) => dataDiskArgs(byKey.get(ordered[at] ?? "") as Disk)));
+    const keys = [...byKey.keys()].sort();
+    const recorded = inOrderOfAddition(
+      `${this.#name}-${spec.name}-disks`,
+      { path: `${spec.path}.dataDisks`, keys },
+      // A preview runs no Command, and would show every disk as removed. So it goes by the last `up`'s order.
+      { parent: this, dependsOn: this.#config.checked, ignoreChanges: pulumi.runtime.isDryRun() ? ["stdin"] : [] },
+    ).keys;
+    const ordered = knownOr(recorded, []).apply((previous) => newKeysLast(previous, keys));
+    return keys.map((_, at) => ordered.apply((all) => dataDiskArgs(byKey.get(all[at] ?? "") as Disk, this.#speed)));
   }
 
   /** Never updated: a new snippet would replace the VM, and Talos reads it only once. */
@@ -139,10 +146,7 @@ export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
       provider: this.provider,
       // One at a time on each host, or they time out on its storage lock.
       dependsOn: after(claim.checked, image.file.urn, this.#newestOnHost.get(host)?.urn),
-      // The CSI driver attaches volumes as further disks, which the provider would take off again.
-      ignoreChanges: this.#settings.csi
-        ? [...IGNORED_VM_INPUTS.filter((path) => !path.startsWith("disks")), "disks"]
-        : IGNORED_VM_INPUTS,
+      ignoreChanges: ignoredVmInputs(planned, this.#settings, this.#speed),
       // Its id and its address can exist only once.
       deleteBeforeReplace: true,
     });
@@ -150,11 +154,14 @@ export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
     this.vms[spec.name] = vm;
 
     const { nodeName, vmId, disks, networkDevices, initialization } = vm;
-    const id = pulumi.output({ nodeName, vmId, disks, networkDevices, initialization }).apply(async (created) => {
-      await refuseIfAny(vmFaults(planned, this.#settings, created));
+    const checked = pulumi
+      .output({ nodeName, vmId, disks, networkDevices, initialization })
+      .apply((created) => refuseIfAny(vmFaults(planned, this.#settings, created)));
+    // A preview does not know a new disk's volume. An unknown id would show the node's first config as replaced.
+    const id = pulumi
+      .all([vmId, networkDevices, knownOr(checked, undefined)])
       // A rebuilt VM can have the same VM id, but Proxmox gives it a new MAC address.
-      return `${created.vmId}/${created.networkDevices?.[0]?.macAddress}`;
-    });
+      .apply(([number, devices]) => `${number}/${devices?.[0]?.macAddress}`);
     return { ...spec, id, address, arrival: snippets ? "user-data" : "created" };
   }
 }

@@ -9,15 +9,19 @@ export interface AppendOnly {
   lasting?: boolean;
 }
 
+export const newKeysLast = (previous: string[], keys: string[]): string[] => [
+  ...previous.filter((key) => keys.includes(key)),
+  ...keys.filter((key) => !previous.includes(key)),
+];
+
 /** Orders keys by when they were added, so that a new one never takes a position that another held before. */
 export function appendOnly(previous: string[], { path, keys, lasting }: AppendOnly): string[] {
-  const kept = previous.filter((key) => keys.includes(key));
   const added = keys.filter((key) => !previous.includes(key));
-  const removed = previous.filter((key) => !kept.includes(key));
+  const removed = previous.filter((key) => !keys.includes(key));
   if (lasting && removed.length > 0)
     throw new Stop(`${path}: ${removed.join(", ")} cannot be taken away. ${CLUSTER_REMEDY}`);
   if (added.length > 0 && removed.length > 0) {
     throw new Stop(`${path}: adds ${added.join(", ")} and removes ${removed.join(", ")}. Do that in two \`up\`s.`);
   }
-  return [...kept, ...added];
+  return newKeysLast(previous, keys);
 }

@@ -10,8 +10,16 @@ import type { ProxmoxSettings } from "./settings.ts";
 
 const DISK_OPTIONS = { iothread: true, discard: "on" };
 
-export function dataDiskArgs({ slot, sizeGb, datastore, serial }: Disk): types.input.VmLegacyDisk {
-  return { interface: `scsi${slot}`, datastoreId: datastore, size: sizeGb, serial, ...DISK_OPTIONS };
+/**
+ * The bridge gives each disk a `speed` of zeros, which Proxmox does not keep, so that every `up` would update the VM.
+ * It is ignored where the engine can do that for a disk that is being added. Elsewhere an empty list takes the place of
+ * the block, which works too but makes the bridge warn about its type.
+ */
+export type SpeedDefault = "ignored" | "emptied";
+
+export function dataDiskArgs({ slot, sizeGb, datastore, serial }: Disk, speed: SpeedDefault): types.input.VmLegacyDisk {
+  const disk = { interface: `scsi${slot}`, datastoreId: datastore, size: sizeGb, serial, ...DISK_OPTIONS };
+  return speed === "emptied" ? { ...disk, speed: [] as types.input.VmLegacyDiskSpeed } : disk;
 }
 
 /** What a VM takes from other resources. */
@@ -42,6 +50,8 @@ export function vmArgs(
       { interface: "scsi0", datastoreId: vm.datastore, size: vm.diskGb, importFrom: image, ...DISK_OPTIONS },
       ...dataDisks,
     ],
+    // By default the provider attaches the host's own drive, which takes the privilege Sys.Console.
+    cdrom: { fileId: "none" },
     bootOrders: ["scsi0"],
     networkDevices: [{ bridge: network.bridge, vlanId: network.vlan }],
     hostpcis: vm.pciMappings.map((mapping, at) => ({ device: `hostpci${at}`, mapping, pcie: true, rombar: true })),
@@ -59,15 +69,19 @@ export function vmArgs(
   };
 }
 
+/** A change to one of these would replace the VM, stop it or cut it off, or take more than the README's privileges. */
+const FIXED_INPUTS = ["nodeName", "vmId", "initialization", "efiDisk", "networkDevices", "cdrom"];
+
 /**
- * A change to one of the first row would replace the VM, stop it or cut it off. The second row only ever drifts; a
- * wildcard there fails when the list's length changes. `importFrom` is not ignored: the provider never imports twice,
+ * The bridge takes no wildcard, so each disk is named. `importFrom` is not ignored: the provider never imports twice,
  * and CLI 3.125 would hand a replacement the old value of a nested path.
  */
-export const IGNORED_VM_INPUTS = [
-  ...["nodeName", "vmId", "initialization", "efiDisk", "networkDevices", "disks[0].datastoreId"],
-  ...["disks[0].speed", "cdrom"],
-];
+export function ignoredVmInputs({ dataDisks }: PlannedVm, { csi }: ProxmoxSettings, speed: SpeedDefault): string[] {
+  // The CSI driver attaches volumes as further disks, which the provider would take off again.
+  if (csi) return [...FIXED_INPUTS, "disks"];
+  const ofDataDisks = speed === "ignored" ? dataDisks.map((_, at) => `disks[${at + 1}].speed`) : [];
+  return [...FIXED_INPUTS, "disks[0].datastoreId", "disks[0].speed", ...ofDataDisks];
+}
 
 export interface CreatedVm {
   nodeName: string;
