@@ -1,7 +1,9 @@
 import type * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { ChartSettings } from "../src/addons/chart.ts";
+import { countOfChanges } from "../src/commands.ts";
 import { type Data, mergeDeep } from "../src/data.ts";
+import { freeIfPending } from "./pending-release.ts";
 import { sdk } from "./sdks.ts";
 
 interface ReleaseArgs extends Omit<ChartSettings, "version"> {
@@ -37,6 +39,17 @@ export function release(
   const values = pulumi
     .output(args.values)
     .apply((overrides) => pulumi.output(args.baseValues(overrides)).apply((base) => mergeDeep(base, overrides)));
+  const provider = opts.provider ?? opts.parent?.getProvider("kubernetes:helm.sh/v3:Release");
+  // With the API down, the provider hides a change from the preview. This Command shows it.
+  const changes = countOfChanges(
+    `${name}-chart`,
+    { repository, version, values },
+    pulumi.mergeOptions({ parent: opts.parent, dependsOn: opts.dependsOn }, { dependsOn: provider ?? [] }),
+  );
+  // A killed upgrade leaves the old inputs in the state, so without this its revert would look like no change.
+  const description = changes.apply((count) => (count > 0 ? `Change ${count} by Pulumi` : undefined));
+  // The provider checks the chart only if it knows every input, and a preview does not know the count.
+  const ignoreChanges = pulumi.runtime.isDryRun() ? ["description"] : [];
   // The timeout covers the first image pulls of every node.
   return new sdk.helm.Release(
     name,
@@ -46,10 +59,11 @@ export function release(
       version,
       namespace,
       values,
+      description: description as pulumi.Output<string>,
       skipAwait: args.wait === false,
       timeout: 900,
       maxHistory: 10,
     },
-    opts,
+    { ...pulumi.mergeOptions(opts, { ignoreChanges }), ...freeIfPending(provider, namespace, chart) },
   );
 }

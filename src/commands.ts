@@ -1,7 +1,7 @@
 /** The kinds of local Command that this project declares. */
 import { local } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
-import type { Data } from "./data.ts";
+import { type Data, isData } from "./data.ts";
 import type { Action } from "./run/actions.ts";
 import type { AppendOnly } from "./run/append-only.ts";
 
@@ -38,6 +38,25 @@ export function inOrderOfAddition(
   } as const;
   const resource = new local.Command(name, args, opts);
   return { resource, keys: resource.stdout.apply((text) => JSON.parse(text) as string[]) };
+}
+
+const withSortedKeys = (_key: string, value: unknown): unknown =>
+  isData(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+
+/** How many `up`s have changed the value, a revert included. The state holds the value, so a preview shows its diff. */
+export function countOfChanges(
+  name: string,
+  value: pulumi.Input<Data>,
+  opts: pulumi.CustomResourceOptions,
+): pulumi.Output<number> {
+  const args = {
+    interpreter,
+    update: "count" satisfies Action,
+    stdin: pulumi.jsonStringify(value, withSortedKeys),
+    addPreviousOutputInEnv: true,
+    logging: "none",
+  } as const;
+  return pulumi.unsecret(new local.Command(name, args, opts).stdout).apply((text) => Number(text || 0));
 }
 
 interface ProgramArgs {

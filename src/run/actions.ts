@@ -54,6 +54,7 @@ export const ACTIONS = {
   "initialize-nodes": (input: unknown, folder: PrivateFolder): Promise<void> =>
     initializeNodes(input as CloudNodesInput, folder),
   "append-only": reorder,
+  count: (): Promise<void> => Promise.resolve(console.log(String(Number(process.env.PULUMI_COMMAND_STDOUT || 0) + 1))),
 };
 
 export type Action = keyof typeof ACTIONS;

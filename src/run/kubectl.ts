@@ -166,6 +166,21 @@ export class Kubectl {
     await this.#run(["delete", kind, name, "--namespace", namespace, "--ignore-not-found"]);
   }
 
+  /** Gives the names of those that were there. */
+  async deleteSecrets(namespace: string, selector: string): Promise<string[]> {
+    const output = await this.#run([
+      "delete",
+      "secret",
+      "--namespace",
+      namespace,
+      "--selector",
+      selector,
+      "--output",
+      "name",
+    ]);
+    return output.split("\n").filter((line) => line.startsWith("secret/"));
+  }
+
   async nodes(): Promise<KubeNode[]> {
     return (JSON.parse(await this.#run(["get", "nodes", "--output", "json"])) as { items: NodeObject[] }).items.map(
       toKubeNode,
