@@ -10,7 +10,7 @@ import {
   rootApplication,
   serverRoute,
 } from "../src/addons/argocd.ts";
-import { throwIfAny } from "../src/faults.ts";
+import { throwIfAny } from "../src/pulumi/errors.ts";
 import { parseSettings } from "../src/settings/check.ts";
 import type { Cilium } from "./cilium.ts";
 import { customObject, namespace } from "./objects.ts";

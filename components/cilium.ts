@@ -11,11 +11,11 @@ import {
 import { ciliumSchema, type CiliumSettings, usesGatewayApi } from "../src/addons/cilium/settings.ts";
 import { ciliumConflicts, ciliumValues } from "../src/addons/cilium/values.ts";
 import { placed } from "../src/cluster/endpoint.ts";
-import { planFabric } from "../src/cluster/fabric.ts";
+import { planFabric } from "../src/model/node-network.ts";
 import { program } from "../src/commands.ts";
-import { type Data, unique } from "../src/data.ts";
-import { refuseIfAny, throwIfAny } from "../src/faults.ts";
-import { isSingle } from "../src/machine.ts";
+import { type Data, unique } from "../src/util/data.ts";
+import { refuseIfAny, throwIfAny } from "../src/pulumi/errors.ts";
+import { isSingle } from "../src/model/machine.ts";
 import { parseSettings } from "../src/settings/check.ts";
 import { customObject, namespace } from "./objects.ts";
 import { childOptions, release } from "./release.ts";

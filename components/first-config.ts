@@ -2,8 +2,8 @@ import * as pulumi from "@pulumi/pulumi";
 import { dialAddress } from "../src/cluster/endpoint.ts";
 import { type Recipe, targetOf } from "../src/cluster/wanted.ts";
 import { program } from "../src/commands.ts";
-import { digest } from "../src/digest.ts";
-import type { Machine } from "../src/machine.ts";
+import { digest } from "../src/protocol/digest.ts";
+import type { Machine } from "../src/model/machine.ts";
 import type { Timeouts } from "../src/run/wanted.ts";
 import * as talos from "../src/talos/binding.ts";
 

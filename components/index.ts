@@ -1,7 +1,7 @@
 /** The library. Importing it reads no config and has no effect. */
-export { SettingsError } from "../src/faults.ts";
-export type { Machine, MachineGroup, NodeSpec } from "../src/machine.ts";
-export { ownMachine, type OwnMachineArgs } from "../src/own-machine.ts";
+export { SettingsError } from "../src/pulumi/errors.ts";
+export type { Machine, MachineGroup, NodeSpec } from "../src/model/machine.ts";
+export { ownMachine, type OwnMachineArgs } from "../src/platforms/own-machine.ts";
 export type { Patch, Role } from "../src/settings/node.ts";
 export { Cilium, type CiliumArgs } from "./cilium.ts";
 export { Cluster, type ClusterArgs } from "./cluster.ts";

@@ -1,8 +1,8 @@
 /** Frees a Helm release that a killed `up` has left pending, which Helm would otherwise refuse for good. */
 import * as pulumi from "@pulumi/pulumi";
-import { hasResourceHooks } from "../src/engine.ts";
+import { hasResourceHooks } from "../src/pulumi/engine.ts";
 import { Kubectl } from "../src/run/kubectl.ts";
-import { PrivateFolder, ToolError } from "../src/tools.ts";
+import { PrivateFolder, ToolError } from "../src/util/exec.ts";
 
 /** A provider's inputs are its outputs too, though its class does not declare them. */
 type Connection = Partial<Record<"kubeconfig" | "context" | "cluster", pulumi.Output<string | undefined>>>;

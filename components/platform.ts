@@ -1,10 +1,10 @@
 import type { z } from "zod";
 import * as pulumi from "@pulumi/pulumi";
 import { addressFaults } from "../src/cluster/addresses.ts";
-import { type Fault, throwIfAny } from "../src/faults.ts";
-import type { Machine, MachineGroup, NodeSpec } from "../src/machine.ts";
+import { type Fault, throwIfAny } from "../src/pulumi/errors.ts";
+import type { Machine, MachineGroup, NodeSpec } from "../src/model/machine.ts";
 import { controllerTolerations } from "../src/platforms/cloud.ts";
-import type { PlannedNode, Planner, PlatformPlan } from "../src/platforms/platform.ts";
+import type { PlannedNode, Planner, PlatformPlan } from "../src/platforms/plan.ts";
 import { block, parseSettings } from "../src/settings/check.ts";
 import type { TalosConfig } from "./talos-config.ts";
 import type { UbuntuHost } from "./ubuntu-fleet.ts";

@@ -2,7 +2,7 @@ import type * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
 import type { ControllerArgs } from "../src/addons/chart.ts";
-import { CONFIG_SECRET, driverConfig, driverValues } from "../src/addons/proxmox-csi.ts";
+import { CONFIG_SECRET, driverConfig, driverValues } from "../src/platforms/proxmox/charts.ts";
 import { csiSchema } from "../src/platforms/proxmox/settings.ts";
 import { parseSettings } from "../src/settings/check.ts";
 import { credentials } from "./objects.ts";

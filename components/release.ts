@@ -2,7 +2,7 @@ import type * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { ChartSettings } from "../src/addons/chart.ts";
 import { countOfChanges } from "../src/commands.ts";
-import { type Data, mergeDeep } from "../src/data.ts";
+import { type Data, mergeDeep } from "../src/util/data.ts";
 import { freeIfPending } from "./pending-release.ts";
 import { sdk } from "./sdks.ts";
 

@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { isOnPath } from "../src/tools.ts";
+import { isOnPath } from "../src/util/exec.ts";
 
 const warned = new Set<string>();
 

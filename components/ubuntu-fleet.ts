@@ -1,5 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { byName } from "../src/data.ts";
+import { byName } from "../src/util/data.ts";
 import type { Timeouts } from "../src/run/wanted.ts";
 import { mergeSsh } from "../src/ubuntu/login.ts";
 import type { HostSettings, SshSettings, UbuntuSettings } from "../src/ubuntu/settings.ts";

@@ -1,7 +1,7 @@
 /** The kinds of local Command that this project declares. */
 import { local } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
-import { type Data, isData } from "./data.ts";
+import { type Data, isData } from "./util/data.ts";
 import type { Action } from "./run/actions.ts";
 import type { AppendOnly } from "./run/append-only.ts";
 

@@ -2,12 +2,12 @@
 import type * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { remember } from "../../src/commands.ts";
-import { byName } from "../../src/data.ts";
-import { after, gated, refuseIfAny, unchanged } from "../../src/faults.ts";
-import type { GroupMember, MachineGroup } from "../../src/machine.ts";
+import { byName } from "../../src/util/data.ts";
+import { after, gated, refuseIfAny, unchanged } from "../../src/pulumi/errors.ts";
+import type { GroupMember, MachineGroup } from "../../src/model/machine.ts";
 import { clusterTag, privateDnsName } from "../../src/platforms/aws/layout.ts";
 import type { PlannedInstance } from "../../src/platforms/aws/plan.ts";
-import { pack, sizeFaults } from "../../src/user-data.ts";
+import { pack, sizeFaults } from "../../src/talos/user-data.ts";
 import { sdk } from "../sdks.ts";
 import type { AwsContext } from "./context.ts";
 import { METADATA_OPTIONS, type Surroundings } from "./instances.ts";

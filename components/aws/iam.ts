@@ -1,5 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { gated } from "../../src/faults.ts";
+import { gated } from "../../src/pulumi/errors.ts";
 import { partitionOf } from "../../src/platforms/aws/layout.ts";
 import { TRUST_EC2 } from "../../src/platforms/aws/policies.ts";
 import { sdk } from "../sdks.ts";

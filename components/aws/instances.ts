@@ -1,10 +1,10 @@
 /** Single instances. They have no user data: Talos waits in maintenance mode, behind the security group. */
 import type * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import { type Fault, gated, refuseIfAny, unchanged } from "../../src/faults.ts";
-import { NODE_REMEDY } from "../../src/fixed.ts";
-import type { Machine } from "../../src/machine.ts";
-import { API_PORT } from "../../src/network.ts";
+import { type Fault, gated, refuseIfAny, unchanged } from "../../src/pulumi/errors.ts";
+import { NODE_REMEDY } from "../../src/model/issues.ts";
+import type { Machine } from "../../src/model/machine.ts";
+import { API_PORT } from "../../src/util/network.ts";
 import { clusterTag } from "../../src/platforms/aws/layout.ts";
 import type { PlannedInstance } from "../../src/platforms/aws/plan.ts";
 import { sdk } from "../sdks.ts";

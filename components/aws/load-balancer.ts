@@ -1,8 +1,8 @@
 import type * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
-import { digest } from "../../src/digest.ts";
-import { gated } from "../../src/faults.ts";
-import { API_PORT } from "../../src/network.ts";
+import { digest } from "../../src/protocol/digest.ts";
+import { gated } from "../../src/pulumi/errors.ts";
+import { API_PORT } from "../../src/util/network.ts";
 import { ANYWHERE } from "../../src/platforms/cloud.ts";
 import { sdk } from "../sdks.ts";
 import type { AwsContext } from "./context.ts";

@@ -1,7 +1,7 @@
 import type * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import { mapValues } from "../../src/data.ts";
-import { gated } from "../../src/faults.ts";
+import { mapValues } from "../../src/util/data.ts";
+import { gated } from "../../src/pulumi/errors.ts";
 import { clusterTag, subnetCidr } from "../../src/platforms/aws/layout.ts";
 import { ANYWHERE } from "../../src/platforms/cloud.ts";
 import { sdk } from "../sdks.ts";

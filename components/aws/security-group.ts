@@ -1,7 +1,7 @@
 import type * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
-import { cached } from "../../src/data.ts";
-import { gated } from "../../src/faults.ts";
+import { cached } from "../../src/util/data.ts";
+import { gated } from "../../src/pulumi/errors.ts";
 import { ANYWHERE, type FirewallRule } from "../../src/platforms/cloud.ts";
 import { sdk } from "../sdks.ts";
 import { type AwsContext, nameTag } from "./context.ts";

@@ -1,6 +1,6 @@
 /** Instances that run Ubuntu, for `UbuntuNode` to join. */
 import * as pulumi from "@pulumi/pulumi";
-import { cached } from "../../src/data.ts";
+import { cached } from "../../src/util/data.ts";
 import { architectureOf } from "../../src/platforms/aws/layout.ts";
 import type { PlannedInstance } from "../../src/platforms/aws/plan.ts";
 import { sdk } from "../sdks.ts";

@@ -1,7 +1,7 @@
 import type * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { ChartArgs, ControllerArgs } from "../../src/addons/chart.ts";
-import { CONTROLLER_SECRET, controllerValues, CSI_SECRET, csiValues } from "../../src/addons/hetzner.ts";
+import { CONTROLLER_SECRET, controllerValues, CSI_SECRET, csiValues } from "../../src/platforms/hetzner/charts.ts";
 import { controllerSchema, csiSchema } from "../../src/platforms/hetzner/settings.ts";
 import { parseSettings } from "../../src/settings/check.ts";
 import { credentials } from "../objects.ts";

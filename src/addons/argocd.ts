@@ -1,6 +1,6 @@
 import type { z } from "zod";
-import type { Data } from "../data.ts";
-import { brokenRules, type Fault } from "../faults.ts";
+import type { Data } from "../util/data.ts";
+import { brokenRules, type Fault } from "../pulumi/errors.ts";
 import { block } from "../settings/check.ts";
 import { dnsName, input, name, text, textLike } from "../settings/values.ts";
 import { chartSettings } from "./chart.ts";

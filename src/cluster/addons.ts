@@ -2,11 +2,11 @@
 import { argoCdFaults } from "../addons/argocd.ts";
 import { ciliumFaults, cniFaults } from "../addons/cilium/checks.ts";
 import { ciliumConflicts } from "../addons/cilium/values.ts";
-import { isData } from "../data.ts";
-import { brokenRules, type Fault } from "../faults.ts";
-import { isAddress } from "../network.ts";
+import { isData } from "../util/data.ts";
+import { brokenRules, type Fault } from "../pulumi/errors.ts";
+import { isAddress } from "../util/network.ts";
 import type { TalosSettings } from "../settings/talos.ts";
-import { planFabric } from "./fabric.ts";
+import { planFabric } from "../model/node-network.ts";
 import type { ClusterSettings } from "./settings.ts";
 import type { Placed } from "./topology.ts";
 

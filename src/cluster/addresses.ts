@@ -1,7 +1,7 @@
 /** Checks on how the platforms' networks, the VIP and the cluster's own ranges fit together. */
-import type { Fault } from "../faults.ts";
-import { isHostOf, overlap } from "../network.ts";
-import type { PlatformPlan } from "../platforms/platform.ts";
+import type { Fault } from "../pulumi/errors.ts";
+import { isHostOf, overlap } from "../util/network.ts";
+import type { PlatformPlan } from "../platforms/plan.ts";
 import type { TalosSettings } from "../settings/talos.ts";
 
 function rangeFaults({ podCidrs, serviceCidrs }: TalosSettings, { site, nodes }: PlatformPlan): Fault[] {

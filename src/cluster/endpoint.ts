@@ -1,8 +1,8 @@
 /** Where the Kubernetes API is, for the nodes and for Pulumi. */
 import * as pulumi from "@pulumi/pulumi";
-import { unique } from "../data.ts";
-import { isSingle, type Machine, type MachineGroup } from "../machine.ts";
-import { apiUrl, hostOf, isAddress } from "../network.ts";
+import { unique } from "../util/data.ts";
+import { isSingle, type Machine, type MachineGroup } from "../model/machine.ts";
+import { apiUrl, hostOf, isAddress } from "../util/network.ts";
 import type { TalosSettings } from "../settings/talos.ts";
 import { endpointNode, type Placed } from "./topology.ts";
 

@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { isGroup, type Machine, type MachineGroup } from "../machine.ts";
+import { isGroup, type Machine, type MachineGroup } from "../model/machine.ts";
 
 export interface NodeRow {
   name: string;

@@ -1,17 +1,17 @@
 /** Checks a whole cluster's settings at once, before any resource exists. */
-import type { Data } from "../data.ts";
-import { type Fault, SettingsError } from "../faults.ts";
-import type { NodeSpec } from "../machine.ts";
+import type { Data } from "../util/data.ts";
+import { type Fault, SettingsError } from "../pulumi/errors.ts";
+import type { NodeSpec } from "../model/machine.ts";
 import { planPlatforms } from "../platforms/index.ts";
 import { salvageSettings } from "../settings/check.ts";
 import type { TalosSettings } from "../settings/talos.ts";
 import { ubuntuFaults } from "../ubuntu/plan.ts";
 import { addOnFaults, storageFaults } from "./addons.ts";
 import { addressFaults } from "./addresses.ts";
-import { planFabric } from "./fabric.ts";
+import { planFabric } from "../model/node-network.ts";
 import { rangeSizeFaults } from "./ranges.ts";
 import { clusterSchema, type ClusterSettings, joinSchema, type JoinSettings } from "./settings.ts";
-import { planTalos } from "./talos.ts";
+import { planTalos } from "../talos/plan.ts";
 import { type Placed, sizeFaults, topologyFaults } from "./topology.ts";
 
 export interface BuildPlan {

@@ -1,10 +1,10 @@
 /** Checks on the set of nodes, whichever platforms they come from. */
-import { groupBy } from "../data.ts";
-import type { Fault } from "../faults.ts";
-import type { NodeSpec } from "../machine.ts";
-import { apiUrl, hostOf } from "../network.ts";
+import { groupBy } from "../util/data.ts";
+import type { Fault } from "../pulumi/errors.ts";
+import type { NodeSpec } from "../model/machine.ts";
+import { apiUrl, hostOf } from "../util/network.ts";
 import type { TalosSettings } from "../settings/talos.ts";
-import { planFabric } from "./fabric.ts";
+import { planFabric } from "../model/node-network.ts";
 
 const MAX_NODES = 2000;
 

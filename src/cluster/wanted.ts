@@ -1,10 +1,10 @@
 /** Puts a cluster's machines into the form that the rollout and settle read. */
 import * as pulumi from "@pulumi/pulumi";
-import { digest } from "../digest.ts";
-import { extensionsOf, installerImage, schematicOf } from "../image.ts";
-import { parseTaints } from "../labels.ts";
-import { isGroup, type Machine, type MachineGroup, type NodeSpec } from "../machine.ts";
-import { labelsOf } from "../patches/product.ts";
+import { digest } from "../protocol/digest.ts";
+import { extensionsOf, installerImage, schematicOf } from "../talos/image.ts";
+import { parseTaints } from "../model/labels.ts";
+import { isGroup, type Machine, type MachineGroup, type NodeSpec } from "../model/machine.ts";
+import { labelsOf } from "../talos/patches/generated.ts";
 import type { NodeTemplate, Target, WantedGroup, WantedNode } from "../run/wanted.ts";
 import type { TalosSettings } from "../settings/talos.ts";
 import { dialAddress } from "./endpoint.ts";

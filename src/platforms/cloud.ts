@@ -1,10 +1,10 @@
 /** What the cloud platforms have in common. */
 import { z } from "zod";
-import { mapValues, unique } from "../data.ts";
-import type { Defaults } from "../defaults.ts";
-import type { Fault } from "../faults.ts";
-import { parseTaints, PLATFORM_LABEL } from "../labels.ts";
-import type { NodeSpec } from "../machine.ts";
+import { mapValues, unique } from "../util/data.ts";
+import type { Defaults } from "../protocol/defaults.ts";
+import type { Fault } from "../pulumi/errors.ts";
+import { parseTaints, PLATFORM_LABEL } from "../model/labels.ts";
+import type { NodeSpec } from "../model/machine.ts";
 import { block } from "../settings/check.ts";
 import type { TalosSettings } from "../settings/talos.ts";
 import { integer, listOf, oneOf, sourceCidr, textLike } from "../settings/values.ts";

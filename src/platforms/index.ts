@@ -1,6 +1,6 @@
 /** Every platform's settings and planner. Its component has a matching entry in components/platforms.ts. */
 import type { z } from "zod";
-import type { Fault } from "../faults.ts";
+import type { Fault } from "../pulumi/errors.ts";
 import type { TalosSettings } from "../settings/talos.ts";
 import { planAws } from "./aws/plan.ts";
 import { awsSchema } from "./aws/settings.ts";
@@ -8,7 +8,7 @@ import { planHetzner } from "./hetzner/plan.ts";
 import { hetznerSchema } from "./hetzner/settings.ts";
 import { planMetal } from "./metal/plan.ts";
 import { metalSchema } from "./metal/settings.ts";
-import type { PlatformPlan } from "./platform.ts";
+import type { PlatformPlan } from "./plan.ts";
 import { planProxmox } from "./proxmox/plan.ts";
 import { proxmoxSchema } from "./proxmox/settings.ts";
 

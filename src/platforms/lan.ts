@@ -1,10 +1,10 @@
 /** What platforms on the user's own network have in common. */
-import type { Data } from "../data.ts";
-import type { Fault } from "../faults.ts";
-import type { NodeSpec, Site } from "../machine.ts";
-import { contains, isHostOf, prefixLength } from "../network.ts";
+import type { Data } from "../util/data.ts";
+import type { Fault } from "../pulumi/errors.ts";
+import type { NodeSpec, Site } from "../model/machine.ts";
+import { contains, isHostOf, prefixLength } from "../util/network.ts";
 import { address, cidr, integer, listOf } from "../settings/values.ts";
-import { subnetPatch } from "./platform.ts";
+import { subnetPatch } from "./plan.ts";
 
 export const lanSettings = {
   /** The LAN that the nodes are on. */

@@ -1,5 +1,5 @@
 /** The actions of the program that runs during an `up`. */
-import type { PrivateFolder } from "../tools.ts";
+import type { PrivateFolder } from "../util/exec.ts";
 import { type AppendOnly, appendOnly } from "./append-only.ts";
 import { awaitApi, bootstrap } from "./bootstrap.ts";
 import { type CloudNodesInput, initializeNodes } from "./cloud-nodes.ts";

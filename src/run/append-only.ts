@@ -1,4 +1,4 @@
-import { CLUSTER_REMEDY } from "../fixed.ts";
+import { CLUSTER_REMEDY } from "../model/issues.ts";
 import { Stop } from "./wait.ts";
 
 export interface AppendOnly {

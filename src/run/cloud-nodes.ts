@@ -1,6 +1,6 @@
 /** A cloud controller initializes only Nodes with its taint, which a kubelet sets only when it registers. */
-import { PLATFORM_LABEL } from "../labels.ts";
-import type { PrivateFolder } from "../tools.ts";
+import { PLATFORM_LABEL } from "../model/labels.ts";
+import type { PrivateFolder } from "../util/exec.ts";
 import { Kubectl } from "./kubectl.ts";
 import type { KubeNode } from "./live.ts";
 import { report, Stop, waitUntil } from "./wait.ts";

@@ -1,8 +1,8 @@
 /** Compares machine configs. */
 import { isDeepStrictEqual } from "node:util";
 import { parseAllDocuments } from "yaml";
-import { type Data, isData, mapValues, valueAt } from "../data.ts";
-import { minor } from "../versions.ts";
+import { type Data, isData, mapValues, valueAt } from "../util/data.ts";
+import { minor } from "../model/versions.ts";
 import type { ConfigChange } from "./live.ts";
 
 /**

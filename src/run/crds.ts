@@ -1,4 +1,4 @@
-import type { PrivateFolder } from "../tools.ts";
+import type { PrivateFolder } from "../util/exec.ts";
 import { Kubectl } from "./kubectl.ts";
 import { explaining, waitUntil } from "./wait.ts";
 import type { KubeAccess } from "./wanted.ts";

@@ -1,5 +1,5 @@
 /** Cordons of our own, which are marked so that an operator's are never ended. */
-import { ToolError } from "../tools.ts";
+import { ToolError } from "../util/exec.ts";
 import type { Kubectl } from "./kubectl.ts";
 import type { KubeNode } from "./live.ts";
 import { CORDON_ANNOTATION } from "./record.ts";

@@ -1,6 +1,6 @@
 /** Carries out a plan's steps, and stops at the first batch in which one fails. */
 import { IMAGE_KERNEL_ARGS } from "../talos/grub.ts";
-import { patchConfig, ToolError } from "../tools.ts";
+import { patchConfig, ToolError } from "../util/exec.ts";
 import { API_MINUTES, drainNode, patiently, uncordonNode } from "./drain.ts";
 import { healthOf, HealthWatch } from "./health.ts";
 import { answers, healthProblems, isControlPlane, isNetworked, type Live, type LiveNode, named } from "./live.ts";

@@ -1,6 +1,6 @@
 /** What happens to a machine before the Talos provider sends its first config. */
-import { patchConfig, ToolError } from "../tools.ts";
-import { minor } from "../versions.ts";
+import { patchConfig, ToolError } from "../util/exec.ts";
+import { minor } from "../model/versions.ts";
 import { describeContact, isControlPlane, isWithoutApi } from "./live.ts";
 import { identify, inParallel, maintenanceTarget } from "./observe.ts";
 import { foreignMachine } from "./plan/identity.ts";

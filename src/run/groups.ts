@@ -1,5 +1,5 @@
 /** A platform starts and ends a group's members by itself, so they are found when a run begins. */
-import { GROUP_LABEL } from "../labels.ts";
+import { GROUP_LABEL } from "../model/labels.ts";
 import { isControlPlane, type KubeNode } from "./live.ts";
 import { identify, inParallel } from "./observe.ts";
 import type { Session } from "./session.ts";

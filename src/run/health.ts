@@ -1,5 +1,5 @@
 /** Asks one node whether it is healthy, and whether it stays so. */
-import { ToolError } from "../tools.ts";
+import { ToolError } from "../util/exec.ts";
 import { type Health, isControlPlane, type LiveNode } from "./live.ts";
 import type { Session } from "./session.ts";
 import { API_SERVER, type StaticPod, staticPodProblems } from "./static-pods.ts";

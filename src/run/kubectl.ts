@@ -1,9 +1,9 @@
 /** The Kubernetes API, through kubectl. */
-import type { Data } from "../data.ts";
-import type { Taint } from "../labels.ts";
-import { apiUrl } from "../network.ts";
+import type { Data } from "../util/data.ts";
+import type { Taint } from "../model/labels.ts";
+import { apiUrl } from "../util/network.ts";
 import { kubeconfig, oneRun, serverOf } from "../talos/credentials.ts";
-import { type PrivateFolder, runTool, ToolError } from "../tools.ts";
+import { type PrivateFolder, runTool, ToolError } from "../util/exec.ts";
 import type { KubeNode } from "./live.ts";
 import {
   CORDON_ANNOTATION,

@@ -1,5 +1,5 @@
 /** The cluster as it is, and the judgements about it that planning and execution share. */
-import type { Taint } from "../labels.ts";
+import type { Taint } from "../model/labels.ts";
 import type { Role } from "../settings/node.ts";
 import type { NodeRecord } from "./record.ts";
 import type { Target, WantedNode } from "./wanted.ts";

@@ -1,6 +1,6 @@
 /** The program that Commands run during an `up`: the action is its argument, and the input is JSON on standard input. */
 import { json } from "node:stream/consumers";
-import { PrivateFolder, ToolError } from "../tools.ts";
+import { PrivateFolder, ToolError } from "../util/exec.ts";
 import { type Action, ACTIONS } from "./actions.ts";
 import { unpackInput } from "./packing.ts";
 import { Stop } from "./wait.ts";

@@ -1,7 +1,7 @@
 /** Brings a Node's labels, taints and record in line with its settings. */
 import { isDeepStrictEqual } from "node:util";
-import type { Data } from "../data.ts";
-import { taintId } from "../labels.ts";
+import type { Data } from "../util/data.ts";
+import { taintId } from "../model/labels.ts";
 import type { KubeNode } from "./live.ts";
 import { type NodeRecord, RECORD_ANNOTATION, RESTART_ANNOTATION, REVISION_ANNOTATION } from "./record.ts";
 import type { WantedNode } from "./wanted.ts";

@@ -1,8 +1,8 @@
 /** Asks the Kubernetes API, etcd and every node how things stand. It changes nothing. */
 import pLimit from "p-limit";
-import { byName, valueAt } from "../data.ts";
-import { CLUSTER_LABEL, GROUP_LABEL } from "../labels.ts";
-import { ToolError } from "../tools.ts";
+import { byName, valueAt } from "../util/data.ts";
+import { CLUSTER_LABEL, GROUP_LABEL } from "../model/labels.ts";
+import { ToolError } from "../util/exec.ts";
 import {
   configChange,
   imageVersion,

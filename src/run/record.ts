@@ -1,5 +1,5 @@
 /** What this project notes on each Node. It outlives a node's settings, so it is all that is known of a removed one. */
-import type { Taint } from "../labels.ts";
+import type { Taint } from "../model/labels.ts";
 
 export const RECORD_ANNOTATION = "talos-anywhere/record";
 /** The wanted revision that the node last reached. It is taken off while a change is under way. */

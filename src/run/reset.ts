@@ -1,4 +1,4 @@
-import { ToolError } from "../tools.ts";
+import { ToolError } from "../util/exec.ts";
 import { isWithoutApi } from "./live.ts";
 import { identify, inParallel } from "./observe.ts";
 import type { Session } from "./session.ts";

@@ -1,4 +1,4 @@
-import type { PrivateFolder } from "../tools.ts";
+import type { PrivateFolder } from "../util/exec.ts";
 import { Kubectl } from "./kubectl.ts";
 import type { Session } from "./session.ts";
 import { Stop } from "./wait.ts";

@@ -1,5 +1,5 @@
-import { cached } from "../data.ts";
-import { patchConfig, type PrivateFolder } from "../tools.ts";
+import { cached } from "../util/data.ts";
+import { patchConfig, type PrivateFolder } from "../util/exec.ts";
 import { Kubectl } from "./kubectl.ts";
 import { Talosctl } from "./talosctl.ts";
 import type { Access, Wanted, WantedNode } from "./wanted.ts";

@@ -1,8 +1,8 @@
 /** The Talos API, through talosctl. Every flag here exists in talosctl 1.10 to 1.14, or is chosen by version. */
-import { valueAt } from "../data.ts";
+import { valueAt } from "../util/data.ts";
 import { oneRun, talosClient, talosconfig } from "../talos/credentials.ts";
-import { type PrivateFolder, runTool } from "../tools.ts";
-import { minor } from "../versions.ts";
+import { type PrivateFolder, runTool } from "../util/exec.ts";
+import { minor } from "../model/versions.ts";
 import type { Health, Member } from "./live.ts";
 import { COMPONENTS, type StaticPod } from "./static-pods.ts";
 import { report } from "./wait.ts";

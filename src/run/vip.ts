@@ -1,6 +1,6 @@
 /** Moves a VIP off a control plane that is about to leave etcd. */
 import { parseAllDocuments, stringify } from "yaml";
-import { type Data, isData, valueAt } from "../data.ts";
+import { type Data, isData, valueAt } from "../util/data.ts";
 import { API_MINUTES } from "./drain.ts";
 import type { Talosctl } from "./talosctl.ts";
 import { report, waitUntil } from "./wait.ts";

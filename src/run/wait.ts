@@ -1,5 +1,5 @@
 import { setTimeout } from "node:timers/promises";
-import { ToolError } from "../tools.ts";
+import { ToolError } from "../util/exec.ts";
 
 /** Ends the run with a message for the operator, and no stack trace. */
 export class Stop extends Error {}

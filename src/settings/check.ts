@@ -1,8 +1,8 @@
 /** Turns a schema's complaints into faults that a person can act on. */
 import { closest, distance } from "fastest-levenshtein";
 import { z } from "zod";
-import { type Data, isData, mapValues, valueAt } from "../data.ts";
-import { type Fault, SettingsError } from "../faults.ts";
+import { type Data, isData, mapValues, valueAt } from "../util/data.ts";
+import { type Fault, SettingsError } from "../pulumi/errors.ts";
 
 type Issue = z.core.$ZodIssue;
 

@@ -1,11 +1,11 @@
 /** The settings that pools and nodes have on every platform, and how a node inherits them. */
 import type * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
-import { byName, type Data, mapValues, mergeDeep } from "../data.ts";
-import type { Fault } from "../faults.ts";
-import { LABEL_KEY, LABEL_VALUE, TAINT } from "../labels.ts";
-import type { NodeSpec } from "../machine.ts";
-import { loadPatches } from "../patches/load.ts";
+import { byName, type Data, mapValues, mergeDeep } from "../util/data.ts";
+import type { Fault } from "../pulumi/errors.ts";
+import { LABEL_KEY, LABEL_VALUE, TAINT } from "../model/labels.ts";
+import type { NodeSpec } from "../model/machine.ts";
+import { loadPatches } from "../talos/patches/load.ts";
 import { block } from "./check.ts";
 import { flag, integer, listOf, mapOf, name, oneOf, orEmpty, plainSchemas, respelt, textLike } from "./values.ts";
 

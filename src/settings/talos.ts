@@ -1,7 +1,7 @@
 /** The settings that hold for every Talos node of a cluster, wherever it runs. */
 import { z } from "zod";
-import { apiUrl, hostOf, isAddress, isDnsName } from "../network.ts";
-import type { LoadedPatch } from "../patches/load.ts";
+import { apiUrl, hostOf, isAddress, isDnsName } from "../util/network.ts";
+import type { LoadedPatch } from "../talos/patches/load.ts";
 import { block } from "./check.ts";
 import { imageSettings, patchList, type Role } from "./node.ts";
 import {

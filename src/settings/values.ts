@@ -1,8 +1,8 @@
 /** The kinds of value that settings are made of. Each accepts the spellings that people really write. */
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
-import { type Data, isData } from "../data.ts";
-import { isAddress, isCidr, isDnsLabel, isDnsName, networkAddress, prefixLength } from "../network.ts";
+import { type Data, isData } from "../util/data.ts";
+import { isAddress, isCidr, isDnsLabel, isDnsName, networkAddress, prefixLength } from "../util/network.ts";
 
 type Schema<S extends z.ZodType> = z.ZodType<z.output<S>, z.input<S>>;
 

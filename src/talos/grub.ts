@@ -1,8 +1,8 @@
 /** A machine that boots with GRUB takes the kernel arguments in its image only if its config says so. */
-import { kernelArgsOf } from "../image.ts";
-import type { NodeSpec } from "../machine.ts";
+import { kernelArgsOf } from "./image.ts";
+import type { NodeSpec } from "../model/machine.ts";
 import type { TalosSettings } from "../settings/talos.ts";
-import { minor } from "../versions.ts";
+import { minor } from "../model/versions.ts";
 
 export const IMAGE_KERNEL_ARGS = JSON.stringify({ machine: { install: { grubUseUKICmdline: true } } });
 

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import * as pulumi from "@pulumi/pulumi";
-import type { Fault } from "../faults.ts";
+import type { Fault } from "../pulumi/errors.ts";
 import type { Login } from "../run/ubuntu/input.ts";
 import type { SshSettings } from "./settings.ts";
 

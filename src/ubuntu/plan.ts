@@ -1,7 +1,7 @@
 /** Checks on how Ubuntu machines fit the rest of a cluster. */
 import type { Placed } from "../cluster/topology.ts";
-import { groupBy } from "../data.ts";
-import type { Fault } from "../faults.ts";
+import { groupBy } from "../util/data.ts";
+import type { Fault } from "../pulumi/errors.ts";
 import { loginOf, mergeSsh } from "./login.ts";
 import type { UbuntuSettings } from "./settings.ts";
 

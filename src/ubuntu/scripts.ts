@@ -1,6 +1,6 @@
 /** The scripts that run on an Ubuntu machine, as the command and the standard input of an SSH session. */
-import { asset } from "../assets.ts";
-import { commandLine, quote } from "../shell.ts";
+import { asset } from "../util/assets.ts";
+import { commandLine, quote } from "../util/shell.ts";
 
 const FILES = { setup: ["common", "gpu", "setup"], join: ["common", "newest-key", "join"], leave: ["common", "leave"] };
 

@@ -1,9 +1,9 @@
 // Renders machine configs with the real talosctl, as the provider does.
 import { real } from "../../sandbox/real-tools.ts";
 import { Config } from "../../sandbox/world/config.ts";
-import { installerImage } from "../../src/image.ts";
-import { userPatches } from "../../src/patches/candidates.ts";
-import { nodePatches, rolePatches, surroundingsOf } from "../../src/patches/product.ts";
+import { installerImage } from "../../src/talos/image.ts";
+import { userPatches } from "../../src/talos/patches/samples.ts";
+import { nodePatches, rolePatches, surroundingsOf } from "../../src/talos/patches/generated.ts";
 import { planned } from "./settings.js";
 
 export const secrets = await real("talosctl", "gen", "secrets", "--talos-version", "v1.6", "--output-file", "-");

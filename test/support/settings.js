@@ -1,8 +1,8 @@
 import { planCluster } from "../../src/cluster/plan.ts";
-import { versionWarnings } from "../../src/cluster/talos.ts";
+import { versionWarnings } from "../../src/talos/plan.ts";
 import { clusterWarnings } from "../../src/cluster/warnings.ts";
-import { DEFAULTS } from "../../src/defaults.ts";
-import { SettingsError } from "../../src/faults.ts";
+import { DEFAULTS } from "../../src/protocol/defaults.ts";
+import { SettingsError } from "../../src/pulumi/errors.ts";
 import { planPlatforms } from "../../src/platforms/index.ts";
 
 export const planned = (stack) =>

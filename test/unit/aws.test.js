@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { overlap } from "../../src/network.ts";
+import { overlap } from "../../src/util/network.ts";
 import { architectureOf, subnetCidr } from "../../src/platforms/aws/layout.ts";
 import { nodePolicy } from "../../src/platforms/aws/policies.ts";
 import { faultsOf } from "../support/settings.js";

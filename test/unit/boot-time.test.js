@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { parse, stringify } from "yaml";
-import { schematicOf } from "../../src/image.ts";
+import { schematicOf } from "../../src/talos/image.ts";
 import { configChange, parseConfig } from "../../src/run/config-change.ts";
 import { plan } from "../../src/run/plan/planner.ts";
 import { Cluster, goalOf, newStack } from "../support/planner-model.js";

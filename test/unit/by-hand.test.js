@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { test } from "node:test";
-import { ownMachine } from "../../src/own-machine.ts";
+import { ownMachine } from "../../src/platforms/own-machine.ts";
 
 function runProgram(cni, body) {
   const program = `

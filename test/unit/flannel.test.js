@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { defaultsFrom } from "../../src/defaults.ts";
-import { rolePatches, surroundingsOf } from "../../src/patches/product.ts";
+import { defaultsFrom } from "../../src/protocol/defaults.ts";
+import { rolePatches, surroundingsOf } from "../../src/talos/patches/generated.ts";
 import { checkFlannelPlugin } from "../../src/run/ubuntu/flannel.ts";
 import { render } from "../support/render.js";
 import { planned, warningsOf } from "../support/settings.js";

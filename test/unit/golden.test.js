@@ -8,7 +8,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { createLoadBalancer } from "../../components/aws/load-balancer.ts";
 import { Cluster } from "../../components/index.ts";
 import { schematicId } from "../../sandbox/providers/talos.ts";
-import { digest } from "../../src/digest.ts";
+import { digest } from "../../src/protocol/digest.ts";
 import { packInput, unpackInput } from "../../src/run/packing.ts";
 import { currentTerm, kubeconfig, talosClient, talosconfig } from "../../src/talos/credentials.ts";
 

@@ -8,7 +8,7 @@ import { isWithoutApi } from "../../src/run/live.ts";
 import { identify } from "../../src/run/observe.ts";
 import { openSession } from "../../src/run/session.ts";
 import { withoutVips } from "../../src/run/vip.ts";
-import { PrivateFolder } from "../../src/tools.ts";
+import { PrivateFolder } from "../../src/util/exec.ts";
 import { secrets } from "../support/render.js";
 import { recorded, replayingTools, transcript } from "../support/transcripts.js";
 

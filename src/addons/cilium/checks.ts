@@ -1,6 +1,6 @@
 /** Checks on how Cilium's pools, peers and gateways fit the cluster's networks. */
 import type { Placed } from "../../cluster/topology.ts";
-import { brokenRules, type Fault } from "../../faults.ts";
+import { brokenRules, type Fault } from "../../pulumi/errors.ts";
 import type { TalosSettings } from "../../settings/talos.ts";
 import { gatewayCrdsUrl, neighbours } from "./objects.ts";
 import { defaultPool, meet, POOL_LABEL, poolHolding, type Span, spanOf, spanOfCidr } from "./pools.ts";

@@ -1,4 +1,4 @@
-import { addressNumber, capacity, isCidr, networkAddress } from "../../network.ts";
+import { addressNumber, capacity, isCidr, networkAddress } from "../../util/network.ts";
 import type { CiliumSettings } from "./settings.ts";
 
 export const POOL_LABEL = "talos-anywhere/address-pool";

@@ -1,6 +1,6 @@
 import type { z } from "zod";
-import { DEFAULTS } from "../../defaults.ts";
-import { isAddress, isCidr } from "../../network.ts";
+import { DEFAULTS } from "../../protocol/defaults.ts";
+import { isAddress, isCidr } from "../../util/network.ts";
 import { block } from "../../settings/check.ts";
 import {
   address,
@@ -16,7 +16,7 @@ import {
   textLike,
   url,
 } from "../../settings/values.ts";
-import { minor } from "../../versions.ts";
+import { minor } from "../../model/versions.ts";
 import { chartSource, chartVersion } from "../chart.ts";
 
 const isRange = (text: string): boolean =>

@@ -1,5 +1,5 @@
 /** Names and ranges that follow from a zone or a type alone, so that no other setting can move them. */
-import { nthSubnet } from "../../network.ts";
+import { nthSubnet } from "../../util/network.ts";
 
 export const regionOf = (zone: string): string => zone.slice(0, -1);
 

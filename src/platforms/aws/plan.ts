@@ -1,16 +1,16 @@
 import type { Input } from "@pulumi/pulumi";
-import { STORAGE_CLASS } from "../../addons/aws.ts";
-import { ETHERNET_MTU } from "../../cluster/fabric.ts";
-import { groupBy, mapValues, unique } from "../../data.ts";
-import { brokenRules, type Fault } from "../../faults.ts";
-import { extensionsOf, GUEST_AGENT } from "../../image.ts";
-import type { NodeSpec } from "../../machine.ts";
-import { prefixLength } from "../../network.ts";
+import { STORAGE_CLASS } from "./charts.ts";
+import { ETHERNET_MTU } from "../../model/node-network.ts";
+import { groupBy, mapValues, unique } from "../../util/data.ts";
+import { brokenRules, type Fault } from "../../pulumi/errors.ts";
+import { extensionsOf, GUEST_AGENT } from "../../talos/image.ts";
+import type { NodeSpec } from "../../model/machine.ts";
+import { prefixLength } from "../../util/network.ts";
 import { resolveNodes } from "../../settings/node.ts";
 import type { TalosSettings } from "../../settings/talos.ts";
-import { minor } from "../../versions.ts";
+import { minor } from "../../model/versions.ts";
 import { adminFaults, withCountedNodes } from "../cloud.ts";
-import { type Planner, subnetPatch } from "../platform.ts";
+import { type Planner, subnetPatch } from "../plan.ts";
 import { lacksUefi, regionOf } from "./layout.ts";
 import { type AwsSettings, instanceSettings } from "./settings.ts";
 

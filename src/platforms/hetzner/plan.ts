@@ -1,13 +1,13 @@
 import type { Input } from "@pulumi/pulumi";
 import semverSatisfies from "semver/functions/satisfies.js";
-import { STORAGE_CLASS } from "../../addons/hetzner.ts";
-import { brokenRules, type Fault } from "../../faults.ts";
-import type { NodeSpec } from "../../machine.ts";
-import { capacity, networkAddress, nthAddress, within } from "../../network.ts";
+import { STORAGE_CLASS } from "./charts.ts";
+import { brokenRules, type Fault } from "../../pulumi/errors.ts";
+import type { NodeSpec } from "../../model/machine.ts";
+import { capacity, networkAddress, nthAddress, within } from "../../util/network.ts";
 import { resolveNodes } from "../../settings/node.ts";
 import type { TalosSettings } from "../../settings/talos.ts";
 import { adminFaults, withCountedNodes } from "../cloud.ts";
-import { type Planner, subnetPatch } from "../platform.ts";
+import { type Planner, subnetPatch } from "../plan.ts";
 import { type HetznerSettings, serverSettings } from "./settings.ts";
 
 const ZONES: Record<string, string> = {

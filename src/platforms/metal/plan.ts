@@ -1,13 +1,13 @@
-import { unique } from "../../data.ts";
-import type { Fault } from "../../faults.ts";
-import { GUEST_AGENT } from "../../image.ts";
-import type { NodeSpec } from "../../machine.ts";
-import { mentions } from "../../patches/mentions.ts";
+import { unique } from "../../util/data.ts";
+import type { Fault } from "../../pulumi/errors.ts";
+import { GUEST_AGENT } from "../../talos/image.ts";
+import type { NodeSpec } from "../../model/machine.ts";
+import { mentions } from "../../talos/patches/mentions.ts";
 import { planInstallDisk } from "../../settings/install-disk.ts";
 import { resolveNodes } from "../../settings/node.ts";
 import type { TalosSettings } from "../../settings/talos.ts";
 import { lanFaults, lanPatches, lanSite, sharesVip, staticAddressPatch } from "../lan.ts";
-import type { Planner } from "../platform.ts";
+import type { Planner } from "../plan.ts";
 import { machineSettings, type MetalSettings } from "./settings.ts";
 
 export interface PlannedMachine {

@@ -1,12 +1,12 @@
-import { storageClassOf, topologyLabels } from "../../addons/proxmox-csi.ts";
-import { groupBy, unique } from "../../data.ts";
-import { digest } from "../../digest.ts";
-import type { Fault } from "../../faults.ts";
-import { extensionsOf, GUEST_AGENT } from "../../image.ts";
-import type { NodeSpec } from "../../machine.ts";
+import { storageClassOf, topologyLabels } from "./charts.ts";
+import { groupBy, unique } from "../../util/data.ts";
+import { digest } from "../../protocol/digest.ts";
+import type { Fault } from "../../pulumi/errors.ts";
+import { extensionsOf, GUEST_AGENT } from "../../talos/image.ts";
+import type { NodeSpec } from "../../model/machine.ts";
 import { resolveNodes } from "../../settings/node.ts";
 import { lanFaults, lanPatches, lanSite, staticAddressPatch } from "../lan.ts";
-import type { Planner } from "../platform.ts";
+import type { Planner } from "../plan.ts";
 import { type ProxmoxSettings, vmSettings } from "./settings.ts";
 
 export interface Disk {

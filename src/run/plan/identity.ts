@@ -1,5 +1,5 @@
 /** Whether each wanted node is the machine that the cluster knows by that name. */
-import { changedValues, NODE_REMEDY } from "../../fixed.ts";
+import { changedValues, NODE_REMEDY } from "../../model/issues.ts";
 import { answers, describeContact, isControlPlane, isKnown, type LiveNode } from "../live.ts";
 import type { Goal } from "./steps.ts";
 

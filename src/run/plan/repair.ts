@@ -1,5 +1,5 @@
 /** Steps that may mend a sick node, and so do not wait for a healthy cluster. */
-import { talosRuns } from "../../versions.ts";
+import { talosRuns } from "../../model/versions.ts";
 import { type Answering, isControlPlane, type LiveNode } from "../live.ts";
 import { configureOf, type Goal, predatesKernelArgs, reboots, type Step, upgradeOf } from "./steps.ts";
 import type { Survey } from "./survey.ts";

@@ -1,8 +1,8 @@
 /** The steps that a plan is made of, and which of them one node needs. */
-import { groupBy } from "../../data.ts";
-import { POOL_LABEL } from "../../labels.ts";
+import { groupBy } from "../../util/data.ts";
+import { POOL_LABEL } from "../../model/labels.ts";
 import { IMAGE_KERNEL_ARGS_SINCE } from "../../talos/grub.ts";
-import { minor, talosRuns } from "../../versions.ts";
+import { minor, talosRuns } from "../../model/versions.ts";
 import { type Answering, isControlPlane, type LiveNode } from "../live.ts";
 import type { Image, Wanted } from "../wanted.ts";
 

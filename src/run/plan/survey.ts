@@ -1,5 +1,5 @@
 /** Sorts the nodes of a working cluster by what a plan may do with them. */
-import { GROUP_LABEL } from "../../labels.ts";
+import { GROUP_LABEL } from "../../model/labels.ts";
 import {
   ailments,
   type Answering,

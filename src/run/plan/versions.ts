@@ -1,5 +1,5 @@
 /** Which version changes can be made from where the cluster stands. */
-import { describeRange, minor, talosRuns } from "../../versions.ts";
+import { describeRange, minor, talosRuns } from "../../model/versions.ts";
 import { type Answering, answers, hasJoined, isControlPlane, type Live, type LiveNode } from "../live.ts";
 import { type Goal, upgradeOf } from "./steps.ts";
 

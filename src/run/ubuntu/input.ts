@@ -1,5 +1,5 @@
 /** What `UbuntuNode`'s local commands read, and what the first of them answers. */
-import type { Taint } from "../../labels.ts";
+import type { Taint } from "../../model/labels.ts";
 import type { KubeAccess, Timeouts } from "../wanted.ts";
 
 export interface Hop {

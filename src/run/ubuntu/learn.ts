@@ -1,7 +1,7 @@
 /** What a joining machine needs to know, asked of the cluster itself. None of it is secret. */
-import { valueAt } from "../../data.ts";
-import { API_PORT, hostAndPort, nthAddress } from "../../network.ts";
-import { minor } from "../../versions.ts";
+import { valueAt } from "../../util/data.ts";
+import { API_PORT, hostAndPort, nthAddress } from "../../util/network.ts";
+import { minor } from "../../model/versions.ts";
 import { imageVersion } from "../config-change.ts";
 import type { Kubectl } from "../kubectl.ts";
 import { Stop } from "../wait.ts";

@@ -1,4 +1,4 @@
-import type { PrivateFolder } from "../../tools.ts";
+import type { PrivateFolder } from "../../util/exec.ts";
 import { Kubectl } from "../kubectl.ts";
 import type { UbuntuInput } from "./input.ts";
 import { Ssh } from "./ssh.ts";

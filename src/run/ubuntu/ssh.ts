@@ -1,5 +1,5 @@
 /** The local OpenSSH client, which unlike a remote Command can be given a time limit and allowed to fail. */
-import { type PrivateFolder, runTool } from "../../tools.ts";
+import { type PrivateFolder, runTool } from "../../util/exec.ts";
 import { asRoot } from "../../ubuntu/scripts.ts";
 import type { Hop, Login } from "./input.ts";
 

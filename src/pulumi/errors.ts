@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
-import { type Data, unique } from "./data.ts";
-import { changedValues } from "./fixed.ts";
+import { type Data, unique } from "../util/data.ts";
+import { changedValues } from "../model/issues.ts";
 
 /** One thing that is wrong with the user's input. */
 export interface Fault {

@@ -1,10 +1,10 @@
 /** Has talosctl render and validate configs. Throw-away secrets let it run before the cluster has any. */
 import pLimit from "p-limit";
 import { parse } from "yaml";
-import { cached, isData } from "../data.ts";
-import type { Fault } from "../faults.ts";
-import type { Role } from "../settings/node.ts";
-import { PrivateFolder, runTool, ToolError } from "../tools.ts";
+import { cached, isData } from "../../util/data.ts";
+import type { Fault } from "../../pulumi/errors.ts";
+import type { Role } from "../../settings/node.ts";
+import { PrivateFolder, runTool, ToolError } from "../../util/exec.ts";
 import { pack, sizeFaults } from "../user-data.ts";
 
 /** One node's config, as the patches that make it. */

@@ -1,4 +1,4 @@
-import { type Data, valueAt } from "../data.ts";
+import { type Data, valueAt } from "../../util/data.ts";
 
 const SECRETS = "The cluster's secrets are generated once and kept in the stack.";
 const use = (key: string): string => `Use the setting ${key}.`;

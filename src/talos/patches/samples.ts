@@ -1,14 +1,14 @@
 /** Picks the configs that are worth validating: one for each set of nodes that differ in name and address alone. */
 import * as pulumi from "@pulumi/pulumi";
-import { groupBy } from "../data.ts";
-import { type Fault, refuseIfAny } from "../faults.ts";
+import { groupBy } from "../../util/data.ts";
+import { type Fault, refuseIfAny } from "../../pulumi/errors.ts";
 import { installerImage } from "../image.ts";
-import type { NodeSpec } from "../machine.ts";
-import type { TalosSettings } from "../settings/talos.ts";
-import { isOnPath } from "../tools.ts";
-import { possibleContracts } from "../versions.ts";
+import type { NodeSpec } from "../../model/machine.ts";
+import type { TalosSettings } from "../../settings/talos.ts";
+import { isOnPath } from "../../util/exec.ts";
+import { possibleContracts } from "../../model/versions.ts";
 import type { LoadedPatch } from "./load.ts";
-import { nodePatches, rolePatches, surroundingsOf } from "./product.ts";
+import { nodePatches, rolePatches, surroundingsOf } from "./generated.ts";
 import { type Candidate, throwAwaySecrets, validateConfigs } from "./validate.ts";
 
 export const userPatches = (settings: TalosSettings, node: NodeSpec): LoadedPatch[] => [

@@ -1,6 +1,6 @@
-import type { Data } from "../data.ts";
-import type { Fault } from "../faults.ts";
-import type { NodeSpec, Site } from "../machine.ts";
+import type { Data } from "../util/data.ts";
+import type { Fault } from "../pulumi/errors.ts";
+import type { NodeSpec, Site } from "../model/machine.ts";
 import type { TalosSettings } from "../settings/talos.ts";
 
 export interface PlannedNode {

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Data } from "./data.ts";
-import type { Fault } from "./faults.ts";
+import type { Data } from "../util/data.ts";
+import type { Fault } from "../pulumi/errors.ts";
 
 const show = (value: unknown): string => (value === undefined ? "not set" : JSON.stringify(value));
 

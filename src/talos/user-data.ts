@@ -1,5 +1,5 @@
 import { gzipSync } from "node:zlib";
-import type { Fault } from "./faults.ts";
+import type { Fault } from "../pulumi/errors.ts";
 
 /** Talos unpacks gzipped user data on every platform. */
 export function pack(config: string): Buffer {

@@ -7,7 +7,7 @@ const texts = new Map<string, string>();
 export function asset(path: string): string {
   return cached(texts, path, () => {
     // The build sits one folder deeper than the source.
-    const root = existsSync(new URL("../package.json", import.meta.url)) ? "../" : "../../";
+    const root = existsSync(new URL("../../package.json", import.meta.url)) ? "../../" : "../../../";
     return readFileSync(new URL(root + path, import.meta.url), "utf8").replaceAll("\r\n", "\n");
   });
 }

@@ -2,10 +2,10 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import * as pulumi from "@pulumi/pulumi";
 import { type Document, isScalar, LineCounter, parseAllDocuments, visit } from "yaml";
-import { isData } from "../data.ts";
-import { type Fault, refuseIfAny } from "../faults.ts";
-import { isLazy } from "../settings/values.ts";
-import { trespasses } from "./owned.ts";
+import { isData } from "../../util/data.ts";
+import { type Fault, refuseIfAny } from "../../pulumi/errors.ts";
+import { isLazy } from "../../settings/values.ts";
+import { trespasses } from "./reserved.ts";
 
 const MAX_BYTES = 1_000_000;
 const TOO_LARGE = "is over 1 MB. Move large manifests into a Helm chart or cluster.extraManifests.";

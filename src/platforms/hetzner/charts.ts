@@ -1,6 +1,6 @@
 /** The values of Hetzner's charts. Each reads the token from a Secret of its own. */
-import { type Data, mapValues } from "../data.ts";
-import { confinedTo, THROUGH_KUBE_PRISM } from "../platforms/cloud.ts";
+import { type Data, mapValues } from "../../util/data.ts";
+import { confinedTo, THROUGH_KUBE_PRISM } from "../cloud.ts";
 
 export const CONTROLLER_SECRET = "hcloud";
 export const CSI_SECRET = "hcloud-csi";

@@ -1,8 +1,8 @@
 /** The patches that this project applies before any of the user's. */
-import { asset } from "../assets.ts";
-import { type Fabric, planFabric } from "../cluster/fabric.ts";
-import { type Data, unique } from "../data.ts";
-import { type Defaults, DEFAULTS } from "../defaults.ts";
+import { asset } from "../../util/assets.ts";
+import { type Fabric, planFabric } from "../../model/node-network.ts";
+import { type Data, unique } from "../../util/data.ts";
+import { type Defaults, DEFAULTS } from "../../protocol/defaults.ts";
 import {
   CLUSTER_LABEL,
   foreignProviderId,
@@ -12,12 +12,12 @@ import {
   parseTaints,
   PLATFORM_LABEL,
   POOL_LABEL,
-} from "../labels.ts";
-import type { NodeSpec } from "../machine.ts";
-import { RESET_ANNOTATION } from "../run/record.ts";
-import type { Role } from "../settings/node.ts";
-import type { TalosSettings } from "../settings/talos.ts";
-import { minor } from "../versions.ts";
+} from "../../model/labels.ts";
+import type { NodeSpec } from "../../model/machine.ts";
+import { RESET_ANNOTATION } from "../../run/record.ts";
+import type { Role } from "../../settings/node.ts";
+import type { TalosSettings } from "../../settings/talos.ts";
+import { minor } from "../../model/versions.ts";
 
 const assetPatch = (name: string): string => asset(`patches/${name}.yaml`);
 

@@ -1,8 +1,8 @@
 /** The values of AWS's charts. */
-import type { Data } from "../data.ts";
-import { regionOf } from "../platforms/aws/layout.ts";
-import { confinedTo, THROUGH_KUBE_PRISM } from "../platforms/cloud.ts";
-import { minor } from "../versions.ts";
+import type { Data } from "../../util/data.ts";
+import { regionOf } from "./layout.ts";
+import { confinedTo, THROUGH_KUBE_PRISM } from "../cloud.ts";
+import { minor } from "../../model/versions.ts";
 
 export const CSI_SECRET = "aws-secret";
 export const STORAGE_CLASS = "ebs-gp3";

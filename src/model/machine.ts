@@ -1,7 +1,7 @@
 import type { Input } from "@pulumi/pulumi";
-import type { Data } from "./data.ts";
-import type { LoadedPatch } from "./patches/load.ts";
-import type { Role } from "./settings/node.ts";
+import type { Data } from "../util/data.ts";
+import type { LoadedPatch } from "../talos/patches/load.ts";
+import type { Role } from "../settings/node.ts";
 
 /** The network that a platform's nodes are on. */
 export interface Site {

@@ -1,6 +1,6 @@
 /** How the nodes reach each other, which follows from the sites that they are on. */
-import { unique } from "../data.ts";
-import type { NodeSpec } from "../machine.ts";
+import { unique } from "../util/data.ts";
+import type { NodeSpec } from "./machine.ts";
 import type { TalosSettings } from "../settings/talos.ts";
 
 export const ETHERNET_MTU = 1500;
