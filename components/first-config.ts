@@ -4,7 +4,7 @@ import { type Recipe, targetOf } from "../src/cluster/wanted.ts";
 import { program } from "../src/commands.ts";
 import { digest } from "../src/protocol/digest.ts";
 import type { Machine } from "../src/model/machine.ts";
-import type { Timeouts } from "../src/run/wanted.ts";
+import type { Timeouts } from "../src/protocol/payloads.ts";
 import * as talos from "../src/talos/binding.ts";
 
 /**

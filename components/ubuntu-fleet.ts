@@ -1,6 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { byName } from "../src/util/data.ts";
-import type { Timeouts } from "../src/run/wanted.ts";
+import type { Timeouts } from "../src/protocol/payloads.ts";
 import { mergeSsh } from "../src/ubuntu/login.ts";
 import type { HostSettings, SshSettings, UbuntuSettings } from "../src/ubuntu/settings.ts";
 import { UbuntuNode, type UbuntuNodeArgs } from "./ubuntu-node.ts";

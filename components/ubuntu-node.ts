@@ -4,7 +4,7 @@ import type { z } from "zod";
 import { program } from "../src/commands.ts";
 import { after, type Fault, throwIfAny } from "../src/pulumi/errors.ts";
 import { foreignProviderId, gpuLabels, parseTaints, PLATFORM_LABEL, POOL_LABEL } from "../src/model/labels.ts";
-import type { Facts, Login } from "../src/run/ubuntu/input.ts";
+import type { Facts, Login } from "../src/protocol/ubuntu.ts";
 import { block, parseSettings } from "../src/settings/check.ts";
 import { rolloutSettings } from "../src/settings/talos.ts";
 import { flag, input, name as nodeName, text } from "../src/settings/values.ts";

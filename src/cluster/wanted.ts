@@ -5,7 +5,7 @@ import { extensionsOf, installerImage, schematicOf } from "../talos/image.ts";
 import { parseTaints } from "../model/labels.ts";
 import { isGroup, type Machine, type MachineGroup, type NodeSpec } from "../model/machine.ts";
 import { labelsOf } from "../talos/patches/generated.ts";
-import type { NodeTemplate, Target, WantedGroup, WantedNode } from "../run/wanted.ts";
+import type { NodeTemplate, Target, WantedGroup, WantedNode } from "../protocol/payloads.ts";
 import type { TalosSettings } from "../settings/talos.ts";
 import { dialAddress } from "./endpoint.ts";
 

@@ -1,5 +1,5 @@
 import { CLUSTER_REMEDY } from "../model/issues.ts";
-import { Stop } from "./wait.ts";
+import { Stop } from "../reconcile/wait.ts";
 
 export interface AppendOnly {
   /** The setting that the keys come from. */

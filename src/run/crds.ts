@@ -1,7 +1,7 @@
 import type { PrivateFolder } from "../util/exec.ts";
-import { Kubectl } from "./kubectl.ts";
-import { explaining, waitUntil } from "./wait.ts";
-import type { KubeAccess } from "./wanted.ts";
+import { Kubectl } from "../clients/kubectl.ts";
+import { explaining, waitUntil } from "../reconcile/wait.ts";
+import type { KubeAccess } from "../protocol/payloads.ts";
 
 export interface CrdInput {
   access: KubeAccess;

@@ -2,8 +2,8 @@
 import { json } from "node:stream/consumers";
 import { PrivateFolder, ToolError } from "../util/exec.ts";
 import { type Action, ACTIONS } from "./actions.ts";
-import { unpackInput } from "./packing.ts";
-import { Stop } from "./wait.ts";
+import { unpackInput } from "../protocol/packing.ts";
+import { Stop } from "../reconcile/wait.ts";
 
 try {
   const input = unpackInput(await json(process.stdin));

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import * as pulumi from "@pulumi/pulumi";
 import type { Fault } from "../pulumi/errors.ts";
-import type { Login } from "../run/ubuntu/input.ts";
+import type { Login } from "../protocol/ubuntu.ts";
 import type { SshSettings } from "./settings.ts";
 
 type Credentials = Omit<SshSettings, "bastion">;

@@ -1,7 +1,7 @@
 // A cluster in memory for the planner's tests. `Cluster` knows how etcd, Talos and Kubernetes behave, and asserts what
 // must never happen to them. `up` drives it as the rollout and settle would. Neither borrows a rule from the planner.
 import assert from "node:assert/strict";
-import { plan } from "../../src/run/plan/planner.ts";
+import { plan } from "../../src/reconcile/plan/planner.ts";
 
 export const minor = (version) => Number(version.split(".")[1]);
 

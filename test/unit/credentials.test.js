@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { test } from "node:test";
 import { parse } from "yaml";
-import { parseTable } from "../../src/run/talosctl.ts";
+import { parseTable } from "../../src/clients/talosctl.ts";
 import { issueClient } from "../../src/talos/certificates.ts";
 import { currentTerm } from "../../src/talos/credentials.ts";
 import { ToolError } from "../../src/util/exec.ts";

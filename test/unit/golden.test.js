@@ -9,7 +9,7 @@ import { createLoadBalancer } from "../../components/aws/load-balancer.ts";
 import { Cluster } from "../../components/index.ts";
 import { schematicId } from "../../sandbox/providers/talos.ts";
 import { digest } from "../../src/protocol/digest.ts";
-import { packInput, unpackInput } from "../../src/run/packing.ts";
+import { packInput, unpackInput } from "../../src/protocol/packing.ts";
 import { currentTerm, kubeconfig, talosClient, talosconfig } from "../../src/talos/credentials.ts";
 
 // The SDK takes a stack trace for every promise, which would be most of this test's time.

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { plan } from "../../src/run/plan/planner.ts";
+import { plan } from "../../src/reconcile/plan/planner.ts";
 import { Cluster, goalOf, newStack, up } from "../support/planner-model.js";
 
 const CONTROL_PLANE = { role: "controlplane", pool: "control" };

@@ -8,7 +8,7 @@ import { etcd } from "../../sandbox/world/talos-etcd.ts";
 import { getResources } from "../../sandbox/world/talos-resources.ts";
 import { listEtcd } from "../../sandbox/world/talosctl.ts";
 import { World } from "../../sandbox/world/world.ts";
-import { parseTable } from "../../src/run/talosctl.ts";
+import { parseTable } from "../../src/clients/talosctl.ts";
 import { recorded, transcript } from "../support/transcripts.js";
 
 const VIP = "10.5.0.10";

@@ -1,6 +1,6 @@
 /** Talos has Flannel's CNI plugin built in, so its DaemonSet does not install it on a node. */
-import type { Kubectl } from "../kubectl.ts";
-import { report, Stop } from "../wait.ts";
+import type { Kubectl } from "../../clients/kubectl.ts";
+import { report, Stop } from "../../reconcile/wait.ts";
 import { hasFile, type UbuntuSession } from "./session.ts";
 
 const PLUGIN = "/opt/cni/bin/flannel";

@@ -2,10 +2,10 @@
 import { valueAt } from "../../util/data.ts";
 import { API_PORT, hostAndPort, nthAddress } from "../../util/network.ts";
 import { minor } from "../../model/versions.ts";
-import { imageVersion } from "../config-change.ts";
-import type { Kubectl } from "../kubectl.ts";
-import { Stop } from "../wait.ts";
-import type { Facts, PrepareInput } from "./input.ts";
+import { imageVersion } from "../../talos/config-change.ts";
+import type { Kubectl } from "../../clients/kubectl.ts";
+import { Stop } from "../../reconcile/wait.ts";
+import type { Facts, PrepareInput } from "../../protocol/ubuntu.ts";
 
 interface EndpointSlice {
   endpoints?: { addresses: string[] }[];

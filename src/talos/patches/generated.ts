@@ -14,7 +14,7 @@ import {
   POOL_LABEL,
 } from "../../model/labels.ts";
 import type { NodeSpec } from "../../model/machine.ts";
-import { RESET_ANNOTATION } from "../../run/record.ts";
+import { RESET_ANNOTATION } from "../../protocol/annotations.ts";
 import type { Role } from "../../settings/node.ts";
 import type { TalosSettings } from "../../settings/talos.ts";
 import { minor } from "../../model/versions.ts";

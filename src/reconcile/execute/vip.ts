@@ -1,0 +1,46 @@
+/** Moves a VIP off a control plane that is about to leave etcd. */
+import { parseAllDocuments, stringify } from "yaml";
+import { type Data, isData, valueAt } from "../../util/data.ts";
+import { API_MINUTES } from "./drain.ts";
+import type { Talosctl } from "../../clients/talosctl.ts";
+import { report, waitUntil } from "../wait.ts";
+import type { Target } from "../../protocol/payloads.ts";
+
+const VIP_KINDS: unknown[] = ["Layer2VIPConfig", "HCloudVIPConfig"];
+
+const listAt = (root: unknown, ...path: string[]): Data[] => [valueAt(root, path)].flat().filter(isData);
+
+/** A machine config without its VIPs, and their addresses. */
+export function withoutVips(text: string): { config: string; vips: string[] } {
+  const all = parseAllDocuments(text, { merge: true })
+    .map((document) => document.toJS() as unknown)
+    .filter(isData);
+  const kept = all.filter(({ kind }) => !VIP_KINDS.includes(kind));
+  const links = kept
+    .flatMap((document) => listAt(document, "machine", "network", "interfaces"))
+    .flatMap((link) => [link, ...listAt(link, "vlans")])
+    .filter(({ vip }) => vip);
+  const vips = [
+    ...all.filter((document) => !kept.includes(document)).map(({ name }) => name),
+    ...links.map((link) => valueAt(link, ["vip", "ip"])),
+  ].map(String);
+  for (const link of links) delete link.vip;
+  // Talos reads some words, such as `off`, as YAML 1.1 does.
+  return { config: kept.map((document) => stringify(document, { version: "1.1", lineWidth: 0 })).join("---\n"), vips };
+}
+
+/**
+ * Talos hands a VIP over through an election in etcd. A node that has left etcd cannot resign from it, so the VIP
+ * would be away until that node's lease ends, a minute later. That holds for the next in line too, so every
+ * control plane resigns before it leaves.
+ */
+export async function releaseVips(talos: Talosctl, node: Target): Promise<void> {
+  const { config, vips } = withoutVips((await talos.configs(node)).active);
+  if (vips.length === 0) return;
+  report(`${node.name}: giving up ${vips.join(", ")}`);
+  await talos.applyConfig(node, config, "no-reboot");
+  await waitUntil(`${node.name} to give up its VIP`, API_MINUTES, async () => {
+    const held = (await talos.addresses(node)).find((address) => vips.includes(address));
+    return held && `it still has ${held}`;
+  });
+}
