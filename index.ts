@@ -12,7 +12,7 @@ enableCompileCache();
 
 const pulumi = await import("@pulumi/pulumi");
 const { Cluster } = await import("./components/index.ts");
-const { argsFromConfig } = await import("./components/stack.ts");
+const { argsFromConfig } = await import("./components/cluster/stack.ts");
 
 const secretKeys = JSON.parse(process.env.PULUMI_CONFIG_SECRET_KEYS ?? "[]") as string[];
 

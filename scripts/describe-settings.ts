@@ -19,7 +19,7 @@ export interface JsonSchema {
 }
 
 function clusterArgsType(): { checker: ts.TypeChecker; type: ts.Type } {
-  const file = join(import.meta.dirname, "../components/cluster.ts");
+  const file = join(import.meta.dirname, "../components/cluster/cluster.ts");
   const program = ts.createProgram([file], {
     module: ts.ModuleKind.NodeNext,
     strict: true,

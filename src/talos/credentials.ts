@@ -1,6 +1,6 @@
 /** Administrator credentials for the Talos and Kubernetes APIs. */
 import { parseDocument, stringify } from "yaml";
-import type { ClientConfiguration } from "./binding.ts";
+import type { ClientConfiguration } from "../../components/talos/binding.ts";
 import { issueClient, issuedAt, type Validity } from "./certificates.ts";
 import type { KeyPair } from "./secrets.ts";
 

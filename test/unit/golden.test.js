@@ -5,7 +5,7 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import * as pulumi from "@pulumi/pulumi";
-import { createLoadBalancer } from "../../components/aws/load-balancer.ts";
+import { createLoadBalancer } from "../../components/platforms/aws/load-balancer.ts";
 import { Cluster } from "../../components/index.ts";
 import { schematicId } from "../../sandbox/providers/talos.ts";
 import { digest } from "../../src/protocol/digest.ts";

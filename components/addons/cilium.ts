@@ -1,0 +1,94 @@
+import type * as kubernetes from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import type { z } from "zod";
+import { ciliumFaults, ciliumWarnings, cniFaults } from "../../src/addons/cilium/checks.ts";
+import {
+  announcementObjects,
+  GATEWAY_NAMESPACE,
+  gatewayCrdsUrl,
+  gatewayObjects,
+} from "../../src/addons/cilium/objects.ts";
+import { ciliumSchema, type CiliumSettings, usesGatewayApi } from "../../src/addons/cilium/settings.ts";
+import { ciliumConflicts, ciliumValues } from "../../src/addons/cilium/values.ts";
+import { placed } from "../talos/endpoint.ts";
+import { planFabric } from "../../src/model/node-network.ts";
+import { program } from "../internal/commands.ts";
+import { type Data, unique } from "../../src/util/data.ts";
+import { refuseIfAny, throwIfAny } from "../../src/pulumi/errors.ts";
+import { isSingle } from "../../src/model/machine.ts";
+import { parseSettings } from "../../src/settings/check.ts";
+import { customObject, namespace } from "./objects.ts";
+import { childOptions, release } from "./release.ts";
+import type { YoungCluster } from "../talos/cluster.ts";
+
+export type CiliumArgs = z.input<typeof ciliumSchema> & {
+  /** What `TalosCluster` hands to its `networking`. */
+  cluster: YoungCluster;
+};
+
+const GATEWAY_CRDS = ["gatewayclasses", "gateways", "httproutes"].map(
+  (plural) => `${plural}.gateway.networking.k8s.io`,
+);
+
+const crdOf = (kind: string): string => `${kind.toLowerCase().replace(/y$/, "ie")}s.cilium.io`;
+
+/** Cilium for Talos in place of kube-proxy, with its address pools and gateways. Create it in `TalosCluster`'s `networking`. */
+export class Cilium extends pulumi.ComponentResource {
+  readonly settings: CiliumSettings;
+  readonly release: kubernetes.helm.v3.Release;
+  /** The address pools, announcements and gateways. */
+  readonly objects: pulumi.CustomResource[];
+
+  constructor(name: string, { cluster, ...args }: CiliumArgs, opts?: pulumi.ComponentResourceOptions) {
+    const settings = parseSettings(ciliumSchema, args);
+    const { config, machines, access } = cluster;
+    throwIfAny([...cniFaults(config.settings.cni), ...ciliumFaults(settings, config.settings, machines.map(placed))]);
+    const own = { deletedWith: config.secrets, ...opts };
+    super("talos-anywhere:index:Cilium", name, {}, pulumi.mergeOptions({ providers: [cluster.provider] }, own));
+    this.settings = settings;
+    for (const warning of ciliumWarnings(settings, config.settings.talosVersion)) void pulumi.log.warn(warning);
+    const child = childOptions(this, own);
+
+    // Cilium's operator looks for these once, when it starts.
+    const crdInput = { access, url: gatewayCrdsUrl(settings), names: GATEWAY_CRDS };
+    const gatewayCrds = usesGatewayApi(settings)
+      ? [program(`${name}-gateway-crds`, { create: "await-crds", input: crdInput }, { parent: this })]
+      : [];
+
+    const fabric = planFabric(config.settings, machines);
+    const baseValues = async (overrides: Data): Promise<Data> => {
+      await refuseIfAny(ciliumConflicts(fabric, overrides));
+      return ciliumValues(
+        settings,
+        { fabric, singleNode: machines.length === 1 && machines.every(isSingle) },
+        overrides,
+      );
+    };
+    const version = settings.version ?? config.defaults.ciliumVersion;
+    this.release = release(
+      `${name}-cilium`,
+      { ...settings, version, chart: "cilium", baseValues },
+      { ...child, dependsOn: gatewayCrds },
+    );
+
+    // The chart has no CRDs: the operator registers them as it runs.
+    const announcements = announcementObjects(settings, machines);
+    const awaited = { access, names: unique(announcements.map(({ kind }) => crdOf(kind))) };
+    const ownCrds =
+      announcements.length > 0
+        ? [
+            program(
+              `${name}-cilium-crds`,
+              { create: "await-crds", input: awaited },
+              { parent: this, dependsOn: this.release },
+            ),
+          ]
+        : [];
+    const pools = announcements.map((manifest) => customObject(name, manifest, { ...child, dependsOn: ownCrds }));
+
+    const gateways = gatewayObjects(settings);
+    const dependsOn = gateways.length > 0 ? [namespace(name, GATEWAY_NAMESPACE, child), this.release, ...pools] : [];
+    this.objects = [...pools, ...gateways.map((manifest) => customObject(name, manifest, { ...child, dependsOn }))];
+    this.registerOutputs();
+  }
+}

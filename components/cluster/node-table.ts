@@ -1,0 +1,50 @@
+import * as pulumi from "@pulumi/pulumi";
+import { isGroup, type Machine, type MachineGroup } from "../../src/model/machine.ts";
+
+export interface NodeRow {
+  name: string;
+  role: string;
+  platform: string;
+  pool: string;
+  address: string;
+  publicAddress?: string;
+  /** The Node's name in Kubernetes, where the platform gives it another. */
+  nodeName?: string;
+}
+
+interface UbuntuRow {
+  name: string;
+  pool?: string;
+  address: pulumi.Input<string>;
+  nodeIp?: pulumi.Input<string>;
+}
+
+/** The stack's `nodes` output. */
+export function nodeTable(machines: (Machine | MachineGroup)[], ubuntu: UbuntuRow[]): pulumi.Output<NodeRow[]> {
+  const rows = machines.map((machine): pulumi.Output<NodeRow[]> => {
+    const { name, role, platform, pool } = machine;
+    if (!isGroup(machine)) {
+      const { address, publicAddress, nodeName } = machine;
+      return pulumi.output([{ name, role, platform, pool, address, publicAddress, nodeName }]);
+    }
+    return pulumi.output(machine.members).apply((members) =>
+      members.map(({ name, address, dial }): NodeRow => ({
+        name,
+        role,
+        platform,
+        pool,
+        address,
+        ...(dial !== address && { publicAddress: dial }),
+      })),
+    );
+  });
+  const joined = ubuntu.map(({ name, pool = "ubuntu", address, nodeIp }) => ({
+    name,
+    role: "worker",
+    platform: "ubuntu",
+    pool,
+    address: nodeIp ?? address,
+    publicAddress: nodeIp && address,
+  }));
+  return pulumi.all([...rows, pulumi.output(joined)]).apply((lists) => lists.flat());
+}

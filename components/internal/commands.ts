@@ -1,0 +1,91 @@
+/** The kinds of local Command that this project declares. */
+import { local } from "@pulumi/command";
+import * as pulumi from "@pulumi/pulumi";
+import { type Data, isData } from "../../src/util/data.ts";
+import type { Action } from "../../src/run/actions.ts";
+import type { AppendOnly } from "../../src/run/append-only.ts";
+
+/** A Command without a script: a value in the state, with an id that changes whenever the value does. */
+export function marker(name: string, value: pulumi.Input<unknown>, opts: pulumi.CustomResourceOptions): local.Command {
+  return new local.Command(name, { triggers: [value], addPreviousOutputInEnv: false }, opts);
+}
+
+/** A marker that keeps the value it was created with, and gives that back on every later run, previews included. */
+export function remember<T extends Data>(
+  name: string,
+  value: pulumi.Input<T>,
+  opts: pulumi.CustomResourceOptions,
+): { resource: local.Command; first: pulumi.Output<T> } {
+  const resource = marker(name, value, pulumi.mergeOptions(opts, { ignoreChanges: ["triggers"] }));
+  return { resource, first: resource.triggers.apply((triggers) => triggers?.[0] as T) };
+}
+
+/** Resolves both in a checkout and under node_modules. */
+const interpreter = ["node", "-e", 'import("talos-anywhere/run")'];
+
+/** The keys in the order in which `up`s have added them. Its own short output is this Command's memory. */
+export function inOrderOfAddition(
+  name: string,
+  input: Omit<AppendOnly, "keys"> & { keys: pulumi.Input<string[]> },
+  opts: pulumi.CustomResourceOptions,
+): { resource: local.Command; keys: pulumi.Output<string[]> } {
+  const args = {
+    interpreter,
+    create: "append-only",
+    stdin: pulumi.jsonStringify(input),
+    addPreviousOutputInEnv: true,
+    logging: "none",
+  } as const;
+  const resource = new local.Command(name, args, opts);
+  return { resource, keys: resource.stdout.apply((text) => JSON.parse(text) as string[]) };
+}
+
+const withSortedKeys = (_key: string, value: unknown): unknown =>
+  isData(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+
+/** How many `up`s have changed the value, a revert included. The state holds the value, so a preview shows its diff. */
+export function countOfChanges(
+  name: string,
+  value: pulumi.Input<Data>,
+  opts: pulumi.CustomResourceOptions,
+): pulumi.Output<number> {
+  const args = {
+    interpreter,
+    update: "count" satisfies Action,
+    stdin: pulumi.jsonStringify(value, withSortedKeys),
+    addPreviousOutputInEnv: true,
+    logging: "none",
+  } as const;
+  return pulumi.unsecret(new local.Command(name, args, opts).stdout).apply((text) => Number(text || 0));
+}
+
+interface ProgramArgs {
+  create?: Action;
+  /** By default `create` runs again. */
+  update?: Action;
+  delete?: Action;
+  input: pulumi.Input<object>;
+  triggers?: pulumi.Input<unknown>[];
+  /** Its standard output is a secret answer, and is not logged. */
+  answers?: boolean;
+}
+
+/** A Command that runs an action of `talos-anywhere/run`. No shell is involved, and no path enters the state. */
+export function program(
+  name: string,
+  { input, answers, ...actions }: ProgramArgs,
+  opts: pulumi.CustomResourceOptions,
+): local.Command {
+  const args = {
+    ...actions,
+    interpreter,
+    ...(answers && { logging: "stderr" as const }),
+    stdin: pulumi.secret(pulumi.jsonStringify(input)),
+    addPreviousOutputInEnv: false,
+  };
+  return new local.Command(
+    name,
+    args,
+    pulumi.mergeOptions(opts, { additionalSecretOutputs: answers ? ["stdin", "stdout"] : ["stdin"] }),
+  );
+}

@@ -1,0 +1,31 @@
+import type * as aws from "@pulumi/aws";
+import type * as pulumi from "@pulumi/pulumi";
+import { sdk } from "../../internal/sdks.ts";
+import { type AwsContext, nameTag } from "./context.ts";
+import { instanceProfile, managedPolicy } from "./iam.ts";
+import { hardened, newestImage } from "./instances.ts";
+import type { AwsNetwork } from "./network.ts";
+import { SecurityGroup } from "./security-group.ts";
+
+/** Amazon Linux in a private subnet. Its SSM agent dials out, so its group lets nothing in. */
+export function createBastion(
+  context: AwsContext,
+  network: AwsNetwork,
+): { instance: aws.ec2.Instance; securityGroupId: pulumi.Output<string> } {
+  const { name, settings, parent } = context;
+  const group = new SecurityGroup(context, "bastion", network.vpcId);
+  const args = {
+    ...hardened(8),
+    ami: newestImage(context, "amazon", "al2023-ami-2023.*-x86_64"),
+    instanceType: "t3.micro",
+    subnetId: network.subnetIds[settings.zones[0] ?? ""],
+    associatePublicIpAddress: false,
+    vpcSecurityGroupIds: [group.ready],
+    iamInstanceProfile: instanceProfile(context, "bastion", managedPolicy(context, "AmazonSSMManagedInstanceCore")),
+    tags: nameTag(context, "bastion"),
+  };
+  return {
+    instance: new sdk.ec2.Instance(`${name}-bastion`, args, { parent, ignoreChanges: ["ami", "subnetId"] }),
+    securityGroupId: group.id,
+  };
+}

@@ -1,0 +1,120 @@
+/** Autoscaling groups. Their members boot unattended, so their config is user data. */
+import type * as aws from "@pulumi/aws";
+import * as pulumi from "@pulumi/pulumi";
+import { remember } from "../../internal/commands.ts";
+import { byName } from "../../../src/util/data.ts";
+import { after, gated, refuseIfAny, unchanged } from "../../../src/pulumi/errors.ts";
+import type { GroupMember, MachineGroup } from "../../../src/model/machine.ts";
+import { clusterTag, privateDnsName } from "../../../src/platforms/aws/layout.ts";
+import type { PlannedInstance } from "../../../src/platforms/aws/plan.ts";
+import { pack, sizeFaults } from "../../../src/talos/user-data.ts";
+import { sdk } from "../../internal/sdks.ts";
+import type { AwsContext } from "./context.ts";
+import { METADATA_OPTIONS, type Surroundings } from "./instances.ts";
+
+const GROUP_REMEDY = "Put it back, or rename the pool, which swaps its nodes.";
+
+function launchTemplate(
+  context: AwsContext,
+  { spec, instanceType, diskGb, spot }: PlannedInstance,
+  around: Surroundings,
+  userData: pulumi.Input<string>,
+): aws.ec2.LaunchTemplate {
+  const args: aws.ec2.LaunchTemplateArgs = {
+    imageId: around.ami,
+    instanceType,
+    userData,
+    iamInstanceProfile: { name: around.instanceProfile },
+    metadataOptions: METADATA_OPTIONS,
+    blockDeviceMappings: [
+      {
+        deviceName: "/dev/xvda",
+        ebs: { volumeType: "gp3", volumeSize: diskGb, encrypted: "true", deleteOnTermination: "true" },
+      },
+    ],
+    networkInterfaces: [
+      {
+        associatePublicIpAddress: String(!context.settings.private),
+        securityGroups: [around.securityGroupId],
+        deleteOnTermination: "true",
+      },
+    ],
+    privateDnsNameOptions: { hostnameType: "ip-name" },
+    ...(spot && { instanceMarketOptions: { marketType: "spot" } }),
+  };
+  // A member that booted a newer config before the rollout would be ahead of the cluster.
+  return new sdk.ec2.LaunchTemplate(`${context.name}-${spec.pool}`, args, {
+    parent: context.parent,
+    dependsOn: context.config.rolledOut,
+  });
+}
+
+function membersOf({ region, parent }: AwsContext, group: aws.autoscaling.Group): pulumi.Output<GroupMember[]> {
+  const query = { instanceTags: { "aws:autoscaling:groupName": group.id }, instanceStateNames: ["pending", "running"] };
+  return sdk.ec2.getInstancesOutput(query, { parent }).apply(({ privateIps, publicIps }) =>
+    privateIps
+      .map((address, at) => ({
+        name: privateDnsName(address, region),
+        address,
+        // The list leaves out instances that have none, and then no longer lines up.
+        dial: (publicIps.length === privateIps.length && publicIps[at]) || address,
+      }))
+      .sort(byName),
+  );
+}
+
+export function createGroup(
+  context: AwsContext,
+  planned: PlannedInstance,
+  around: Surroundings,
+): { group: aws.autoscaling.Group; machine: MachineGroup } {
+  const { name, config, settings, parent } = context;
+  const { spec, instanceType, spot } = planned;
+  const { clusterName } = config.settings;
+  const size = spec.group ?? { min: 0, max: 0 };
+  // A new template would reach only future members, and leave the running ones as they are.
+  const fixed = { role: spec.role, instanceType, spot };
+  const { first } = remember(`${name}-${spec.pool}-fixed`, fixed, { parent, dependsOn: config.checked });
+  const userData = config.machineConfig(spec).apply(async (text) => {
+    const packed = pack(text);
+    await refuseIfAny(sizeFaults(spec.path, packed.length, spec.userDataLimit));
+    return packed.toString("base64");
+  });
+  const template = launchTemplate(context, planned, around, userData);
+
+  const isWorker = spec.role === "worker";
+  const forAutoscaler = {
+    "k8s.io/cluster-autoscaler/enabled": "true",
+    [`k8s.io/cluster-autoscaler/${clusterName}`]: "owned",
+  };
+  const tags = { Name: spec.name, ...clusterTag(clusterName), ...(isWorker && forAutoscaler) };
+  // Without a desired capacity it starts at its minimum, and what an autoscaler sets is left alone.
+  const args: aws.autoscaling.GroupArgs = {
+    name: spec.name,
+    minSize: size.min,
+    maxSize: size.max,
+    vpcZoneIdentifiers: (planned.pinned ? [planned.zone] : settings.zones.toSorted()).map(
+      (zone) => around.subnetIds[zone] ?? "",
+    ),
+    launchTemplate: { id: template.id, version: template.latestVersion.apply(String) },
+    healthCheckType: "EC2",
+    // Both end instances without a drain, and the second may end a control plane that is only rebooting.
+    suspendedProcesses: isWorker ? ["AZRebalance"] : ["AZRebalance", "ReplaceUnhealthy"],
+    targetGroupArns: isWorker || !around.front ? undefined : [around.front.targetGroupArn],
+    tags: Object.entries(tags).map(([key, value]) => ({ key, value, propagateAtLaunch: true })),
+  };
+  const group = new sdk.autoscaling.Group(`${name}-${spec.pool}`, args, { parent });
+  const machine: MachineGroup = {
+    ...spec,
+    group: size,
+    members: membersOf(context, group),
+    checked: after(
+      unchanged(first, fixed, spec.path, GROUP_REMEDY),
+      gated(around.securityGroupId, userData, around.ami),
+    ),
+    apiAddress: isWorker ? undefined : around.front?.loadBalancer.dnsName,
+    isPrivate: settings.private,
+    routeHint: around.routeHint,
+  };
+  return { group, machine };
+}

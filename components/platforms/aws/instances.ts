@@ -1,0 +1,153 @@
+/** Single instances. They have no user data: Talos waits in maintenance mode, behind the security group. */
+import type * as aws from "@pulumi/aws";
+import * as pulumi from "@pulumi/pulumi";
+import { type Fault, gated, refuseIfAny, unchanged } from "../../../src/pulumi/errors.ts";
+import { NODE_REMEDY } from "../../../src/model/issues.ts";
+import type { Machine } from "../../../src/model/machine.ts";
+import { API_PORT } from "../../../src/util/network.ts";
+import { clusterTag } from "../../../src/platforms/aws/layout.ts";
+import type { PlannedInstance } from "../../../src/platforms/aws/plan.ts";
+import { sdk } from "../../internal/sdks.ts";
+import type { AwsContext } from "./context.ts";
+import type { ApiLoadBalancer } from "./load-balancer.ts";
+
+const ROLE_TAG = "talos-anywhere/role";
+const OS_TAG = "talos-anywhere/os";
+
+/** Each of these would replace an instance, or stop it. */
+const IGNORED_INSTANCE_INPUTS = [
+  "ami",
+  "instanceType",
+  "subnetId",
+  "associatePublicIpAddress",
+  "instanceMarketOptions",
+  "userData",
+  "userDataBase64",
+  "keyName",
+];
+
+/** What an instance or a group takes from the rest of the platform. */
+export interface Surroundings {
+  ami: pulumi.Input<string>;
+  instanceProfile: pulumi.Input<string>;
+  /** Resolves once its rules are in force. */
+  securityGroupId: pulumi.Output<string>;
+  subnetIds: Record<string, pulumi.Output<string>>;
+  /** For control planes. */
+  front?: ApiLoadBalancer;
+  routeHint?: pulumi.Input<string>;
+}
+
+/** A hop limit of 1 keeps pods away from the role and the user data. */
+export const METADATA_OPTIONS = { httpEndpoint: "enabled", httpTokens: "required", httpPutResponseHopLimit: 1 };
+
+export const hardened = (volumeSize: number): Pick<aws.ec2.InstanceArgs, "metadataOptions" | "rootBlockDevice"> => ({
+  metadataOptions: METADATA_OPTIONS,
+  rootBlockDevice: { volumeType: "gp3", volumeSize, encrypted: true },
+});
+
+/** `ifMissing` is what to report where the region has no such image. */
+export function newestImage(
+  { parent }: AwsContext,
+  owner: string,
+  name: string,
+  ifMissing?: Fault,
+): pulumi.Output<string> {
+  const query = { owners: [owner], mostRecent: true, filters: [{ name: "name", values: [name] }] };
+  const image = sdk.ec2.getAmi(query, { parent }).catch(async (error: unknown) => {
+    if (ifMissing && String(error).includes("returned no results")) await refuseIfAny([ifMissing]);
+    throw error;
+  });
+  return pulumi.output(image).id;
+}
+
+/** `id` resolves only once the instance is known to be what the settings say. */
+export function launch(
+  context: AwsContext,
+  planned: PlannedInstance,
+  around: Surroundings,
+  extra: Partial<aws.ec2.InstanceArgs> = {},
+): { instance: aws.ec2.Instance; id: pulumi.Output<string> } {
+  const { name, config, settings, parent } = context;
+  const { spec, instanceType, zone, spot } = planned;
+  const args: aws.ec2.InstanceArgs = {
+    ...hardened(planned.diskGb),
+    ami: around.ami,
+    instanceType,
+    subnetId: around.subnetIds[zone],
+    associatePublicIpAddress: !settings.private,
+    vpcSecurityGroupIds: [around.securityGroupId],
+    iamInstanceProfile: around.instanceProfile,
+    ...(spot && { instanceMarketOptions: { marketType: "spot" } }),
+    tags: { Name: spec.name, [ROLE_TAG]: spec.role, [OS_TAG]: planned.os, ...clusterTag(config.settings.clusterName) },
+    ...extra,
+  };
+  const ignoreChanges = [...IGNORED_INSTANCE_INPUTS, `tags["${ROLE_TAG}"]`, `tags["${OS_TAG}"]`];
+  const instance = new sdk.ec2.Instance(`${name}-${spec.name}`, args, {
+    parent,
+    dependsOn: config.checked,
+    ignoreChanges,
+    deleteBeforeReplace: true,
+  });
+  const created = {
+    instanceType: instance.instanceType,
+    zone: instance.availabilityZone,
+    role: instance.tags.apply((tags) => tags?.[ROLE_TAG]),
+    os: instance.tags.apply((tags) => tags?.[OS_TAG]),
+    spot: instance.instanceLifecycle.apply((lifecycle) => lifecycle === "spot"),
+  };
+  const wanted = { instanceType, role: spec.role, os: planned.os, spot, ...(planned.pinned && { zone }) };
+  return { instance, id: gated(instance.id, unchanged(created, wanted, spec.path, NODE_REMEDY)) };
+}
+
+export function createInstance(
+  context: AwsContext,
+  planned: PlannedInstance,
+  around: Surroundings,
+): { instance: aws.ec2.Instance; machine: Machine } {
+  const { settings, parent } = context;
+  const { spec } = planned;
+  const name = `${context.name}-${spec.name}`;
+  const { instance, id } = launch(context, planned, around);
+  const machine: Machine = {
+    ...spec,
+    id,
+    nodeName: instance.privateDns,
+    address: instance.privateIp,
+    publicAddress: settings.private ? undefined : instance.publicIp,
+    // Known from the start, so that another cloud's controller never takes the Node for one that it has lost.
+    latePatches: [
+      {
+        machine: {
+          kubelet: {
+            extraConfig: { providerID: pulumi.interpolate`aws:///${instance.availabilityZone}/${instance.id}` },
+          },
+        },
+      },
+    ],
+    routeHint: around.routeHint,
+    arrival: "created",
+  };
+  if (spec.role === "worker") return { instance, machine };
+
+  if (around.front) {
+    const { loadBalancer, targetGroupArn } = around.front;
+    const attachment = new sdk.lb.TargetGroupAttachment(
+      name,
+      { targetGroupArn, targetId: instance.id, port: API_PORT },
+      { parent },
+    );
+    return { instance, machine: { ...machine, id: gated(id, attachment.urn), apiAddress: loadBalancer.dnsName } };
+  }
+  const address = new sdk.ec2.Eip(
+    name,
+    { domain: "vpc", tags: { Name: spec.name } },
+    { parent, dependsOn: context.unchanged },
+  );
+  const association = new sdk.ec2.EipAssociation(
+    name,
+    { allocationId: address.allocationId, instanceId: instance.id },
+    { parent, deleteBeforeReplace: true },
+  );
+  return { instance, machine: { ...machine, id: gated(id, association.urn), publicAddress: address.publicIp } };
+}

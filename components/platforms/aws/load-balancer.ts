@@ -1,0 +1,52 @@
+import type * as aws from "@pulumi/aws";
+import type * as pulumi from "@pulumi/pulumi";
+import { digest } from "../../../src/protocol/digest.ts";
+import { gated } from "../../../src/pulumi/errors.ts";
+import { API_PORT } from "../../../src/util/network.ts";
+import { ANYWHERE } from "../../../src/platforms/cloud.ts";
+import { sdk } from "../../internal/sdks.ts";
+import type { AwsContext } from "./context.ts";
+import type { AwsNetwork } from "./network.ts";
+import { SecurityGroup } from "./security-group.ts";
+
+export interface ApiLoadBalancer {
+  loadBalancer: aws.lb.LoadBalancer;
+  securityGroupId: pulumi.Output<string>;
+  /** Resolves once the load balancer forwards to it. */
+  targetGroupArn: pulumi.Output<string>;
+}
+
+export function createLoadBalancer(context: AwsContext, { vpcId, subnetIds }: AwsNetwork): ApiLoadBalancer {
+  const { name, config, settings, parent } = context;
+  const { clusterName, adminCidrs } = config.settings;
+  // Nodes reach a public one from public addresses of their own, which come and go.
+  const sourceCidrs = settings.private ? [settings.vpcCidr, ...adminCidrs] : [ANYWHERE];
+  const group = new SecurityGroup(context, "api", vpcId);
+  group.admitRanges([{ description: "Kubernetes API", protocol: "tcp", port: String(API_PORT), sourceCidrs }]);
+
+  // At most 32 characters, and never starting with "internal-".
+  const awsName = `api-${clusterName.slice(0, 20)}-${digest(clusterName, 6)}`;
+  const args = {
+    ...{ name: awsName, loadBalancerType: "network", internal: settings.private, enableCrossZoneLoadBalancing: true },
+    subnets: settings.zones.toSorted().map((zone) => subnetIds[zone] ?? ""),
+    // Adding the first group later would replace it, and with it the cluster's endpoint.
+    securityGroups: [group.id],
+  };
+  const loadBalancer = new sdk.lb.LoadBalancer(`${name}-api`, args, { parent });
+  const targets = {
+    ...{ name: awsName, vpcId, port: API_PORT, protocol: "TCP", targetType: "instance", deregistrationDelay: 30 },
+    // With the client's address kept, a control plane that is routed to itself times out.
+    preserveClientIp: "false",
+    // The API answers an anonymous HTTP check with 401.
+    healthCheck: { protocol: "TCP", interval: 10, healthyThreshold: 2, unhealthyThreshold: 2 },
+  };
+  const { arn } = new sdk.lb.TargetGroup(`${name}-api`, targets, { parent });
+  const forwarding = {
+    loadBalancerArn: loadBalancer.arn,
+    port: API_PORT,
+    protocol: "TCP",
+    defaultActions: [{ type: "forward", targetGroupArn: arn }],
+  };
+  const listener = new sdk.lb.Listener(`${name}-api`, forwarding, { parent });
+  return { loadBalancer, securityGroupId: group.id, targetGroupArn: gated(arn, listener.urn, group.ready) };
+}

@@ -1,0 +1,101 @@
+import type * as aws from "@pulumi/aws";
+import * as pulumi from "@pulumi/pulumi";
+import { mapValues } from "../../../src/util/data.ts";
+import { gated } from "../../../src/pulumi/errors.ts";
+import { clusterTag, subnetCidr } from "../../../src/platforms/aws/layout.ts";
+import { ANYWHERE } from "../../../src/platforms/cloud.ts";
+import { sdk } from "../../internal/sdks.ts";
+import { type AwsContext, nameTag } from "./context.ts";
+
+export interface AwsNetwork {
+  vpc?: aws.ec2.Vpc;
+  vpcId: pulumi.Output<string>;
+  /** The nodes' subnet in each zone. It resolves once the subnet has its way out. */
+  subnetIds: Record<string, pulumi.Output<string>>;
+}
+
+type WayOut = Pick<aws.ec2.RouteArgs, "gatewayId" | "natGatewayId">;
+
+function routeTable(
+  context: AwsContext,
+  suffix: string,
+  vpcId: pulumi.Input<string>,
+  wayOut: WayOut,
+): pulumi.Output<string> {
+  const { name, parent } = context;
+  const table = new sdk.ec2.RouteTable(`${name}-${suffix}`, { vpcId, tags: nameTag(context, suffix) }, { parent });
+  const route = new sdk.ec2.Route(
+    `${name}-${suffix}`,
+    { routeTableId: table.id, destinationCidrBlock: ANYWHERE, ...wayOut },
+    { parent },
+  );
+  return gated(table.id, route.urn);
+}
+
+function subnet(
+  context: AwsContext,
+  zone: string,
+  tier: "public" | "private",
+  vpcId: pulumi.Input<string>,
+  routeTableId: pulumi.Input<string>,
+): pulumi.Output<string> {
+  const { name, config, settings, parent } = context;
+  const suffix = `${tier}-${zone}`;
+  // The cloud controller puts a Service's load balancer in the subnets that have these tags.
+  const role = tier === "public" ? "kubernetes.io/role/elb" : "kubernetes.io/role/internal-elb";
+  const tags = { ...nameTag(context, suffix), ...clusterTag(config.settings.clusterName), [role]: "1" };
+  const args = { vpcId, availabilityZone: zone, cidrBlock: subnetCidr(settings.vpcCidr, zone, tier), tags };
+  const { id } = new sdk.ec2.Subnet(`${name}-${suffix}`, args, { parent });
+  return gated(
+    id,
+    new sdk.ec2.RouteTableAssociation(`${name}-${suffix}`, { subnetId: id, routeTableId }, { parent }).urn,
+  );
+}
+
+/** Each zone has a NAT gateway of its own, so that no zone needs another. */
+function privateSubnet(
+  context: AwsContext,
+  zone: string,
+  vpcId: pulumi.Input<string>,
+  publicSubnetId: pulumi.Input<string>,
+): pulumi.Output<string> {
+  const { name, parent, unchanged } = context;
+  const tags = nameTag(context, `nat-${zone}`);
+  const address = new sdk.ec2.Eip(`${name}-nat-${zone}`, { domain: "vpc", tags }, { parent, dependsOn: unchanged });
+  const nat = new sdk.ec2.NatGateway(
+    `${name}-nat-${zone}`,
+    { allocationId: address.allocationId, subnetId: publicSubnetId, tags },
+    { parent },
+  );
+  return subnet(
+    context,
+    zone,
+    "private",
+    vpcId,
+    routeTable(context, `private-${zone}`, vpcId, { natGatewayId: nat.id }),
+  );
+}
+
+export function createNetwork(context: AwsContext): AwsNetwork {
+  const { name, settings, parent, unchanged } = context;
+  if (settings.vpcId)
+    return {
+      vpcId: gated(settings.vpcId, unchanged),
+      subnetIds: mapValues(settings.subnetIds, (id) => gated(id, unchanged)),
+    };
+
+  const tags = nameTag(context, "vpc");
+  // Nodes are named by their private DNS names.
+  const vpc = new sdk.ec2.Vpc(
+    name,
+    { cidrBlock: settings.vpcCidr, enableDnsHostnames: true, enableDnsSupport: true, tags },
+    { parent, dependsOn: unchanged },
+  );
+  const gateway = new sdk.ec2.InternetGateway(name, { vpcId: vpc.id, tags }, { parent });
+  const publicRoutes = routeTable(context, "public", vpc.id, { gatewayId: gateway.id });
+  const subnets = settings.zones.map((zone) => {
+    const publicId = subnet(context, zone, "public", vpc.id, publicRoutes);
+    return [zone, settings.private ? privateSubnet(context, zone, vpc.id, publicId) : publicId] as const;
+  });
+  return { vpc, vpcId: vpc.id, subnetIds: Object.fromEntries(subnets) };
+}

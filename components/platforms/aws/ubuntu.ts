@@ -1,0 +1,54 @@
+/** Instances that run Ubuntu, for `UbuntuNode` to join. */
+import * as pulumi from "@pulumi/pulumi";
+import { cached } from "../../../src/util/data.ts";
+import { architectureOf } from "../../../src/platforms/aws/layout.ts";
+import type { PlannedInstance } from "../../../src/platforms/aws/plan.ts";
+import { sdk } from "../../internal/sdks.ts";
+import type { UbuntuHost } from "../../ubuntu/fleet.ts";
+import type { AwsContext } from "./context.ts";
+import { launch, newestImage, type Surroundings } from "./instances.ts";
+
+const CANONICAL = "099720109477";
+
+export function createUbuntuHosts(
+  context: AwsContext,
+  planned: PlannedInstance[],
+  around: (instance: PlannedInstance) => Omit<Surroundings, "ami">,
+  ownKey?: pulumi.Input<string>,
+): UbuntuHost[] {
+  if (planned.length === 0) return [];
+  const { name, config, settings, parent } = context;
+  // A key pair is read only at an instance's first boot, so Pulumi logs in with one that never changes.
+  const key = new sdk.tls.PrivateKey(`${name}-ubuntu`, { algorithm: "ED25519" }, { parent, dependsOn: config.checked });
+  const { keyName } = new sdk.ec2.KeyPair(
+    `${name}-ubuntu`,
+    { publicKey: key.publicKeyOpenssh.apply((text) => text.trim()) },
+    { parent },
+  );
+  const userData =
+    ownKey &&
+    pulumi
+      .unsecret(sdk.tls.getPublicKeyOutput({ privateKeyOpenssh: ownKey }, { parent }).publicKeyOpenssh)
+      .apply((text) => `#cloud-config\n${JSON.stringify({ ssh_authorized_keys: [text.trim()] })}\n`);
+
+  const images = new Map<string, pulumi.Output<string>>();
+  return planned.map((instance) => {
+    const image = `ubuntu/images/hvm-ssd-gp3/ubuntu-noble-24.04-${architectureOf(instance.instanceType)}-server-*`;
+    const ami = instance.ami ?? cached(images, image, () => newestImage(context, CANONICAL, image));
+    const { instance: machine, id } = launch(context, instance, { ...around(instance), ami }, { keyName, userData });
+    const { name, pool, gpu, labels, taints } = instance.spec;
+    const ssh = { user: "ubuntu", port: 22, hostKey: undefined, privateKey: key.privateKeyOpenssh };
+    return {
+      name,
+      pool,
+      gpu,
+      labels,
+      taints,
+      ssh,
+      machine,
+      machineId: id,
+      nodeIp: machine.privateIp,
+      address: settings.private ? machine.privateIp : machine.publicIp,
+    };
+  });
+}

@@ -1,0 +1,71 @@
+import type * as kubernetes from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import type { ChartArgs, ControllerArgs } from "../../../src/addons/chart.ts";
+import { CONTROLLER_SECRET, controllerValues, CSI_SECRET, csiValues } from "../../../src/platforms/hetzner/charts.ts";
+import { controllerSchema, csiSchema } from "../../../src/platforms/hetzner/settings.ts";
+import { parseSettings } from "../../../src/settings/check.ts";
+import { credentials } from "../../addons/objects.ts";
+import { childOptions, release } from "../../addons/release.ts";
+
+interface TokenArgs {
+  /** A Hetzner Cloud API token with read and write access. */
+  token: pulumi.Input<string>;
+}
+
+export type HetznerCloudControllerArgs = TokenArgs &
+  ChartArgs &
+  ControllerArgs & {
+    networkId: pulumi.Input<string>;
+    location: string;
+    podCidr: string;
+    /** Whether it gives Services of type LoadBalancer a Hetzner load balancer. */
+    loadBalancers: boolean;
+  };
+
+/** Hetzner's cloud controller, on Hetzner's nodes alone. It needs no CNI. */
+export class HetznerCloudController extends pulumi.ComponentResource {
+  readonly release: kubernetes.helm.v3.Release;
+
+  constructor(
+    name: string,
+    { token, networkId, location, podCidr, loadBalancers, tolerations, ...rest }: HetznerCloudControllerArgs,
+    opts?: pulumi.ComponentResourceOptions,
+  ) {
+    const chart = { ...parseSettings(controllerSchema, rest), chart: "hcloud-cloud-controller-manager" };
+    super("talos-anywhere:index:HetznerCloudController", name, {}, opts);
+    const child = childOptions(this, opts);
+    const annotations = credentials(`${name}-hcloud`, CONTROLLER_SECRET, { token, network: networkId }, child);
+    const values = pulumi
+      .all([annotations, tolerations])
+      .apply(([annotations, tolerations]) =>
+        controllerValues(podCidr, location, loadBalancers, annotations, tolerations),
+      );
+    this.release = release(`${name}-hcloud-controller`, { ...chart, baseValues: () => values }, child);
+    this.registerOutputs();
+  }
+}
+
+export type HetznerCsiArgs = TokenArgs &
+  ChartArgs &
+  ControllerArgs & { isDefault: boolean; hasController: boolean; wait?: boolean };
+
+/** Hetzner's CSI driver, on Hetzner's nodes alone. */
+export class HetznerCsi extends pulumi.ComponentResource {
+  readonly release: kubernetes.helm.v3.Release;
+
+  constructor(
+    name: string,
+    { token, isDefault, hasController, wait, tolerations, ...rest }: HetznerCsiArgs,
+    opts?: pulumi.ComponentResourceOptions,
+  ) {
+    const chart = { ...parseSettings(csiSchema, rest), chart: "hcloud-csi", wait };
+    super("talos-anywhere:index:HetznerCsi", name, {}, opts);
+    const child = childOptions(this, opts);
+    const annotations = credentials(`${name}-hcloud-csi`, CSI_SECRET, { token }, child);
+    const values = pulumi
+      .all([annotations, tolerations])
+      .apply(([annotations, tolerations]) => csiValues(isDefault, hasController, annotations, tolerations));
+    this.release = release(`${name}-hcloud-csi`, { ...chart, baseValues: () => values }, child);
+    this.registerOutputs();
+  }
+}

@@ -1,0 +1,148 @@
+/** What a cluster's Hetzner servers share: the network, the firewalls and the load balancer. */
+import type * as hcloud from "@pulumi/hcloud";
+import * as pulumi from "@pulumi/pulumi";
+import { gated, unchanged } from "../../../src/pulumi/errors.ts";
+import { CLUSTER_REMEDY } from "../../../src/model/issues.ts";
+import { CLUSTER_LABEL } from "../../../src/model/labels.ts";
+import { API_PORT } from "../../../src/util/network.ts";
+import { type FirewallRule, outsideRules } from "../../../src/platforms/cloud.ts";
+import { zoneOf } from "../../../src/platforms/hetzner/plan.ts";
+import type { HetznerSettings } from "../../../src/platforms/hetzner/settings.ts";
+import { sdk } from "../../internal/sdks.ts";
+import type { TalosConfig } from "../../talos/config.ts";
+
+export const ROLE_LABEL = "talos-anywhere/role";
+const SOURCES_PER_RULE = 100;
+
+export interface HetznerContext {
+  name: string;
+  config: TalosConfig;
+  settings: HetznerSettings;
+  parent: pulumi.Resource;
+}
+
+export const clusterLabels = ({ config }: HetznerContext): Record<string, string> => ({
+  [CLUSTER_LABEL]: config.settings.clusterName,
+});
+const selector = (labels: Record<string, string>): string =>
+  Object.entries(labels)
+    .map((label) => label.join("="))
+    .join(",");
+
+/** `subnetId` resolves only once the network is known not to have changed: a new one would cut every node off. */
+export function createNetwork(context: HetznerContext): {
+  network?: hcloud.Network;
+  networkId: pulumi.Output<string>;
+  subnetId: pulumi.Output<string>;
+} {
+  const { name, config, settings, parent } = context;
+  const { networkCidr, subnetCidr, deleteProtection } = settings;
+  const opts = { parent, dependsOn: config.unchanged, ignoreChanges: ["ipRange"] };
+  const own = {
+    name: config.settings.clusterName,
+    ipRange: networkCidr,
+    labels: clusterLabels(context),
+    deleteProtection,
+  };
+  const network = settings.networkId ? undefined : new sdk.hcloud.Network(name, own, opts);
+  const networkId = pulumi.output(network?.id ?? settings.networkId ?? "");
+  const networkZone = zoneOf(settings, settings.location) ?? "";
+  const subnetArgs = { networkId: networkId.apply(Number), type: "cloud", networkZone, ipRange: subnetCidr };
+  const subnet = new sdk.hcloud.NetworkSubnet(name, subnetArgs, {
+    ...opts,
+    ignoreChanges: ["networkId", "networkZone", "ipRange"],
+  });
+
+  const created = {
+    networkCidr: network?.ipRange ?? networkCidr,
+    subnetCidr: subnet.ipRange,
+    networkId: subnet.networkId.apply(String),
+    networkZone: subnet.networkZone,
+  };
+  const checked = unchanged(created, { networkCidr, subnetCidr, networkId, networkZone }, "hetzner", CLUSTER_REMEDY);
+  return { network, networkId, subnetId: gated(subnet.id, checked) };
+}
+
+function toRules(rules: FirewallRule[]): hcloud.types.input.FirewallRule[] {
+  return rules.flatMap(({ sourceCidrs, ...rule }) =>
+    Array.from({ length: Math.ceil(sourceCidrs.length / SOURCES_PER_RULE) }, (_, at) => ({
+      ...rule,
+      direction: "in",
+      sourceIps: sourceCidrs.slice(at * SOURCES_PER_RULE, (at + 1) * SOURCES_PER_RULE),
+    })),
+  );
+}
+
+/** Hetzner filters only the public side, so traffic on the private network needs no rule. */
+export function createFirewall(context: HetznerContext, needsRescue: boolean): hcloud.Firewall {
+  const { name, config, settings, parent } = context;
+  const { adminCidrs, clusterName } = config.settings;
+  const ssh: FirewallRule[] = needsRescue
+    ? [{ description: "Rescue system", protocol: "tcp", port: "22", sourceCidrs: adminCidrs }]
+    : [];
+  const rules = config.fabric.apply(({ kubeSpan }) =>
+    toRules([...ssh, ...outsideRules(adminCidrs, kubeSpan, settings.firewallRules)]),
+  );
+  return new sdk.hcloud.Firewall(
+    name,
+    { name: clusterName, labels: clusterLabels(context), rules },
+    { parent, dependsOn: config.checked },
+  );
+}
+
+/** Without a load balancer the endpoint is a control plane's public address, which the other servers dial from theirs. */
+export function admitServers(context: HetznerContext, addresses: pulumi.Input<string>[]): hcloud.Firewall {
+  const rules = pulumi.all(addresses).apply((all) =>
+    toRules([
+      {
+        description: "Kubernetes API",
+        protocol: "tcp",
+        port: String(API_PORT),
+        sourceCidrs: all.map((address) => `${address}/32`),
+      },
+    ]),
+  );
+  const labels = clusterLabels(context);
+  const applyTos = [{ labelSelector: selector({ ...labels, [ROLE_LABEL]: "controlplane" }) }];
+  const args = { name: `${context.config.settings.clusterName}-servers`, labels, rules, applyTos };
+  return new sdk.hcloud.Firewall(`${context.name}-servers`, args, { parent: context.parent });
+}
+
+/** It finds the control planes by their labels. */
+export function createLoadBalancer(
+  context: HetznerContext,
+  subnetId: pulumi.Input<string>,
+): { loadBalancer: hcloud.LoadBalancer; ready: pulumi.Resource[] } {
+  const { name, config, settings, parent } = context;
+  const { location, loadBalancerType, deleteProtection } = settings;
+  const labels = clusterLabels(context);
+  const args = { name: `${config.settings.clusterName}-api`, location, loadBalancerType, labels, deleteProtection };
+  // Another location would replace it, and with it the cluster's endpoint.
+  const loadBalancer = new sdk.hcloud.LoadBalancer(`${name}-api`, args, {
+    parent,
+    dependsOn: config.unchanged,
+    ignoreChanges: ["location"],
+  });
+  const loadBalancerId = loadBalancer.id.apply(Number);
+  const attachment = new sdk.hcloud.LoadBalancerNetwork(`${name}-api`, { loadBalancerId, subnetId }, { parent });
+  const healthCheck = { protocol: "tcp", port: API_PORT, interval: 5, timeout: 3, retries: 2 };
+  const forwarding = {
+    loadBalancerId: loadBalancer.id,
+    protocol: "tcp",
+    listenPort: API_PORT,
+    destinationPort: API_PORT,
+    healthCheck,
+  };
+  // Hetzner runs one action at a time on a load balancer.
+  const service = new sdk.hcloud.LoadBalancerService(`${name}-api`, forwarding, { parent, dependsOn: attachment });
+  const targets = {
+    loadBalancerId,
+    type: "label_selector",
+    labelSelector: selector({ ...labels, [ROLE_LABEL]: "controlplane" }),
+    usePrivateIp: true,
+  };
+  return {
+    loadBalancer,
+    ready: [new sdk.hcloud.LoadBalancerTarget(`${name}-api`, targets, { parent, dependsOn: service })],
+  };
+}

@@ -1,0 +1,267 @@
+import { remote } from "@pulumi/command";
+import type * as hcloud from "@pulumi/hcloud";
+import * as pulumi from "@pulumi/pulumi";
+import type * as tls from "@pulumi/tls";
+import type { z } from "zod";
+import { STORAGE_CLASS } from "../../../src/platforms/hetzner/charts.ts";
+import { asset } from "../../../src/util/assets.ts";
+import { gated, throwIfAny, unchanged } from "../../../src/pulumi/errors.ts";
+import { NODE_REMEDY } from "../../../src/model/issues.ts";
+import { diskImageUrl } from "../../../src/talos/image.ts";
+import type { Machine } from "../../../src/model/machine.ts";
+import { imageFile, planHetzner, type PlannedServer } from "../../../src/platforms/hetzner/plan.ts";
+import { hetznerSchema } from "../../../src/platforms/hetzner/settings.ts";
+import { commandLine } from "../../../src/util/shell.ts";
+import { type Platform, type PlatformArgs, planPlatform, tolerationsFor } from "../platform.ts";
+import { sdk } from "../../internal/sdks.ts";
+import { HetznerCloudController, HetznerCsi } from "./addons.ts";
+import {
+  admitServers,
+  clusterLabels,
+  createFirewall,
+  createLoadBalancer,
+  createNetwork,
+  type HetznerContext,
+  ROLE_LABEL,
+} from "./network.ts";
+
+export type HetznerNodesArgs = PlatformArgs & z.input<typeof hetznerSchema>;
+
+/** Each of these would replace a server, reset it or cut its power. */
+const IGNORED_SERVER_INPUTS = [
+  "serverType",
+  "location",
+  "image",
+  "rescue",
+  "sshKeys",
+  "userData",
+  "publicNets",
+  "networks",
+  "placementGroupId",
+];
+
+const NO_TOKEN = {
+  path: "hetzner.clusterToken",
+  message:
+    "is missing, and the cloud controller and the CSI driver need a token. Set it or HCLOUD_TOKEN. `hcloud:token` serves too, but not in a program of your own.",
+};
+
+/** Talos servers on Hetzner Cloud, with their network, firewall and endpoint. */
+export class HetznerNodes extends pulumi.ComponentResource implements Platform {
+  readonly machines: Machine[];
+  readonly addOns: unknown;
+  readonly network?: hcloud.Network;
+  readonly networkId: pulumi.Output<string>;
+  readonly firewall: hcloud.Firewall;
+  readonly loadBalancer?: hcloud.LoadBalancer;
+  /** The servers, by node name. */
+  readonly servers: Record<string, hcloud.Server> = {};
+
+  readonly #context: HetznerContext;
+  readonly #token: pulumi.Output<string>;
+  readonly #key: tls.PrivateKey;
+  readonly #shared: Pick<hcloud.ServerArgs, "sshKeys" | "firewallIds" | "networks">;
+  #spread?: hcloud.PlacementGroup;
+
+  constructor(name: string, args: HetznerNodesArgs, opts?: pulumi.ComponentResourceOptions) {
+    const { settings, plan } = planPlatform("hetzner", hetznerSchema, planHetzner, args);
+    const { config } = args;
+    super("talos-anywhere:index:HetznerNodes", name, {}, opts);
+    const provider = this.getProvider("hcloud:index:Provider") as hcloud.Provider | undefined;
+    const token = settings.clusterToken ?? provider?.token ?? process.env.HCLOUD_TOKEN;
+    throwIfAny(!token && (settings.cloudController.enabled || settings.csi.enabled) ? [NO_TOKEN] : []);
+    this.#token = pulumi.secret(token).apply((given) => given ?? process.env.HCLOUD_TOKEN ?? "");
+    this.addOns = [settings.cloudController, settings.csi, this.#token];
+    const context = (this.#context = { name, config, settings, parent: this });
+
+    const { network, networkId, subnetId } = createNetwork(context);
+    this.network = network;
+    this.networkId = networkId;
+    this.firewall = createFirewall(
+      context,
+      plan.nodes.some(({ snapshotId }) => !snapshotId),
+    );
+    const hasControlPlanes = plan.nodes.some(({ spec }) => spec.role === "controlplane");
+    const front = settings.loadBalancer && hasControlPlanes ? createLoadBalancer(context, subnetId) : undefined;
+    this.loadBalancer = front?.loadBalancer;
+
+    // Only the rescue system ever sees this key, but without one Hetzner mails a root password for every server.
+    this.#key = new sdk.tls.PrivateKey(
+      `${name}-rescue`,
+      { algorithm: "ED25519" },
+      { parent: this, dependsOn: config.checked },
+    );
+    const publicKey = this.#key.publicKeyOpenssh.apply((text) => text.trim());
+    const sshKey = new sdk.hcloud.SshKey(
+      `${name}-rescue`,
+      { name: `${config.settings.clusterName}-rescue`, publicKey, labels: clusterLabels(context) },
+      { parent: this },
+    );
+    this.#shared = {
+      sshKeys: [sshKey.id],
+      firewallIds: [this.firewall.id.apply(Number)],
+      networks: [{ subnetId, aliasIps: [] }],
+    };
+
+    const machines = plan.nodes.map((server) => this.#createServer(server));
+    const access =
+      front?.ready ??
+      (hasControlPlanes && machines.length > 1
+        ? [
+            admitServers(
+              context,
+              machines.map(({ publicAddress }) => publicAddress),
+            ),
+          ]
+        : []);
+    this.machines = machines.map((machine) =>
+      machine.role === "worker"
+        ? machine
+        : {
+            ...machine,
+            apiAddress: front?.loadBalancer.ipv4,
+            id: gated(machine.id, ...access.map(({ urn }) => urn)),
+          },
+    );
+    this.registerOutputs();
+  }
+
+  installCloudController(
+    loadBalancers: boolean,
+    opts: pulumi.ComponentResourceOptions,
+  ): HetznerCloudController | undefined {
+    const { name, config, settings } = this.#context;
+    if (!settings.cloudController.enabled || this.machines.length === 0) return undefined;
+    const [podCidr = ""] = config.settings.podCidrs;
+    return new HetznerCloudController(
+      name,
+      {
+        ...settings.cloudController,
+        token: this.#token,
+        networkId: this.networkId,
+        location: settings.location,
+        podCidr,
+        loadBalancers,
+        tolerations: tolerationsFor(config, this.machines),
+      },
+      opts,
+    );
+  }
+
+  installStorage(defaultClass: string | undefined, opts: pulumi.ComponentResourceOptions): HetznerCsi | undefined {
+    const { name, config, settings } = this.#context;
+    if (!settings.csi.enabled || this.machines.length === 0) return undefined;
+    const args = {
+      ...settings.csi,
+      token: this.#token,
+      isDefault: defaultClass === STORAGE_CLASS,
+      hasController: settings.cloudController.enabled,
+      tolerations: tolerationsFor(config, this.machines),
+      wait: config.settings.cni !== "none",
+    };
+    return new HetznerCsi(name, args, opts);
+  }
+
+  /** A control plane keeps its public address when it is rebuilt, and shares no host with another. */
+  #forControlPlane({ spec, location }: PlannedServer): {
+    primaryIp: hcloud.PrimaryIp;
+    args: Partial<hcloud.ServerArgs>;
+  } {
+    const { name, config, settings } = this.#context;
+    const { deleteProtection } = settings;
+    const labels = clusterLabels(this.#context);
+    const group = { name: `${config.settings.clusterName}-control`, type: "spread", labels };
+    this.#spread ??= new sdk.hcloud.PlacementGroup(`${name}-control`, group, {
+      parent: this,
+      dependsOn: config.checked,
+    });
+    const address = { name: spec.name, type: "ipv4", location, autoDelete: false, labels, deleteProtection };
+    const primaryIp = new sdk.hcloud.PrimaryIp(`${name}-${spec.name}`, address, {
+      parent: this,
+      dependsOn: config.unchanged,
+      ignoreChanges: ["location"],
+    });
+    const ipv4 = gated(
+      primaryIp.id.apply(Number),
+      unchanged({ location: primaryIp.location }, { location }, spec.path, NODE_REMEDY),
+    );
+    const placementGroupId = this.#spread.id.apply(Number);
+    return {
+      primaryIp,
+      args: {
+        placementGroupId,
+        publicNets: [{ ipv4Enabled: true, ipv4, ipv6Enabled: false }],
+        deleteProtection,
+        rebuildProtection: deleteProtection,
+      },
+    };
+  }
+
+  #createServer(planned: PlannedServer): Machine & { publicAddress: pulumi.Output<string> } {
+    const { name, config } = this.#context;
+    const { spec, serverType, location, snapshotId } = planned;
+    const controlPlane = spec.role === "controlplane" ? this.#forControlPlane(planned) : undefined;
+    const args: hcloud.ServerArgs = {
+      ...{ name: spec.name, serverType, location, ...this.#shared },
+      ...(snapshotId ? { image: snapshotId } : { image: "debian-13", rescue: "linux64" }),
+      labels: { ...clusterLabels(this.#context), [ROLE_LABEL]: spec.role },
+      // The firewall that admits the other servers attaches itself by label.
+      ignoreRemoteFirewallIds: true,
+      keepDisk: true,
+      publicNets: [{ ipv4Enabled: true, ipv6Enabled: false }],
+      ...controlPlane?.args,
+    };
+    const ignoreChanges = [...IGNORED_SERVER_INPUTS, `labels["${ROLE_LABEL}"]`];
+    const server = new sdk.hcloud.Server(`${name}-${spec.name}`, args, {
+      parent: this,
+      dependsOn: config.checked,
+      ignoreChanges,
+      deleteBeforeReplace: true,
+    });
+    this.servers[spec.name] = server;
+
+    const created = {
+      serverType: server.serverType,
+      location: server.location,
+      role: server.labels.apply((labels) => labels?.[ROLE_LABEL]),
+    };
+    const checked = unchanged(created, { serverType, location, role: spec.role }, spec.path, NODE_REMEDY);
+    const written = this.#writeImage(planned, server);
+    return {
+      ...spec,
+      id: gated(server.id, checked, written.urn),
+      address: server.networks.apply((networks) => networks?.[0]?.ip ?? ""),
+      publicAddress: controlPlane?.primaryIp.ipAddress ?? server.ipv4Address,
+      arrival: "created",
+    };
+  }
+
+  /** Runs once in a server's life, and only if the server was created in rescue mode. */
+  #writeImage(planned: PlannedServer, server: hcloud.Server): remote.Command {
+    const { name, config } = this.#context;
+    const url = config
+      .schematicId(planned.spec)
+      .apply((id) => diskImageUrl(id, config.settings.talosVersion, imageFile(planned)));
+    const args = {
+      // The server is still on its way into the rescue system when the provider returns.
+      connection: {
+        host: server.ipv4Address,
+        user: "root",
+        privateKey: this.#key.privateKeyOpenssh,
+        dialErrorLimit: 60,
+      },
+      create: pulumi
+        .all([server.rescue, url])
+        .apply(([rescue, url]) =>
+          rescue ? commandLine("bash", "-s", "--", url, "/dev/sda") : undefined,
+        ) as pulumi.Output<string>,
+      stdin: asset("machine-scripts/hetzner-write-image.sh"),
+      triggers: [server.id],
+      addPreviousOutputInEnv: false,
+    };
+    return new remote.Command(`${name}-${planned.spec.name}-image`, args, {
+      parent: this,
+      ignoreChanges: ["connection", "create", "stdin"],
+    });
+  }
+}

@@ -1,0 +1,25 @@
+import * as pulumi from "@pulumi/pulumi";
+import type { z } from "zod";
+import { gated } from "../../../src/pulumi/errors.ts";
+import type { Machine } from "../../../src/model/machine.ts";
+import { planMetal } from "../../../src/platforms/metal/plan.ts";
+import { metalSchema } from "../../../src/platforms/metal/settings.ts";
+import { type PlatformArgs, planPlatform } from "../platform.ts";
+
+export type MetalNodesArgs = PlatformArgs & z.input<typeof metalSchema>;
+
+/** Machines that you have booted into Talos maintenance mode. Each is reset to it when it leaves the cluster. */
+export class MetalNodes extends pulumi.ComponentResource {
+  readonly machines: Machine[];
+
+  constructor(name: string, args: MetalNodesArgs, opts?: pulumi.ComponentResourceOptions) {
+    const { plan } = planPlatform("metal", metalSchema, planMetal, args);
+    super("talos-anywhere:index:MetalNodes", name, {}, opts);
+    this.machines = plan.nodes.map(({ spec, address, maintenanceAddress }) => {
+      // The claim stands for the machine: `pulumi up --replace` of it configures a reinstalled one again.
+      const claim = args.config.claimAddress(spec, address);
+      return { ...spec, id: gated(claim.id, claim.checked), address, maintenanceAddress, arrival: "booted" };
+    });
+    this.registerOutputs();
+  }
+}

@@ -1,0 +1,167 @@
+import type * as proxmox from "@muhlba91/pulumi-proxmoxve";
+import * as pulumi from "@pulumi/pulumi";
+import type { z } from "zod";
+import { inOrderOfAddition } from "../../internal/commands.ts";
+import { cached } from "../../../src/util/data.ts";
+import { ignoresInNewElements, knownOr } from "../../../src/pulumi/engine.ts";
+import { after, refuseIfAny, SettingsError } from "../../../src/pulumi/errors.ts";
+import { diskImageUrl } from "../../../src/talos/image.ts";
+import type { Machine } from "../../../src/model/machine.ts";
+import { type Disk, type PlannedVm, planProxmox } from "../../../src/platforms/proxmox/plan.ts";
+import { proxmoxSchema, type ProxmoxSettings } from "../../../src/platforms/proxmox/settings.ts";
+import { dataDiskArgs, ignoredVmInputs, type SpeedDefault, vmArgs, vmFaults } from "../../../src/platforms/proxmox/vm.ts";
+import { newKeysLast } from "../../../src/run/append-only.ts";
+import { type Platform, type PlatformArgs, planPlatform, tolerationsFor } from "../platform.ts";
+import { ProxmoxCsi } from "./addons.ts";
+import { sdk } from "../../internal/sdks.ts";
+import type { TalosConfig } from "../../talos/config.ts";
+
+export type ProxmoxNodesArgs = PlatformArgs & z.input<typeof proxmoxSchema>;
+
+/** Talos VMs on Proxmox VE. Each host downloads its images itself, and cloud-init gives each VM its address. */
+export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
+  readonly addOns: unknown;
+  readonly machines: Machine[];
+  readonly provider: pulumi.ProviderResource;
+  /** The VMs, by node name. */
+  readonly vms: Record<string, proxmox.VmLegacy> = {};
+  /** The downloaded images, by file name. */
+  readonly images = new Map<string, proxmox.download.File>();
+
+  readonly #name: string;
+  readonly #config: TalosConfig;
+  readonly #settings: ProxmoxSettings;
+  readonly #speed: SpeedDefault;
+  readonly #newestOnHost = new Map<string, proxmox.VmLegacy>();
+
+  constructor(name: string, args: ProxmoxNodesArgs, opts?: pulumi.ComponentResourceOptions) {
+    const { settings, plan } = planPlatform("proxmox", proxmoxSchema, planProxmox, args);
+    super("talos-anywhere:index:ProxmoxNodes", name, {}, opts);
+    this.#name = name;
+    this.#config = args.config;
+    this.#settings = settings;
+    this.#speed = settings.csi || ignoresInNewElements() ? "ignored" : "emptied";
+    this.addOns = settings.csi;
+    this.provider = this.#connect();
+    this.machines = plan.nodes.map((vm) => this.#createVm(vm));
+    this.registerOutputs();
+  }
+
+  installStorage(defaultClass: string | undefined, opts: pulumi.ComponentResourceOptions): ProxmoxCsi | undefined {
+    const { env } = process;
+    const { csi, endpoint = env.PROXMOX_VE_ENDPOINT, insecure = env.PROXMOX_VE_INSECURE === "true" } = this.#settings;
+    if (!csi || this.machines.length === 0) return undefined;
+    if (!endpoint)
+      throw new SettingsError([
+        { path: "proxmox.endpoint", message: "is missing, and the CSI driver needs it. Set it." },
+      ]);
+    const { clusterName, cni } = this.#config.settings;
+    const tolerations = tolerationsFor(this.#config, this.machines);
+    return new ProxmoxCsi(
+      this.#name,
+      { ...csi, endpoint, insecure, region: clusterName, defaultClass, tolerations, wait: cni !== "none" },
+      opts,
+    );
+  }
+
+  /** A provider in the component's options serves, unless the settings say where Proxmox is. */
+  #connect(): pulumi.ProviderResource {
+    const { endpoint, apiToken, insecure, snippets } = this.#settings;
+    const given = this.getProvider("proxmoxve:index:Provider");
+    if (given && !endpoint && !apiToken) return given;
+    // The SDK does not mark the `ssh` block as secret.
+    const ssh =
+      snippets &&
+      pulumi.secret({ username: snippets.sshUser, privateKey: snippets.sshPrivateKey, agent: !snippets.sshPrivateKey });
+    return new sdk.proxmox.Provider(this.#name, { endpoint, apiToken, insecure, ssh }, { parent: this });
+  }
+
+  /** The file keeps its name from one Talos version to the next, so that an upgrade changes no VM. */
+  #image({ spec, host }: PlannedVm): { id: string; file: pulumi.Resource } {
+    const { clusterName, talosVersion } = this.#config.settings;
+    const datastoreId = this.#settings.imageDatastore;
+    // The host is part of the name because hosts may share the datastore.
+    const variant = `${host}-${this.#config.imageKey(spec)}`;
+    const fileName = `talos-${clusterName}-${variant}.qcow2`;
+    const file = cached(this.images, fileName, () => {
+      const url = this.#config.schematicId(spec).apply((id) => diskImageUrl(id, talosVersion, "nocloud-amd64.qcow2"));
+      // An interrupted `up` leaves a file that the state does not know.
+      const download = { overwrite: false, overwriteUnmanaged: true, uploadTimeout: 1800 };
+      const args = { nodeName: host, datastoreId, contentType: "import", fileName, url, ...download };
+      const opts = {
+        parent: this,
+        provider: this.provider,
+        dependsOn: this.#config.checked,
+        deleteBeforeReplace: true,
+      };
+      return new sdk.proxmox.download.File(`${this.#name}-image-${variant}`, args, opts);
+    });
+    return { id: `${datastoreId}:import/${fileName}`, file };
+  }
+
+  /** The provider gives a new disk the volume of whichever disk stood at its place in the list, so new ones go last. */
+  #dataDisks({ spec, dataDisks }: PlannedVm): pulumi.Output<proxmox.types.input.VmLegacyDisk>[] {
+    if (dataDisks.length === 0) return [];
+    const byKey = new Map(dataDisks.map((disk) => [`${disk.serial} (scsi${disk.slot})`, disk]));
+    const keys = [...byKey.keys()].sort();
+    const recorded = inOrderOfAddition(
+      `${this.#name}-${spec.name}-disks`,
+      { path: `${spec.path}.dataDisks`, keys },
+      // A preview runs no Command, and would show every disk as removed. So it goes by the last `up`'s order.
+      { parent: this, dependsOn: this.#config.checked, ignoreChanges: pulumi.runtime.isDryRun() ? ["stdin"] : [] },
+    ).keys;
+    const ordered = knownOr(recorded, []).apply((previous) => newKeysLast(previous, keys));
+    return keys.map((_, at) => ordered.apply((all) => dataDiskArgs(byKey.get(all[at] ?? "") as Disk, this.#speed)));
+  }
+
+  /** Never updated: a new snippet would replace the VM, and Talos reads it only once. */
+  #snippet({ spec, host }: PlannedVm, datastoreId: string, claimed: pulumi.Input<unknown>): pulumi.Output<string> {
+    const sourceRaw = {
+      fileName: `talos-${this.#config.settings.clusterName}-${spec.name}.yaml`,
+      data: this.#config.machineConfig(spec),
+    };
+    const opts = {
+      parent: this,
+      provider: this.provider,
+      dependsOn: after(claimed, this.#config.rolledOut),
+      ignoreChanges: ["nodeName", "datastoreId", "sourceRaw"],
+      additionalSecretOutputs: ["sourceRaw"],
+    };
+    return new sdk.proxmox.FileLegacy(
+      `${this.#name}-${spec.name}-snippet`,
+      { nodeName: host, datastoreId, contentType: "snippets", sourceRaw },
+      opts,
+    ).id;
+  }
+
+  #createVm(planned: PlannedVm): Machine {
+    const { spec, address, host } = planned;
+    const { snippets } = this.#settings;
+    const claim = this.#config.claimAddress(spec, address);
+    const snippet = snippets && this.#snippet(planned, snippets.datastore, claim.checked);
+    const image = this.#image(planned);
+    const args = vmArgs(planned, this.#settings, { image: image.id, dataDisks: this.#dataDisks(planned), snippet });
+    const vm = new sdk.proxmox.VmLegacy(`${this.#name}-${spec.name}`, args, {
+      parent: this,
+      provider: this.provider,
+      // One at a time on each host, or they time out on its storage lock.
+      dependsOn: after(claim.checked, image.file.urn, this.#newestOnHost.get(host)?.urn),
+      ignoreChanges: ignoredVmInputs(planned, this.#settings, this.#speed),
+      // Its id and its address can exist only once.
+      deleteBeforeReplace: true,
+    });
+    this.#newestOnHost.set(host, vm);
+    this.vms[spec.name] = vm;
+
+    const { nodeName, vmId, disks, networkDevices, initialization } = vm;
+    const checked = pulumi
+      .output({ nodeName, vmId, disks, networkDevices, initialization })
+      .apply((created) => refuseIfAny(vmFaults(planned, this.#settings, created)));
+    // A preview does not know a new disk's volume. An unknown id would show the node's first config as replaced.
+    const id = pulumi
+      .all([vmId, networkDevices, knownOr(checked, undefined)])
+      // A rebuilt VM can have the same VM id, but Proxmox gives it a new MAC address.
+      .apply(([number, devices]) => `${number}/${devices?.[0]?.macAddress}`);
+    return { ...spec, id, address, arrival: snippets ? "user-data" : "created" };
+  }
+}

@@ -1,0 +1,216 @@
+import * as pulumi from "@pulumi/pulumi";
+import type { z } from "zod";
+import type { Endpoint } from "./endpoint.ts";
+import { type Fabric, planFabric } from "../../src/model/node-network.ts";
+import { planTalos, versionWarnings } from "../../src/talos/plan.ts";
+import { remember } from "../internal/commands.ts";
+import { cached } from "../../src/util/data.ts";
+import { type Defaults, DEFAULTS, defaultsFrom } from "../../src/protocol/defaults.ts";
+import { digest } from "../../src/protocol/digest.ts";
+import { after, type Fault, refuseIfAny, throwIfAny, unchanged } from "../../src/pulumi/errors.ts";
+import { changedValues, CLUSTER_REMEDY, NODE_REMEDY } from "../../src/model/issues.ts";
+import { installerImage, schematicOf } from "../../src/talos/image.ts";
+import type { Machine, NodeSpec } from "../../src/model/machine.ts";
+import { userPatches, validUnder } from "../../src/talos/patches/samples.ts";
+import { nodePatches, rolePatches, type Surroundings, surroundingsOf } from "../../src/talos/patches/generated.ts";
+import { parseSettings } from "../../src/settings/check.ts";
+import type { Role } from "../../src/settings/node.ts";
+import { talosSchema, type TalosSettings } from "../../src/settings/talos.ts";
+import * as talos from "./binding.ts";
+import { planGrub } from "../../src/talos/grub.ts";
+import type { MachineSecrets } from "../../src/talos/secrets.ts";
+import { contractFor } from "../../src/model/versions.ts";
+import { requireTools } from "../internal/required-tools.ts";
+
+export type TalosConfigArgs = z.input<typeof talosSchema>;
+
+/** An Output that is handed out before its source exists. */
+function promised<T>(): { output: pulumi.Output<T>; resolve: (source: pulumi.Output<T>) => void } {
+  const [output, resolve] = pulumi.deferredOutput<T>();
+  return { output, resolve };
+}
+
+/**
+ * A cluster's secrets, versions and machine configs. Platforms take it for their images and user data, and exactly one
+ * `TalosCluster` must take it too: the endpoint and some defaults follow from the machines.
+ */
+export class TalosConfig extends pulumi.ComponentResource {
+  readonly settings: TalosSettings;
+  readonly secrets: InstanceType<typeof talos.machine.Secrets>;
+  readonly machineSecrets: pulumi.Output<MachineSecrets>;
+  /** The config format, pinned at the cluster's creation, such as `v1.12`. */
+  readonly contract: pulumi.Output<string>;
+  /** The defaults that the cluster was created with. */
+  readonly defaults: pulumi.Output<Defaults>;
+  /** The config that all nodes of a role start from. */
+  readonly baseConfigs: Record<Role, pulumi.Output<string>>;
+  /** A `dependsOn` that waits until no fixed setting is known to have changed. For what the endpoint comes from. */
+  readonly unchanged: pulumi.Output<pulumi.Resource[]>;
+  /** A `dependsOn` for machines: it also waits for the endpoint's check and for every config to be valid. */
+  readonly checked: pulumi.Output<pulumi.Resource[]>;
+  /** A `dependsOn` for machines that boot with their config, which must not be newer than the running cluster. */
+  readonly rolledOut: pulumi.Output<pulumi.Resource[]>;
+
+  readonly #name: string;
+  readonly #schematics = new Map<string, pulumi.Output<string>>();
+  /** Many nodes may give cause for one warning. */
+  readonly #warnings = new Map<string, Promise<void>>();
+  readonly #endpoint = promised<string>();
+  readonly #surroundings = promised<Surroundings>();
+  readonly #fabric = promised<Fabric>();
+  readonly #checks = promised<unknown>();
+  readonly #rollout = promised<unknown>();
+
+  /** The machines would never register, and a current engine takes such a program's end for leave to delete them. */
+  readonly #failUnattached = (): void => {
+    if (process.exitCode) return;
+    process.exitCode = 32;
+    console.error(`The TalosConfig ${this.#name} was given to no TalosCluster. Give it to one, or remove it too.`);
+  };
+
+  constructor(name: string, args: TalosConfigArgs, opts?: pulumi.ComponentResourceOptions) {
+    const faults: Fault[] = [];
+    const settings = planTalos(parseSettings(talosSchema, args), pulumi.getStack(), faults);
+    throwIfAny(faults);
+    requireTools();
+    super("talos-anywhere:index:TalosConfig", name, {}, opts);
+    for (const warning of versionWarnings(settings)) void pulumi.log.warn(warning);
+    this.#name = name;
+    this.settings = settings;
+    process.once("beforeExit", this.#failUnattached);
+
+    const { clusterName, podCidrs, serviceCidrs, dnsDomain, cni, talosVersion } = settings;
+    const fixed = { clusterName, podCidrs, serviceCidrs, dnsDomain, cni };
+    const atCreation = { ...fixed, contract: contractFor(talosVersion), defaults: DEFAULTS };
+    const { first } = remember(`${name}-fixed`, atCreation, { parent: this });
+    this.defaults = first.apply(({ defaults }) => defaultsFrom(defaults));
+    this.contract = first.contract;
+    this.unchanged = after(unchanged(first, fixed, "", CLUSTER_REMEDY));
+    this.checked = after(this.unchanged, this.#checks.output);
+    this.rolledOut = after(this.#rollout.output);
+
+    // A lower version would replace the secrets, and lock everyone out of the cluster.
+    const keep = { parent: this, dependsOn: this.unchanged, ignoreChanges: ["talosVersion"] };
+    this.secrets = new talos.machine.Secrets(`${name}-secrets`, { talosVersion: this.contract }, keep);
+    this.machineSecrets = pulumi.secret(this.secrets.machineSecrets);
+    this.baseConfigs = { controlplane: this.#generate("controlplane", []), worker: this.#generate("worker", []) };
+    this.registerOutputs();
+  }
+
+  /** Whether KubeSpan is on, and the MTU between nodes. */
+  get fabric(): pulumi.Output<Fabric> {
+    return this.#fabric.output;
+  }
+
+  /** The id of a node's Image Factory schematic. Nodes with the same image share one. */
+  schematicId(node: NodeSpec): pulumi.Output<string> {
+    const schematic = schematicOf(this.settings, node);
+    // Named by its content, because an update cannot change a resource's id.
+    const name = `${this.#name}-schematic-${this.imageKey(node)}`;
+    return cached(
+      this.#schematics,
+      schematic,
+      () => new talos.imagefactory.Schematic(name, { schematic }, { parent: this, dependsOn: this.unchanged }).id,
+    );
+  }
+
+  /** Tells a node's schematic from others in names, where its id is not known yet. */
+  imageKey(node: NodeSpec): string {
+    return digest(schematicOf(this.settings, node), 8);
+  }
+
+  /** What turns the base config of a node's role into the node's own. */
+  patchesFor(node: NodeSpec & Pick<Machine, "publicAddress" | "latePatches">): pulumi.Output<string[]> {
+    const { clusterName, talosVersion } = this.settings;
+    // Talos may not see an address that is translated, or that is attached after it has booted.
+    const certSANs = [node.publicAddress];
+    const publicNames = {
+      machine: { certSANs },
+      ...(node.role === "controlplane" && { cluster: { apiServer: { certSANs } } }),
+    };
+    const late = pulumi.output<object[]>([...(node.publicAddress ? [publicNames] : []), ...(node.latePatches ?? [])]);
+    const own = userPatches(this.settings, node).map(({ documents }) => documents);
+    return pulumi
+      .secret(pulumi.all([this.contract, this.schematicId(node), late, own]))
+      .apply(([contract, schematic, late, own]) => {
+        const grub = planGrub(this.settings, node, contract, own.flat());
+        if (grub.warning) void cached(this.#warnings, grub.warning, () => pulumi.log.warn(String(grub.warning)));
+        return [
+          ...nodePatches(node, clusterName, contract, installerImage(node, schematic, talosVersion)),
+          ...grub.patches,
+          ...late.map((patch) => JSON.stringify(patch)),
+          ...own.flat(),
+        ];
+      });
+  }
+
+  /** A node's whole config, for user data. */
+  machineConfig(node: NodeSpec): pulumi.Output<string> {
+    return this.#generate(node.role, this.patchesFor(node));
+  }
+
+  /**
+   * Notes which node has a static address. The engine deletes a removed node last, so a new one that took its address
+   * in the same `up` would come up beside it. Whatever creates the machine waits for `checked`.
+   */
+  claimAddress(node: NodeSpec, address: string): { id: pulumi.Output<string>; checked: pulumi.Output<void> } {
+    const holder = { node: node.name, role: node.role, platform: node.platform };
+    const { resource, first } = remember(`${this.#name}-address-${address}`, holder, {
+      parent: this,
+      dependsOn: this.checked,
+    });
+    const checked = first.apply((created) => {
+      if (created.node === node.name)
+        return refuseIfAny(changedValues(created, holder, (key) => `${node.path}.${key}`, NODE_REMEDY));
+      const message = `is ${address}, which ${created.node} has. Use a free address, or remove ${created.node} in one \`up\` and reuse its address in the next.`;
+      return refuseIfAny([{ path: `${node.path}.address`, message }]);
+    });
+    return { id: resource.id, checked };
+  }
+
+  /** For `TalosCluster`: supplies what follows from the machines. */
+  attach(nodes: NodeSpec[], { url, certSans, holder }: Endpoint): void {
+    process.off("beforeExit", this.#failUnattached);
+    const endpoint = url.apply((endpoint) => ({ endpoint, holder: holder ?? "" }));
+    const { first } = remember(`${this.#name}-endpoint`, endpoint, { parent: this, dependsOn: this.unchanged });
+    const compared = pulumi.all([first, endpoint]).apply(([created, wanted]) => {
+      const changed = changedValues(created, { endpoint: wanted.endpoint }, String, CLUSTER_REMEDY);
+      const orphaned = {
+        path: "endpoint",
+        message: `is ${wanted.endpoint}, the address of ${created.holder}, which this edit takes away. ${CLUSTER_REMEDY}`,
+      };
+      return refuseIfAny(
+        changed.length === 0 && created.holder && created.holder !== wanted.holder ? [orphaned] : changed,
+      );
+    });
+    this.#endpoint.resolve(url);
+    this.#fabric.resolve(pulumi.output(planFabric(this.settings, nodes)));
+    this.#surroundings.resolve(
+      pulumi
+        .all([certSans, this.defaults])
+        .apply(([certSans, defaults]) => surroundingsOf(this.settings, nodes, certSans, defaults)),
+    );
+    this.#checks.resolve(pulumi.all([compared, validUnder(this.contract, this.settings, nodes)]));
+  }
+
+  /** For `TalosCluster`: opens `rolledOut`. */
+  follow(rollout: pulumi.Resource): void {
+    this.#rollout.resolve(rollout.urn);
+  }
+
+  #generate(role: Role, patches: pulumi.Input<string[]>): pulumi.Output<string> {
+    const { clusterName, kubernetesVersion } = this.settings;
+    const configPatches = pulumi
+      .all([this.#surroundings.output, patches, this.checked])
+      .apply(([surroundings, patches]) => [...rolePatches(this.settings, role, surroundings), ...patches]);
+    const args = {
+      ...{ clusterName, kubernetesVersion, configPatches, docs: false, examples: false },
+      clusterEndpoint: this.#endpoint.output,
+      machineType: role,
+      machineSecrets: this.machineSecrets,
+      talosVersion: this.contract,
+    };
+    // The provider returns a function's result without secret marks.
+    return pulumi.secret(talos.machine.getConfigurationOutput(args, { parent: this }).machineConfiguration);
+  }
+}

@@ -1,0 +1,48 @@
+import type * as pulumi from "@pulumi/pulumi";
+import { byName } from "../../src/util/data.ts";
+import type { Timeouts } from "../../src/protocol/payloads.ts";
+import { mergeSsh } from "../../src/ubuntu/login.ts";
+import type { HostSettings, SshSettings, UbuntuSettings } from "../../src/ubuntu/settings.ts";
+import { UbuntuNode, type UbuntuNodeArgs } from "./node.ts";
+
+/** An Ubuntu machine that the settings name, or that a platform has created. */
+export interface UbuntuHost extends HostSettings, Pick<UbuntuNodeArgs, "pool" | "machineId" | "machine"> {
+  name: string;
+  ssh: SshSettings;
+}
+
+export const hostsOf = ({ nodes }: UbuntuSettings): UbuntuHost[] =>
+  Object.entries(nodes).map(([name, node]) => ({ name, ...node }));
+
+interface Fleet {
+  ubuntu: UbuntuSettings;
+  hosts: UbuntuHost[];
+  target: Pick<UbuntuNodeArgs, "cluster" | "kubeconfig">;
+  skipNodes: string[];
+  timeouts: Timeouts;
+}
+
+/** The nodes by name. Each follows the one before it, so that an upgrade drains one at a time. */
+export function joinAll(
+  prefix: string,
+  { ubuntu, hosts, target, skipNodes, timeouts }: Fleet,
+  opts: pulumi.ComponentResourceOptions,
+): Record<string, UbuntuNode> {
+  const shared = Object.fromEntries(Object.entries(ubuntu).filter(([key]) => key !== "nodes" && key !== "routed"));
+  const joined: Record<string, UbuntuNode> = {};
+  let follows: UbuntuNode | undefined;
+  for (const { name, ssh, ...host } of hosts.toSorted(byName)) {
+    const args = {
+      ...shared,
+      ...host,
+      ...target,
+      nodeName: name,
+      ssh: mergeSsh(ubuntu.ssh, ssh),
+      skip: skipNodes.includes(name),
+      timeouts,
+      follows,
+    };
+    follows = joined[name] = new UbuntuNode(`${prefix}-${name}`, args, opts);
+  }
+  return joined;
+}

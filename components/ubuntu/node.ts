@@ -1,0 +1,166 @@
+import { type local, remote } from "@pulumi/command";
+import * as pulumi from "@pulumi/pulumi";
+import type { z } from "zod";
+import { program } from "../internal/commands.ts";
+import { after, type Fault, throwIfAny } from "../../src/pulumi/errors.ts";
+import { foreignProviderId, gpuLabels, parseTaints, PLATFORM_LABEL, POOL_LABEL } from "../../src/model/labels.ts";
+import type { Facts, Login } from "../../src/protocol/ubuntu.ts";
+import { block, parseSettings } from "../../src/settings/check.ts";
+import { rolloutSettings } from "../../src/settings/talos.ts";
+import { flag, input, name as nodeName, text } from "../../src/settings/values.ts";
+import { loginOf } from "../../src/ubuntu/login.ts";
+import { scriptCommand, scriptInput, type ScriptName } from "../../src/ubuntu/scripts.ts";
+import { fleetSettings, hostSettings } from "../../src/ubuntu/settings.ts";
+import type { TalosCluster } from "../talos/cluster.ts";
+import { requireTools } from "../internal/required-tools.ts";
+
+const nodeSchema = block({
+  /** The Node's name; by default the component's. */
+  nodeName: nodeName.optional(),
+  /** An administrator's kubeconfig for any Talos cluster. Give this or `cluster`. */
+  kubeconfig: input(text).optional(),
+  ...hostSettings,
+  ...fleetSettings,
+  /** The value of the Node's pool label. */
+  pool: nodeName.default("ubuntu"),
+  /** Something that changes when the machine is rebuilt, such as its resource's id. */
+  machineId: input(text).optional(),
+  /** Passes over a machine that is down for now. */
+  skip: flag.default(false),
+  timeouts: rolloutSettings.timeouts,
+});
+
+export interface UbuntuNodeArgs extends z.input<typeof nodeSchema> {
+  /** A cluster of this program. The node follows its version and its control planes, with no credential that expires. */
+  cluster?: TalosCluster;
+  /** The node before this one. This one is drained and upgraded only once that is back. */
+  follows?: UbuntuNode;
+  /** The machine's own resource, if the program has one: a machine that is being deleted needs no wipe. */
+  machine?: pulumi.Resource;
+}
+
+const NO_ACCESS = { path: "kubeconfig", message: "is missing. Give either kubeconfig or cluster." };
+
+/** Joins an Ubuntu machine to a Talos cluster over SSH, with HAProxy in place of KubePrism. */
+export class UbuntuNode extends pulumi.ComponentResource {
+  /** Prepares the operating system, containerd and the GPU. */
+  readonly setup: remote.Command;
+  /** Installs the kubelet and HAProxy. */
+  readonly join: remote.Command;
+  /** Ends once the Node has registered. Its deletion drains the node, wipes it and deletes the Node. */
+  readonly admission: local.Command;
+
+  constructor(
+    name: string,
+    { cluster, follows, machine, ...args }: UbuntuNodeArgs,
+    opts?: pulumi.ComponentResourceOptions,
+  ) {
+    const settings = parseSettings(nodeSchema, { nodeName: name, ...args });
+    const { nodeName = name, kubeconfig, gpu, timeouts } = settings;
+    const faults: Fault[] = (kubeconfig === undefined) === (cluster === undefined) ? [NO_ACCESS] : [];
+    const login = loginOf(settings.address, settings.ssh, "ssh", faults);
+    throwIfAny(faults);
+    requireTools(["kubectl", "ssh"]);
+    super("talos-anywhere:index:UbuntuNode", name, {}, opts);
+
+    // The old machine leaves before the new one joins, because both have the node's name.
+    // A new address is no new machine: DHCP moves one, and so does a restart in a cloud.
+    const triggers = [nodeName, settings.machineId ?? ""];
+    const shared = {
+      parent: this,
+      deleteBeforeReplace: true,
+      ignoreChanges: settings.skip ? ["stdin", "connection"] : [],
+    };
+    const onMachine = (
+      script: ScriptName,
+      values: pulumi.Input<Record<string, string | boolean | undefined>>,
+      dependsOn: pulumi.Output<pulumi.Resource[]>,
+    ): remote.Command => {
+      const stdin = pulumi
+        .secret(values)
+        .apply((known) => scriptInput(script, { NODE_NAME: nodeName, GPU: gpu, ...known }));
+      const connection = login.apply(({ proxy, ...hop }: Login) => ({ ...hop, dialErrorLimit: 20, proxy }));
+      const command = {
+        connection,
+        create: scriptCommand(script, settings.ssh.user ?? "ubuntu"),
+        stdin,
+        triggers,
+        addPreviousOutputInEnv: false,
+      };
+      return new remote.Command(`${name}-${script}`, command, {
+        ...shared,
+        dependsOn,
+        additionalSecretOutputs: ["stdin"],
+      });
+    };
+
+    const system = {
+      ...{
+        NVIDIA_DRIVER: settings.nvidiaDriver,
+        NVIDIA_REPOSITORY: settings.nvidiaRepository,
+        UBUNTU_MIRROR: settings.ubuntuMirror,
+      },
+      ...{
+        PAUSE_IMAGE: settings.pauseImage,
+        CONTAINERD_SETTINGS: settings.containerdSettings,
+        ALLOW_UNSUPPORTED: settings.allowUnsupported,
+      },
+    };
+    this.setup = onMachine("setup", system, after(cluster?.settle.urn));
+
+    const common = { name: nodeName, access: cluster?.access ?? { kubeconfig }, timeouts, login };
+    const { kubernetesVersion = cluster?.kubernetesVersion, apiServers = cluster?.apiServers } = settings;
+    const mayNeedReboot = this.setup.stdout.apply((output) => output.trimEnd().endsWith("reboot-needed"));
+    const taints = parseTaints(settings.taints);
+    // The settings are part of the input so that a failed join, once corrected, starts from fresh facts.
+    const preparation = {
+      ...common,
+      kubernetesVersion,
+      apiServers,
+      mayNeedReboot,
+      settings: [system, gpu, settings.kubernetesRepository, settings.nodeIp],
+    };
+    const prepare = program(
+      `${name}-prepare`,
+      { create: "ubuntu-prepare", delete: "ubuntu-wipe", input: preparation, triggers, answers: true },
+      { ...shared, dependsOn: after(follows?.admission.urn), deletedWith: machine },
+    );
+    const facts = prepare.stdout.apply((output) => JSON.parse(output) as Facts);
+
+    const joining = pulumi.all([facts, settings.nodeIp]).apply(([facts, nodeIp]) => ({
+      ...{
+        KUBERNETES_VERSION: facts.kubernetesVersion,
+        KUBERNETES_REPOSITORY: settings.kubernetesRepository,
+        TOKEN: facts.token,
+      },
+      ...{
+        CA_CERTIFICATE: facts.caCertificate,
+        API_SERVERS: facts.apiServers.join(" "),
+        CLUSTER_DNS: facts.clusterDns,
+        CLUSTER_DOMAIN: facts.clusterDomain,
+      },
+      ...{
+        NODE_IP: nodeIp,
+        PROVIDER_ID: foreignProviderId("ubuntu", nodeName),
+        TAINTS: JSON.stringify(taints),
+        RUN: facts.run,
+        ...(facts.newestKey && { NEWEST_KEY: true }),
+      },
+    }));
+    this.join = onMachine("join", joining, after());
+
+    const labels = { [PLATFORM_LABEL]: "ubuntu", [POOL_LABEL]: settings.pool, ...gpuLabels(gpu), ...settings.labels };
+    this.admission = program(
+      `${name}-admit`,
+      {
+        create: "ubuntu-admit",
+        delete: "ubuntu-leave",
+        input: { ...common, facts, labels, taints },
+        triggers: [prepare.id],
+      },
+      // When the whole cluster goes there is nothing to drain, and only the wipe remains.
+      { ...shared, dependsOn: this.join, deletedWith: cluster?.secrets },
+    );
+    this.registerOutputs();
+  }
+}
