@@ -1,8 +1,8 @@
 /** The library. Importing it reads no config and has no effect. */
 export { SettingsError } from "../src/pulumi/errors.ts";
-export type { Machine, MachineGroup, NodeSpec } from "../src/model/machine.ts";
+export type { Machine, MachineGroup, NodeSpec, Role } from "../src/model/machine.ts";
 export { ownMachine, type OwnMachineArgs } from "../src/platforms/own-machine.ts";
-export type { Patch, Role } from "../src/settings/node.ts";
+export type { Patch } from "../src/settings/node.ts";
 export { Cilium, type CiliumArgs } from "./addons/cilium.ts";
 export { Cluster, type ClusterArgs } from "./cluster/cluster.ts";
 export { MetalNodes, type MetalNodesArgs } from "./platforms/metal/nodes.ts";

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import ts from "typescript";
 import { z } from "zod";
 import { clusterSchema } from "../src/cluster/settings.ts";
-import { mapValues } from "../src/util/data.ts";
 import { inheritedDefaults } from "../src/settings/node.ts";
 import { plainSchemas } from "../src/settings/values.ts";
+import { mapValues } from "../src/util/data.ts";
 
 export interface JsonSchema {
   type?: string | string[];

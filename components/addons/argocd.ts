@@ -1,21 +1,13 @@
 import type * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import {
-  argoCdFaults,
-  argoCdSchema,
-  argoCdValues,
-  argoCdWarnings,
-  NAMESPACE,
-  rootApplication,
-  serverRoute,
-} from "../../src/addons/argocd.ts";
+import { argoCdFaults, argoCdSchema, argoCdValues, argoCdWarnings, NAMESPACE, rootApplication, serverRoute } from "../../src/addons/argocd.ts";
 import { throwIfAny } from "../../src/pulumi/errors.ts";
 import { parseSettings } from "../../src/settings/check.ts";
+import { sdk } from "../internal/sdks.ts";
 import type { Cilium } from "./cilium.ts";
 import { customObject, namespace } from "./objects.ts";
 import { childOptions, release } from "./release.ts";
-import { sdk } from "../internal/sdks.ts";
 
 export type ArgoCdArgs = z.input<typeof argoCdSchema> & {
   /** The owner of the gateway that `route` names. */

@@ -2,24 +2,20 @@ import type * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
 import { ciliumFaults, ciliumWarnings, cniFaults } from "../../src/addons/cilium/checks.ts";
-import {
-  announcementObjects,
-  GATEWAY_NAMESPACE,
-  gatewayCrdsUrl,
-  gatewayObjects,
-} from "../../src/addons/cilium/objects.ts";
+import { announcementObjects, GATEWAY_NAMESPACE, gatewayCrdsUrl, gatewayObjects } from "../../src/addons/cilium/objects.ts";
 import { ciliumSchema, type CiliumSettings, usesGatewayApi } from "../../src/addons/cilium/settings.ts";
 import { ciliumConflicts, ciliumValues } from "../../src/addons/cilium/values.ts";
-import { placed } from "../talos/endpoint.ts";
-import { planFabric } from "../../src/model/node-network.ts";
-import { program } from "../internal/commands.ts";
-import { type Data, unique } from "../../src/util/data.ts";
-import { refuseIfAny, throwIfAny } from "../../src/pulumi/errors.ts";
 import { isSingle } from "../../src/model/machine.ts";
+import { planFabric } from "../../src/model/node-network.ts";
+import { refuseIfAny } from "../../src/pulumi/abort.ts";
+import { throwIfAny } from "../../src/pulumi/errors.ts";
 import { parseSettings } from "../../src/settings/check.ts";
+import { type Data, unique } from "../../src/util/data.ts";
+import { program } from "../internal/commands.ts";
+import type { YoungCluster } from "../talos/cluster.ts";
+import { placed } from "../talos/endpoint.ts";
 import { customObject, namespace } from "./objects.ts";
 import { childOptions, release } from "./release.ts";
-import type { YoungCluster } from "../talos/cluster.ts";
 
 export type CiliumArgs = z.input<typeof ciliumSchema> & {
   /** What `TalosCluster` hands to its `networking`. */

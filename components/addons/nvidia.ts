@@ -3,8 +3,8 @@ import * as pulumi from "@pulumi/pulumi";
 import type { ChartArgs } from "../../src/addons/chart.ts";
 import { NVIDIA_VALUES, nvidiaSchema } from "../../src/addons/nvidia.ts";
 import { parseSettings } from "../../src/settings/check.ts";
-import { childOptions, release } from "./release.ts";
 import { sdk } from "../internal/sdks.ts";
+import { childOptions, release } from "./release.ts";
 
 export type NvidiaDevicePluginArgs = ChartArgs;
 

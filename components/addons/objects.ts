@@ -1,8 +1,8 @@
 /** Plain Kubernetes objects that add-ons are made of. */
 import * as pulumi from "@pulumi/pulumi";
 import type { Manifest } from "../../src/addons/cilium/objects.ts";
-import type { Data } from "../../src/util/data.ts";
 import { digest } from "../../src/protocol/digest.ts";
+import type { Data } from "../../src/util/data.ts";
 import { sdk } from "../internal/sdks.ts";
 
 export const customObject = (

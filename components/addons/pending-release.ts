@@ -1,7 +1,7 @@
 /** Frees a Helm release that a killed `up` has left pending, which Helm would otherwise refuse for good. */
 import * as pulumi from "@pulumi/pulumi";
-import { hasResourceHooks } from "../../src/pulumi/engine.ts";
 import { Kubectl } from "../../src/clients/kubectl.ts";
+import { hasResourceHooks } from "../../src/pulumi/engine.ts";
 import { PrivateFolder, ToolError } from "../../src/util/exec.ts";
 
 /** A provider's inputs are its outputs too, though its class does not declare them. */

@@ -1,10 +1,10 @@
 import type * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { ChartSettings } from "../../src/addons/chart.ts";
-import { countOfChanges } from "../internal/commands.ts";
 import { type Data, mergeDeep } from "../../src/util/data.ts";
-import { freeIfPending } from "./pending-release.ts";
+import { countOfChanges } from "../internal/commands.ts";
 import { sdk } from "../internal/sdks.ts";
+import { freeIfPending } from "./pending-release.ts";
 
 interface ReleaseArgs extends Omit<ChartSettings, "version"> {
   version: pulumi.Input<string>;

@@ -1,25 +1,26 @@
 import type * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import { type NodeRow, nodeTable } from "./node-table.ts";
 import { type BuildPlan, planCluster } from "../../src/cluster/plan.ts";
 import type { clusterSchema, joinSchema } from "../../src/cluster/settings.ts";
 import { clusterWarnings } from "../../src/cluster/warnings.ts";
-import { marker, program, remember } from "../internal/commands.ts";
-import { after, refuseIfAny } from "../../src/pulumi/errors.ts";
-import { validUnderAnyContract } from "../../src/talos/patches/samples.ts";
+import { refuseIfAny } from "../../src/pulumi/abort.ts";
+import { after } from "../../src/pulumi/outputs.ts";
 import { talosSettings } from "../../src/settings/talos.ts";
 import { serverOf } from "../../src/talos/credentials.ts";
+import { validUnderAnyContract } from "../../src/talos/patches/samples.ts";
 import { ArgoCd } from "../addons/argocd.ts";
 import { Cilium } from "../addons/cilium.ts";
 import { NvidiaDevicePlugin } from "../addons/nvidia.ts";
-import { createPlatforms, inUse, type Platforms } from "../platforms/index.ts";
+import { marker, program, remember } from "../internal/commands.ts";
+import { requireTools } from "../internal/required-tools.ts";
 import { sdk } from "../internal/sdks.ts";
+import { createPlatforms, inUse, type Platforms } from "../platforms/index.ts";
 import { TalosCluster, type YoungCluster } from "../talos/cluster.ts";
 import { TalosConfig, type TalosConfigArgs } from "../talos/config.ts";
-import { requireTools } from "../internal/required-tools.ts";
 import { hostsOf, joinAll } from "../ubuntu/fleet.ts";
 import type { UbuntuNode } from "../ubuntu/node.ts";
+import { type NodeRow, nodeTable } from "./node-table.ts";
 
 export type BuildArgs = z.input<typeof clusterSchema>;
 

@@ -1,9 +1,9 @@
 /** The kinds of local Command that this project declares. */
 import { local } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
-import { type Data, isData } from "../../src/util/data.ts";
 import type { Action } from "../../src/run/actions.ts";
 import type { AppendOnly } from "../../src/run/append-only.ts";
+import { type Data, isData } from "../../src/util/data.ts";
 
 /** A Command without a script: a value in the state, with an id that changes whenever the value does. */
 export function marker(name: string, value: pulumi.Input<unknown>, opts: pulumi.CustomResourceOptions): local.Command {

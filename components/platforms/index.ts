@@ -2,12 +2,12 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { ClusterSettings } from "../../src/cluster/settings.ts";
 import { keyOf } from "../../src/ubuntu/login.ts";
+import type { TalosConfig } from "../talos/config.ts";
 import { AwsNodes } from "./aws/nodes.ts";
 import { HetznerNodes } from "./hetzner/nodes.ts";
 import { MetalNodes } from "./metal/nodes.ts";
 import type { Platform } from "./platform.ts";
 import { ProxmoxNodes } from "./proxmox/nodes.ts";
-import type { TalosConfig } from "../talos/config.ts";
 
 export interface Platforms {
   hetzner?: HetznerNodes;

@@ -1,10 +1,11 @@
 import type { z } from "zod";
 import * as pulumi from "@pulumi/pulumi";
 import { addressFaults } from "../../src/cluster/addresses.ts";
-import { type Fault, throwIfAny } from "../../src/pulumi/errors.ts";
-import type { Machine, MachineGroup, NodeSpec } from "../../src/model/machine.ts";
+import type { Fault } from "../../src/model/issues.ts";
+import type { Machine, MachineGroup, NodeSpec, PlannedNode } from "../../src/model/machine.ts";
 import { controllerTolerations } from "../../src/platforms/cloud.ts";
-import type { PlannedNode, Planner, PlatformPlan } from "../../src/platforms/plan.ts";
+import type { Planner, PlatformPlan } from "../../src/platforms/plan.ts";
+import { throwIfAny } from "../../src/pulumi/errors.ts";
 import { block, parseSettings } from "../../src/settings/check.ts";
 import type { TalosConfig } from "../talos/config.ts";
 import type { UbuntuHost } from "../ubuntu/fleet.ts";

@@ -1,12 +1,12 @@
 /** Puts a cluster's machines into the form that the rollout and settle read. */
 import * as pulumi from "@pulumi/pulumi";
-import { digest } from "../../src/protocol/digest.ts";
-import { extensionsOf, installerImage, schematicOf } from "../../src/talos/image.ts";
 import { parseTaints } from "../../src/model/labels.ts";
 import { isGroup, type Machine, type MachineGroup, type NodeSpec } from "../../src/model/machine.ts";
-import { labelsOf } from "../../src/talos/patches/generated.ts";
+import { digest } from "../../src/protocol/digest.ts";
 import type { NodeTemplate, Target, WantedGroup, WantedNode } from "../../src/protocol/payloads.ts";
 import type { TalosSettings } from "../../src/settings/talos.ts";
+import { extensionsOf, installerImage, schematicOf } from "../../src/talos/image.ts";
+import { labelsOf } from "../../src/talos/patches/generated.ts";
 import { dialAddress } from "./endpoint.ts";
 
 /** What a machine's config is made from. */

@@ -1,10 +1,10 @@
 /** Where the Kubernetes API is, for the nodes and for Pulumi. */
 import * as pulumi from "@pulumi/pulumi";
-import { unique } from "../../src/util/data.ts";
-import { isSingle, type Machine, type MachineGroup } from "../../src/model/machine.ts";
-import { apiUrl, hostOf, isAddress } from "../../src/util/network.ts";
+import { endpointNode } from "../../src/cluster/topology.ts";
+import { isSingle, type Machine, type MachineGroup, type PlannedNode } from "../../src/model/machine.ts";
 import type { TalosSettings } from "../../src/settings/talos.ts";
-import { endpointNode, type Placed } from "../../src/cluster/topology.ts";
+import { unique } from "../../src/util/data.ts";
+import { apiUrl, hostOf, isAddress } from "../../src/util/network.ts";
 
 export interface Endpoint {
   /** The cluster's endpoint, as configs and the exported kubeconfig have it. */
@@ -21,10 +21,10 @@ export interface Endpoint {
 
 export const dialAddress = (machine: Machine): pulumi.Input<string> => machine.publicAddress ?? machine.address;
 
-export const placed = (machine: Machine | MachineGroup): Placed => ({
+export const placed = (machine: Machine | MachineGroup): PlannedNode => ({
   spec: machine,
   address: isSingle(machine) && typeof machine.address === "string" ? machine.address : undefined,
-  fronted: machine.apiAddress !== undefined,
+  behindLoadBalancer: machine.apiAddress !== undefined,
 });
 
 function dnsRecord(name: string, targets: string[]): string {

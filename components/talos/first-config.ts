@@ -1,11 +1,11 @@
 import * as pulumi from "@pulumi/pulumi";
-import { dialAddress } from "./endpoint.ts";
-import { type Recipe, targetOf } from "./desired-state.ts";
-import { program } from "../internal/commands.ts";
-import { digest } from "../../src/protocol/digest.ts";
 import type { Machine } from "../../src/model/machine.ts";
+import { digest } from "../../src/protocol/digest.ts";
 import type { Timeouts } from "../../src/protocol/payloads.ts";
+import { program } from "../internal/commands.ts";
 import * as talos from "./binding.ts";
+import { type Recipe, targetOf } from "./desired-state.ts";
+import { dialAddress } from "./endpoint.ts";
 
 /**
  * Takes a machine with a `maintenanceAddress` to its own address, where the provider can reach it on every try. It

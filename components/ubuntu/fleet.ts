@@ -1,8 +1,8 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { byName } from "../../src/util/data.ts";
 import type { Timeouts } from "../../src/protocol/payloads.ts";
 import { mergeSsh } from "../../src/ubuntu/login.ts";
 import type { HostSettings, SshSettings, UbuntuSettings } from "../../src/ubuntu/settings.ts";
+import { byName } from "../../src/util/data.ts";
 import { UbuntuNode, type UbuntuNodeArgs } from "./node.ts";
 
 /** An Ubuntu machine that the settings name, or that a platform has created. */

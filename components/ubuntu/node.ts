@@ -1,18 +1,20 @@
 import { type local, remote } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import { program } from "../internal/commands.ts";
-import { after, type Fault, throwIfAny } from "../../src/pulumi/errors.ts";
+import type { Fault } from "../../src/model/issues.ts";
 import { foreignProviderId, gpuLabels, parseTaints, PLATFORM_LABEL, POOL_LABEL } from "../../src/model/labels.ts";
 import type { Facts, Login } from "../../src/protocol/ubuntu.ts";
+import { throwIfAny } from "../../src/pulumi/errors.ts";
+import { after } from "../../src/pulumi/outputs.ts";
 import { block, parseSettings } from "../../src/settings/check.ts";
 import { rolloutSettings } from "../../src/settings/talos.ts";
 import { flag, input, name as nodeName, text } from "../../src/settings/values.ts";
 import { loginOf } from "../../src/ubuntu/login.ts";
 import { scriptCommand, scriptInput, type ScriptName } from "../../src/ubuntu/scripts.ts";
 import { fleetSettings, hostSettings } from "../../src/ubuntu/settings.ts";
-import type { TalosCluster } from "../talos/cluster.ts";
+import { program } from "../internal/commands.ts";
 import { requireTools } from "../internal/required-tools.ts";
+import type { TalosCluster } from "../talos/cluster.ts";
 
 const nodeSchema = block({
   /** The Node's name; by default the component's. */

@@ -1,8 +1,8 @@
 import type { z } from "zod";
-import type { Data } from "../util/data.ts";
-import { brokenRules, type Fault } from "../pulumi/errors.ts";
+import { brokenRules, type Fault } from "../model/issues.ts";
 import { block } from "../settings/check.ts";
 import { dnsName, input, name, text, textLike } from "../settings/values.ts";
+import type { Data } from "../util/data.ts";
 import { chartSettings } from "./chart.ts";
 import { GATEWAY_NAMESPACE, type Manifest } from "./cilium/objects.ts";
 import type { CiliumSettings } from "./cilium/settings.ts";

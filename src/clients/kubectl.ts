@@ -1,19 +1,12 @@
 /** The Kubernetes API, through kubectl. */
-import type { Data } from "../util/data.ts";
 import type { Taint } from "../model/labels.ts";
-import { apiUrl } from "../util/network.ts";
-import { kubeconfig, oneRun, serverOf } from "../talos/credentials.ts";
-import { type PrivateFolder, runTool, ToolError } from "../util/exec.ts";
-import type { KubeNode } from "../reconcile/state.ts";
-import {
-  CORDON_ANNOTATION,
-  type NodeRecord,
-  RECORD_ANNOTATION,
-  RESET_ANNOTATION,
-  RESTART_ANNOTATION,
-  REVISION_ANNOTATION,
-} from "../protocol/annotations.ts";
+import { CORDON_ANNOTATION, type NodeRecord, RECORD_ANNOTATION, RESET_ANNOTATION, RESTART_ANNOTATION, REVISION_ANNOTATION } from "../protocol/annotations.ts";
 import type { KubeAccess } from "../protocol/payloads.ts";
+import type { KubeNode } from "../reconcile/state.ts";
+import { kubeconfig, oneRun, serverOf } from "../talos/credentials.ts";
+import type { Data } from "../util/data.ts";
+import { type PrivateFolder, runTool, ToolError } from "../util/exec.ts";
+import { apiUrl } from "../util/network.ts";
 
 interface NodeObject {
   metadata: {

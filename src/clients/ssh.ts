@@ -1,7 +1,7 @@
 /** The local OpenSSH client, which unlike a remote Command can be given a time limit and allowed to fail. */
-import { type PrivateFolder, runTool } from "../util/exec.ts";
-import { asRoot } from "../ubuntu/scripts.ts";
 import type { Hop, Login } from "../protocol/ubuntu.ts";
+import { asRoot } from "../ubuntu/scripts.ts";
+import { type PrivateFolder, runTool } from "../util/exec.ts";
 
 export class Ssh {
   readonly #config: string;

@@ -1,12 +1,12 @@
 /** The Talos API, through talosctl. Every flag here exists in talosctl 1.10 to 1.14, or is chosen by version. */
-import { valueAt } from "../util/data.ts";
-import { oneRun, talosClient, talosconfig } from "../talos/credentials.ts";
-import { type PrivateFolder, runTool } from "../util/exec.ts";
 import { minor } from "../model/versions.ts";
-import type { Health, Member } from "../reconcile/state.ts";
-import { COMPONENTS, type StaticPod } from "../reconcile/observe/static-pods.ts";
-import { report } from "../reconcile/wait.ts";
 import type { Access, Target } from "../protocol/payloads.ts";
+import { COMPONENTS, type StaticPod } from "../reconcile/observe/static-pods.ts";
+import type { Health, Member } from "../reconcile/state.ts";
+import { report } from "../reconcile/wait.ts";
+import { oneRun, talosClient, talosconfig } from "../talos/credentials.ts";
+import { valueAt } from "../util/data.ts";
+import { type PrivateFolder, runTool } from "../util/exec.ts";
 
 const PROBE_SECONDS = 15;
 const ACTION_SECONDS = 420;

@@ -2,13 +2,13 @@
 import { argoCdFaults } from "../addons/argocd.ts";
 import { ciliumFaults, cniFaults } from "../addons/cilium/checks.ts";
 import { ciliumConflicts } from "../addons/cilium/values.ts";
-import { isData } from "../util/data.ts";
-import { brokenRules, type Fault } from "../pulumi/errors.ts";
-import { isAddress } from "../util/network.ts";
-import type { TalosSettings } from "../settings/talos.ts";
+import { brokenRules, type Fault } from "../model/issues.ts";
+import type { PlannedNode } from "../model/machine.ts";
 import { planFabric } from "../model/node-network.ts";
+import type { TalosSettings } from "../settings/talos.ts";
+import { isData } from "../util/data.ts";
+import { isAddress } from "../util/network.ts";
 import type { ClusterSettings } from "./settings.ts";
-import type { Placed } from "./topology.ts";
 
 function controllerFaults({ hetzner, aws }: ClusterSettings): Fault[] {
   if (!hetzner?.cloudController.enabled || !aws) return [];
@@ -28,7 +28,7 @@ function controllerFaults({ hetzner, aws }: ClusterSettings): Fault[] {
   ]);
 }
 
-export function addOnFaults(settings: ClusterSettings, talos: TalosSettings, nodes: Placed[]): Fault[] {
+export function addOnFaults(settings: ClusterSettings, talos: TalosSettings, nodes: PlannedNode[]): Fault[] {
   const { cilium, cni, argocd, ubuntu } = settings;
   const others = Object.entries(ubuntu.nodes).flatMap(([name, { address }]) =>
     typeof address === "string" && isAddress(address) ? [[name, address] as const] : [],

@@ -1,8 +1,8 @@
 /** Checks on how the platforms' networks, the VIP and the cluster's own ranges fit together. */
-import type { Fault } from "../pulumi/errors.ts";
-import { isHostOf, overlap } from "../util/network.ts";
+import type { Fault } from "../model/issues.ts";
 import type { PlatformPlan } from "../platforms/plan.ts";
 import type { TalosSettings } from "../settings/talos.ts";
+import { isHostOf, overlap } from "../util/network.ts";
 
 function rangeFaults({ podCidrs, serviceCidrs }: TalosSettings, { site, nodes }: PlatformPlan): Fault[] {
   // Without a network, each node's address is all there is to go by.

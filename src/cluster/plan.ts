@@ -1,25 +1,26 @@
 /** Checks a whole cluster's settings at once, before any resource exists. */
-import type { Data } from "../util/data.ts";
-import { type Fault, SettingsError } from "../pulumi/errors.ts";
-import type { NodeSpec } from "../model/machine.ts";
+import type { Fault } from "../model/issues.ts";
+import type { NodeSpec, PlannedNode } from "../model/machine.ts";
+import { planFabric } from "../model/node-network.ts";
 import { planPlatforms } from "../platforms/index.ts";
+import { SettingsError } from "../pulumi/errors.ts";
 import { salvageSettings } from "../settings/check.ts";
 import type { TalosSettings } from "../settings/talos.ts";
+import { planTalos } from "../talos/plan.ts";
 import { ubuntuFaults } from "../ubuntu/plan.ts";
+import type { Data } from "../util/data.ts";
 import { addOnFaults, storageFaults } from "./addons.ts";
 import { addressFaults } from "./addresses.ts";
-import { planFabric } from "../model/node-network.ts";
 import { rangeSizeFaults } from "./ranges.ts";
 import { clusterSchema, type ClusterSettings, joinSchema, type JoinSettings } from "./settings.ts";
-import { planTalos } from "../talos/plan.ts";
-import { type Placed, sizeFaults, topologyFaults } from "./topology.ts";
+import { sizeFaults, topologyFaults } from "./topology.ts";
 
 export interface BuildPlan {
   settings: ClusterSettings;
   talos: TalosSettings;
   nodes: NodeSpec[];
   /** The Ubuntu machines that platforms create. */
-  rented: Placed[];
+  rented: PlannedNode[];
   defaultStorageClass?: string;
   /** What is wrong for a cluster that is created on this `talosVersion`, but not for one that is upgraded to it. */
   creationFaults: Fault[];
@@ -38,7 +39,7 @@ const ANY_VERSIONS = { talosVersion: "v1.12.0", kubernetesVersion: "v1.34.0" };
 function planBuild(settings: ClusterSettings, stack: string, faults: Fault[]): ClusterPlan {
   const talos = planTalos(settings, stack, faults);
   const platforms = planPlatforms(settings, talos, faults);
-  const placed = platforms.flatMap(({ nodes, frontsApi }) => nodes.map((node) => ({ ...node, fronted: frontsApi })));
+  const placed = platforms.flatMap(({ nodes, frontsApi }) => nodes.map((node) => ({ ...node, behindLoadBalancer: frontsApi })));
   const rented = platforms.flatMap(({ ubuntu }) => ubuntu ?? []);
   const nodes = placed.map(({ spec }) => spec);
   const withRented = [...nodes, ...rented.map(({ spec }) => spec)];

@@ -1,12 +1,12 @@
 /** Checks on the sizes of the pod and Service ranges, which can never be changed. */
-import { valueAt } from "../util/data.ts";
-import type { Fault } from "../pulumi/errors.ts";
+import type { Fault } from "../model/issues.ts";
 import type { NodeSpec } from "../model/machine.ts";
-import { prefixLength } from "../util/network.ts";
-import { controlPlanePatches, mentions } from "../talos/patches/mentions.ts";
+import { minor } from "../model/versions.ts";
 import type { TalosSettings } from "../settings/talos.ts";
 import { isLazy } from "../settings/values.ts";
-import { minor } from "../model/versions.ts";
+import { controlPlanePatches, mentions } from "../talos/patches/mentions.ts";
+import { valueAt } from "../util/data.ts";
+import { prefixLength } from "../util/network.ts";
 import type { ClusterSettings } from "./settings.ts";
 
 /** The controller manager's default for the part of the pod range that it gives each node. */

@@ -2,8 +2,8 @@
 import * as pulumi from "@pulumi/pulumi";
 import { distance } from "fastest-levenshtein";
 import { isPair, parseDocument, visit } from "yaml";
+import type { Fault } from "../model/issues.ts";
 import { type Data, isData, mapValues } from "../util/data.ts";
-import type { Fault } from "../pulumi/errors.ts";
 
 /** Namespaces that look as if they configured something here, and do not. */
 const STRAY_NAMESPACES = ["proxmox", "proxmoxve", "metal", "hetzner", "cilium", "argocd", "ubuntu"];

@@ -1,36 +1,28 @@
 /** Checks on the set of nodes, whichever platforms they come from. */
-import { groupBy } from "../util/data.ts";
-import type { Fault } from "../pulumi/errors.ts";
-import type { NodeSpec } from "../model/machine.ts";
-import { apiUrl, hostOf } from "../util/network.ts";
-import type { TalosSettings } from "../settings/talos.ts";
+import type { Fault } from "../model/issues.ts";
+import type { PlannedNode } from "../model/machine.ts";
 import { planFabric } from "../model/node-network.ts";
+import type { TalosSettings } from "../settings/talos.ts";
+import { groupBy } from "../util/data.ts";
+import { apiUrl, hostOf } from "../util/network.ts";
 
 const MAX_NODES = 2000;
 
-export interface Placed {
-  spec: NodeSpec;
-  /** Where the settings give it. */
-  address?: string;
-  /** The platform leads a lasting address to this node. */
-  fronted?: boolean;
-}
-
-const controlPlanesOf = (nodes: Placed[]): Placed[] => nodes.filter(({ spec }) => spec.role === "controlplane");
+const controlPlanesOf = (nodes: PlannedNode[]): PlannedNode[] => nodes.filter(({ spec }) => spec.role === "controlplane");
 
 /** The control plane whose own address is the endpoint. Such a cluster can never add or swap control planes. */
-export function endpointNode({ endpoint, vip }: TalosSettings, nodes: Placed[]): Placed | undefined {
+export function endpointNode({ endpoint, vip }: TalosSettings, nodes: PlannedNode[]): PlannedNode | undefined {
   const controlPlanes = controlPlanesOf(nodes);
   if (typeof endpoint === "string") return controlPlanes.find(({ address }) => address === hostOf(apiUrl(endpoint)));
-  return endpoint || vip || controlPlanes.some(({ fronted }) => fronted) ? undefined : controlPlanes[0];
+  return endpoint || vip || controlPlanes.some(({ behindLoadBalancer }) => behindLoadBalancer) ? undefined : controlPlanes[0];
 }
 
-const lastingEndpoint = ({ spec }: Placed): string =>
+const lastingEndpoint = ({ spec }: PlannedNode): string =>
   spec.site?.cloud ? `Turn ${spec.platform}.loadBalancer on` : "Set vip to a free address on the control planes' LAN";
 
-function duplicates(nodes: Placed[], keyOf: (node: Placed) => string | undefined): [Placed, Placed][] {
+function duplicates(nodes: PlannedNode[], keyOf: (node: PlannedNode) => string | undefined): [PlannedNode, PlannedNode][] {
   const groups = groupBy(nodes.filter(keyOf), keyOf).values();
-  return [...groups].flatMap(([first, ...rest]) => rest.map((node): [Placed, Placed] => [first as Placed, node]));
+  return [...groups].flatMap(([first, ...rest]) => rest.map((node): [PlannedNode, PlannedNode] => [first as PlannedNode, node]));
 }
 
 export const sizeFaults = (nodes: number): Fault[] =>
@@ -38,7 +30,7 @@ export const sizeFaults = (nodes: number): Fault[] =>
     ? [{ path: "pools", message: `have ${nodes} nodes. Use at most ${MAX_NODES} in one cluster.` }]
     : [];
 
-export function topologyFaults(settings: TalosSettings, nodes: Placed[], skipNodes: string[]): Fault[] {
+export function topologyFaults(settings: TalosSettings, nodes: PlannedNode[], skipNodes: string[]): Fault[] {
   const controlPlanes = controlPlanesOf(nodes);
   const faults: Fault[] = [
     ...duplicates(nodes, ({ spec }) => spec.name).map(([first, { spec }]) => ({
@@ -75,7 +67,7 @@ export function topologyFaults(settings: TalosSettings, nodes: Placed[], skipNod
   return faults;
 }
 
-export function topologyWarnings(settings: TalosSettings, nodes: Placed[]): string[] {
+export function topologyWarnings(settings: TalosSettings, nodes: PlannedNode[]): string[] {
   const count = controlPlanesOf(nodes).reduce((sum, { spec }) => sum + (spec.group?.min ?? 1), 0);
   const even = `${count} control planes survive no more failures than ${count - 1}${count === 2 ? ", and neither can be rebooted or upgraded" : ""}. Use an odd number.`;
   const holder = endpointNode(settings, nodes);

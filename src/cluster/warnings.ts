@@ -1,8 +1,8 @@
 /** Warnings on how the add-ons and the CNI fit the nodes. */
+import { planFabric } from "../model/node-network.ts";
+import { minor } from "../model/versions.ts";
 import type { Defaults } from "../protocol/defaults.ts";
 import { controlPlanePatches, mentions } from "../talos/patches/mentions.ts";
-import { minor } from "../model/versions.ts";
-import { planFabric } from "../model/node-network.ts";
 import type { BuildPlan } from "./plan.ts";
 import { rangeSizeWarnings } from "./ranges.ts";
 

@@ -1,7 +1,14 @@
-import type { Input } from "@pulumi/pulumi";
+import type { Input, Output } from "@pulumi/pulumi";
 import type { Data } from "../util/data.ts";
-import type { LoadedPatch } from "../talos/patches/load.ts";
-import type { Role } from "../settings/node.ts";
+
+export type Role = "controlplane" | "worker";
+
+export interface LoadedPatch {
+  /** The setting that it came from. */
+  path: string;
+  /** One text per YAML document, because Talos refuses a patch that has two of one kind. */
+  documents: string[] | Output<string[]>;
+}
 
 /** The network that a platform's nodes are on. */
 export interface Site {
@@ -55,6 +62,14 @@ export interface NodeSpec {
   fixed?: Record<string, string>;
   /** Hardware that changes only when the machine is stopped and started, and the commands that do so. */
   hardware?: { summary: string; restart: string };
+}
+
+export interface PlannedNode {
+  spec: NodeSpec;
+  /** The node's address, if the settings give it. */
+  address?: string;
+  /** A load balancer or a reserved address of the platform is in front of the node. */
+  behindLoadBalancer?: boolean;
 }
 
 /**

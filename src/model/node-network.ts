@@ -1,7 +1,6 @@
 /** How the nodes reach each other, which follows from the sites that they are on. */
 import { unique } from "../util/data.ts";
 import type { NodeSpec } from "./machine.ts";
-import type { TalosSettings } from "../settings/talos.ts";
 
 export const ETHERNET_MTU = 1500;
 const WIREGUARD_OVERHEAD = 80;
@@ -12,7 +11,7 @@ export interface Fabric {
   mtu: number;
 }
 
-export function planFabric(settings: TalosSettings, nodes: NodeSpec[]): Fabric {
+export function planFabric(settings: { kubeSpan?: boolean }, nodes: NodeSpec[]): Fabric {
   const sites = nodes.flatMap(({ site }) => site ?? []);
   // Machines whose network is not given count as being on the user's LAN.
   const unnamedLan = sites.length < nodes.length && sites.every(({ cloud }) => cloud);

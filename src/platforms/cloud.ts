@@ -1,13 +1,13 @@
 /** What the cloud platforms have in common. */
 import { z } from "zod";
-import { mapValues, unique } from "../util/data.ts";
-import type { Defaults } from "../protocol/defaults.ts";
-import type { Fault } from "../pulumi/errors.ts";
+import type { Fault } from "../model/issues.ts";
 import { parseTaints, PLATFORM_LABEL } from "../model/labels.ts";
 import type { NodeSpec } from "../model/machine.ts";
+import type { Defaults } from "../protocol/defaults.ts";
 import { block } from "../settings/check.ts";
 import type { TalosSettings } from "../settings/talos.ts";
 import { integer, listOf, oneOf, sourceCidr, textLike } from "../settings/values.ts";
+import { mapValues, unique } from "../util/data.ts";
 
 export const countSetting = {
   /** Short for the nodes `CLUSTER-POOL-1` and so on. Renaming such a pool swaps its nodes. */

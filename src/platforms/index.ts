@@ -1,6 +1,6 @@
 /** Every platform's settings and planner. Its component has a matching entry in components/platforms.ts. */
 import type { z } from "zod";
-import type { Fault } from "../pulumi/errors.ts";
+import type { Fault } from "../model/issues.ts";
 import type { TalosSettings } from "../settings/talos.ts";
 import { planAws } from "./aws/plan.ts";
 import { awsSchema } from "./aws/settings.ts";

@@ -1,9 +1,9 @@
 /** What platforms on the user's own network have in common. */
-import type { Data } from "../util/data.ts";
-import type { Fault } from "../pulumi/errors.ts";
+import type { Fault } from "../model/issues.ts";
 import type { NodeSpec, Site } from "../model/machine.ts";
-import { contains, isHostOf, prefixLength } from "../util/network.ts";
 import { address, cidr, integer, listOf } from "../settings/values.ts";
+import type { Data } from "../util/data.ts";
+import { contains, isHostOf, prefixLength } from "../util/network.ts";
 import { subnetPatch } from "./plan.ts";
 
 export const lanSettings = {

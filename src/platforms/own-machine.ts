@@ -1,12 +1,13 @@
 /** Describes a machine that the user's program has created itself. */
 import type { z } from "zod";
-import { type Fault, throwIfAny } from "../pulumi/errors.ts";
+import type { Fault } from "../model/issues.ts";
 import type { Machine } from "../model/machine.ts";
-import { loadPatches } from "../talos/patches/load.ts";
+import { throwIfAny } from "../pulumi/errors.ts";
 import { block, parseSettings } from "../settings/check.ts";
 import { diskSettings, planInstallDisk } from "../settings/install-disk.ts";
 import { nodeSettings, poolSettings } from "../settings/node.ts";
 import { address, flag, input, name, text, textLike } from "../settings/values.ts";
+import { loadPatches } from "../talos/patches/load.ts";
 
 const ownMachineSchema = block({
   /** The node's identity and host name. */

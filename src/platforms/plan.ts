@@ -1,13 +1,7 @@
-import type { Data } from "../util/data.ts";
-import type { Fault } from "../pulumi/errors.ts";
-import type { NodeSpec, Site } from "../model/machine.ts";
+import type { Fault } from "../model/issues.ts";
+import type { NodeSpec, PlannedNode, Site } from "../model/machine.ts";
 import type { TalosSettings } from "../settings/talos.ts";
-
-export interface PlannedNode {
-  spec: NodeSpec;
-  /** The node's address, where the settings give it. */
-  address?: string;
-}
+import type { Data } from "../util/data.ts";
 
 /** What a platform's settings come to, for the checks across platforms. */
 export interface PlatformPlan<Node extends PlannedNode = PlannedNode> {

@@ -1,7 +1,6 @@
 /** What the Pulumi program tells the program that runs during an `up`, as JSON on standard input. */
 import type { Taint } from "../model/labels.ts";
-import type { Arrival } from "../model/machine.ts";
-import type { Role } from "../settings/node.ts";
+import type { Arrival, Role } from "../model/machine.ts";
 import type { KeyPair } from "../talos/secrets.ts";
 
 /** A node, and how to reach its Talos API. */

@@ -1,8 +1,8 @@
-import { cached } from "../util/data.ts";
-import { patchConfig, type PrivateFolder } from "../util/exec.ts";
 import { Kubectl } from "../clients/kubectl.ts";
 import { Talosctl } from "../clients/talosctl.ts";
 import type { Access, Wanted, WantedNode } from "../protocol/payloads.ts";
+import { cached } from "../util/data.ts";
+import { patchConfig, type PrivateFolder } from "../util/exec.ts";
 
 /** One run's input, and its clients with their fresh credentials. */
 export interface Session<Input extends Access = Wanted> {

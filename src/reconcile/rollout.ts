@@ -1,14 +1,15 @@
 /** Brings the nodes that exist to their wanted state, before any new one joins. */
-import { Executor } from "./execute/execute.ts";
-import { newcomerRefusals } from "./observe/new-machines.ts";
-import { shrinkRefusals, withGroupMembers } from "./observe/groups.ts";
-import { restartsNeededFirst } from "./plan/hardware.ts";
-import { isControlPlane, isKnown, type Live, type LiveNode } from "./state.ts";
-import { observe } from "./observe/observe.ts";
-import { wasRebuilt } from "./plan/identity.ts";
-import { type Phase, type Plan, plan } from "./plan/planner.ts";
-import { checkRoute } from "./observe/route.ts";
 import type { Session } from "./context.ts";
+import { Executor } from "./execute/execute.ts";
+import { shrinkRefusals, withGroupMembers } from "./observe/groups.ts";
+import { newcomerRefusals } from "./observe/new-machines.ts";
+import { observe } from "./observe/observe.ts";
+import { checkRoute } from "./observe/route.ts";
+import { restartsNeededFirst } from "./plan/hardware.ts";
+import { wasRebuilt } from "./plan/identity.ts";
+import type { Phase, Plan } from "./plan/outcome.ts";
+import { plan } from "./plan/planner.ts";
+import { isControlPlane, isKnown, type Live, type LiveNode } from "./state.ts";
 import { pause, report, Stop } from "./wait.ts";
 
 /** The seconds between looks at a control plane that may be starting. */

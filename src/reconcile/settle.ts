@@ -1,14 +1,14 @@
 /** Sees the new nodes in, finishes what the rollout had to leave, and only then lets old nodes go. */
-import { withGroupMembers } from "./observe/groups.ts";
-import { hardwareNotice } from "./plan/hardware.ts";
-import { healthOf } from "./observe/health.ts";
-import { describeContact, healthProblems, isControlPlane, type KubeNode, type Live } from "./state.ts";
-import { marksPatch } from "./plan/node-metadata.ts";
-import { identify, inParallel, listMembers, ownerOf } from "./observe/observe.ts";
-import { converge } from "./rollout.ts";
-import type { Session } from "./context.ts";
-import { explaining, report, waitUntil } from "./wait.ts";
 import type { WantedNode } from "../protocol/payloads.ts";
+import type { Session } from "./context.ts";
+import { withGroupMembers } from "./observe/groups.ts";
+import { healthOf } from "./observe/health.ts";
+import { identify, inParallel, listMembers, ownerOf } from "./observe/observe.ts";
+import { hardwareNotice } from "./plan/hardware.ts";
+import { marksPatch } from "./plan/node-metadata.ts";
+import { converge } from "./rollout.ts";
+import { describeContact, healthProblems, isControlPlane, type KubeNode, type Live } from "./state.ts";
+import { explaining, report, waitUntil } from "./wait.ts";
 
 /** A booted node joins within seconds, unless it was taken out by a removal that the user has since reverted. */
 const STRAY_MINUTES = 3;

@@ -1,6 +1,6 @@
 /** The cluster as it is, and the judgements about it that planning and execution share. */
 import type { Taint } from "../model/labels.ts";
-import type { Role } from "../settings/node.ts";
+import type { Role } from "../model/machine.ts";
 import type { NodeRecord } from "../protocol/annotations.ts";
 import type { Target, WantedNode } from "../protocol/payloads.ts";
 

@@ -1,21 +1,21 @@
 /** The actions of the program that runs during an `up`. */
+import type { Access, KubeAccess } from "../protocol/payloads.ts";
+import type { UbuntuInput } from "../protocol/ubuntu.ts";
+import { openSession, type Session } from "../reconcile/context.ts";
+import { resetMachines } from "../reconcile/execute/reset.ts";
+import { deliverFirstConfig } from "../reconcile/observe/new-machines.ts";
+import { preflight, rollout } from "../reconcile/rollout.ts";
+import { settle } from "../reconcile/settle.ts";
 import type { PrivateFolder } from "../util/exec.ts";
 import { type AppendOnly, appendOnly } from "./append-only.ts";
 import { awaitApi, bootstrap } from "./bootstrap.ts";
 import { type CloudNodesInput, initializeNodes } from "./cloud-nodes.ts";
 import { awaitCrds, type CrdInput } from "./crds.ts";
-import { deliverFirstConfig } from "../reconcile/observe/new-machines.ts";
-import { resetMachines } from "../reconcile/execute/reset.ts";
-import { preflight, rollout } from "../reconcile/rollout.ts";
 import { checkBeforePools, checkServices } from "./services.ts";
-import { openSession, type Session } from "../reconcile/context.ts";
-import { settle } from "../reconcile/settle.ts";
 import { admit } from "./ubuntu/admit.ts";
-import type { UbuntuInput } from "../protocol/ubuntu.ts";
 import { leave, wipe } from "./ubuntu/leave.ts";
 import { prepare } from "./ubuntu/prepare.ts";
 import { openUbuntuSession, type UbuntuSession } from "./ubuntu/session.ts";
-import type { Access, KubeAccess } from "../protocol/payloads.ts";
 
 type Act = (input: unknown, folder: PrivateFolder) => Promise<void>;
 

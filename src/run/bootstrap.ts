@@ -1,10 +1,10 @@
 /** Starts etcd, once in a cluster's life, and waits for the Kubernetes API. */
-import { describeContact } from "../reconcile/state.ts";
+import type { Access, Targets } from "../protocol/payloads.ts";
+import type { Session } from "../reconcile/context.ts";
 import { identify } from "../reconcile/observe/observe.ts";
 import { checkRoute } from "../reconcile/observe/route.ts";
-import type { Session } from "../reconcile/context.ts";
+import { describeContact } from "../reconcile/state.ts";
 import { explaining, report, Stop, waitUntil } from "../reconcile/wait.ts";
-import type { Access, Targets } from "../protocol/payloads.ts";
 
 /**
  * Talos refuses a bootstrap only on a node that itself has etcd data; on any other it starts a second cluster. So every

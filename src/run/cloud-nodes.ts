@@ -1,10 +1,10 @@
 /** A cloud controller initializes only Nodes with its taint, which a kubelet sets only when it registers. */
-import { PLATFORM_LABEL } from "../model/labels.ts";
-import type { PrivateFolder } from "../util/exec.ts";
 import { Kubectl } from "../clients/kubectl.ts";
+import { PLATFORM_LABEL } from "../model/labels.ts";
+import type { KubeAccess } from "../protocol/payloads.ts";
 import type { KubeNode } from "../reconcile/state.ts";
 import { report, Stop, waitUntil } from "../reconcile/wait.ts";
-import type { KubeAccess } from "../protocol/payloads.ts";
+import type { PrivateFolder } from "../util/exec.ts";
 
 export interface CloudNodesInput {
   access: KubeAccess;

@@ -1,7 +1,7 @@
-import type { PrivateFolder } from "../util/exec.ts";
 import { Kubectl } from "../clients/kubectl.ts";
-import { explaining, waitUntil } from "../reconcile/wait.ts";
 import type { KubeAccess } from "../protocol/payloads.ts";
+import { explaining, waitUntil } from "../reconcile/wait.ts";
+import type { PrivateFolder } from "../util/exec.ts";
 
 export interface CrdInput {
   access: KubeAccess;

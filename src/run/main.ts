@@ -1,9 +1,9 @@
 /** The program that Commands run during an `up`: the action is its argument, and the input is JSON on standard input. */
 import { json } from "node:stream/consumers";
-import { PrivateFolder, ToolError } from "../util/exec.ts";
-import { type Action, ACTIONS } from "./actions.ts";
 import { unpackInput } from "../protocol/packing.ts";
 import { Stop } from "../reconcile/wait.ts";
+import { PrivateFolder, ToolError } from "../util/exec.ts";
+import { type Action, ACTIONS } from "./actions.ts";
 
 try {
   const input = unpackInput(await json(process.stdin));

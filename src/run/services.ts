@@ -1,8 +1,8 @@
-import type { PrivateFolder } from "../util/exec.ts";
 import { Kubectl } from "../clients/kubectl.ts";
+import type { KubeAccess } from "../protocol/payloads.ts";
 import type { Session } from "../reconcile/context.ts";
 import { Stop } from "../reconcile/wait.ts";
-import type { KubeAccess } from "../protocol/payloads.ts";
+import type { PrivateFolder } from "../util/exec.ts";
 
 /** Only the running cluster can delete the load balancers that its cloud controller made, and they block the network's deletion. */
 export async function checkServices({ input, folder }: Session): Promise<void> {

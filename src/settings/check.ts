@@ -1,8 +1,9 @@
 /** Turns a schema's complaints into faults that a person can act on. */
 import { closest, distance } from "fastest-levenshtein";
 import { z } from "zod";
+import type { Fault } from "../model/issues.ts";
+import { SettingsError } from "../pulumi/errors.ts";
 import { type Data, isData, mapValues, valueAt } from "../util/data.ts";
-import { type Fault, SettingsError } from "../pulumi/errors.ts";
 
 type Issue = z.core.$ZodIssue;
 

@@ -1,7 +1,7 @@
 /** The disk that Talos installs to, on a machine that has booted from another medium. */
 import type { z } from "zod";
+import type { Fault } from "../model/issues.ts";
 import type { Data } from "../util/data.ts";
-import type { Fault } from "../pulumi/errors.ts";
 import { block } from "./check.ts";
 import { oneOf, text, textLike } from "./values.ts";
 

@@ -1,11 +1,8 @@
-/** The settings that pools and nodes have on every platform, and how a node inherits them. */
+/** The settings that pools and nodes have on every platform. */
 import type * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
-import { byName, type Data, mapValues, mergeDeep } from "../util/data.ts";
-import type { Fault } from "../pulumi/errors.ts";
 import { LABEL_KEY, LABEL_VALUE, TAINT } from "../model/labels.ts";
-import type { NodeSpec } from "../model/machine.ts";
-import { loadPatches } from "../talos/patches/load.ts";
+import { type Data, mapValues } from "../util/data.ts";
 import { block } from "./check.ts";
 import { flag, integer, listOf, mapOf, name, oneOf, orEmpty, plainSchemas, respelt, textLike } from "./values.ts";
 
@@ -21,7 +18,6 @@ plainSchemas.set(patch, z.union([z.string(), z.record(z.string(), z.unknown())])
 export const patchList = additions(patch);
 
 export const role = oneOf("controlplane", "worker");
-export type Role = z.output<typeof role>;
 
 const labelValue = respelt(
   textLike(LABEL_VALUE, "a label value: at most 63 letters, digits and inner dots, hyphens and underscores"),
@@ -96,41 +92,3 @@ export function poolsOf<
   );
 }
 
-interface Pool<Node> {
-  role: Role;
-  maxUnavailable: number;
-  patches?: Patch[];
-  nodes: Record<string, Node>;
-}
-
-export interface ResolvedNode<Settings> {
-  spec: NodeSpec;
-  settings: Settings;
-}
-
-type Common = z.output<z.ZodObject<typeof nodeSettings>>;
-
-/** Gives each node its settings. From default to pool to node, scalars override, maps merge and lists add. */
-export function resolveNodes<Shared extends typeof nodeSettings, Node extends { patches?: Patch[] }>(
-  platform: string,
-  pools: Record<string, Pool<Node>>,
-  shared: Shared,
-  faults: Fault[],
-): ResolvedNode<z.output<z.ZodObject<Shared>> & Omit<Node, keyof Shared>>[] {
-  type Settings = z.output<z.ZodObject<Shared>> & Omit<Node, keyof Shared>;
-  const defaults = mapValues<z.ZodType, unknown>(shared, (schema) => schema.parse(undefined));
-  const resolved = Object.entries(pools).flatMap(([pool, { nodes, role, maxUnavailable, ...inherited }]) => {
-    const poolPath = `${platform}.pools.${pool}`;
-    const poolPatches = loadPatches(inherited.patches ?? [], `${poolPath}.patches`, faults);
-    return Object.entries(nodes).map(([name, own]) => {
-      const path = `${poolPath}.nodes.${name}`;
-      const settings = mergeDeep(mergeDeep(defaults, inherited, "add"), own, "add");
-      const { labels, taints, gpu, extensions, kernelArgs } = settings as Common;
-      const patches = [...poolPatches, ...loadPatches(own.patches ?? [], `${path}.patches`, faults)];
-      const identity = { name, path, role, pool, platform, maxUnavailable };
-      const spec = { ...identity, labels, taints, gpu, extensions, kernelArgs, patches };
-      return { spec, settings: settings as Settings };
-    });
-  });
-  return resolved.sort((a, b) => byName(a.spec, b.spec));
-}

@@ -1,25 +1,10 @@
 /** The settings that hold for every Talos node of a cluster, wherever it runs. */
 import { z } from "zod";
+import type { LoadedPatch, Role } from "../model/machine.ts";
 import { apiUrl, hostOf, isAddress, isDnsName } from "../util/network.ts";
-import type { LoadedPatch } from "../talos/patches/load.ts";
 import { block } from "./check.ts";
-import { imageSettings, patchList, type Role } from "./node.ts";
-import {
-  address,
-  cidr,
-  dnsName,
-  flag,
-  hostName,
-  input,
-  integer,
-  listOf,
-  name,
-  oneOf,
-  respelt,
-  sourceCidr,
-  textLike,
-  version,
-} from "./values.ts";
+import { imageSettings, patchList } from "./node.ts";
+import { address, cidr, dnsName, flag, hostName, input, integer, listOf, name, oneOf, respelt, sourceCidr, textLike, version } from "./values.ts";
 
 function isEndpoint(text: string): boolean {
   if (!/^(https:\/\/)?[\w.-]+(:\d+)?\/?$/.test(text) || !URL.canParse(text.replace(/^(https:\/\/)?/, "https://")))

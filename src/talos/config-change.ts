@@ -1,9 +1,9 @@
 /** Compares machine configs. */
 import { isDeepStrictEqual } from "node:util";
 import { parseAllDocuments } from "yaml";
-import { type Data, isData, mapValues, valueAt } from "../util/data.ts";
 import { minor } from "../model/versions.ts";
 import type { ConfigChange } from "../reconcile/state.ts";
+import { type Data, isData, mapValues, valueAt } from "../util/data.ts";
 
 /**
  * What Talos 1.10 to 1.13 applies without a reboot (`CanApplyImmediate`), besides `cluster` and every further document.

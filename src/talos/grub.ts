@@ -1,8 +1,8 @@
 /** A machine that boots with GRUB takes the kernel arguments in its image only if its config says so. */
-import { kernelArgsOf } from "./image.ts";
 import type { NodeSpec } from "../model/machine.ts";
-import type { TalosSettings } from "../settings/talos.ts";
 import { minor } from "../model/versions.ts";
+import type { TalosSettings } from "../settings/talos.ts";
+import { kernelArgsOf } from "./image.ts";
 
 export const IMAGE_KERNEL_ARGS = JSON.stringify({ machine: { install: { grubUseUKICmdline: true } } });
 

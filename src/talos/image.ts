@@ -1,8 +1,8 @@
 /** Image Factory schematics, and the images that it builds from them. */
 import { isDeepStrictEqual } from "node:util";
 import { stringify } from "yaml";
-import { unique } from "../util/data.ts";
 import type { NodeSpec } from "../model/machine.ts";
+import { unique } from "../util/data.ts";
 
 const FACTORY = "factory.talos.dev";
 

@@ -1,10 +1,10 @@
 /** Checks and completes the settings that need no knowledge of the nodes. */
 import type { z } from "zod";
-import type { Fault } from "../pulumi/errors.ts";
+import type { Fault } from "../model/issues.ts";
+import { describeRange, minor, NEWEST_TALOS, OLDEST_TALOS, talosRuns } from "../model/versions.ts";
+import type { talosSchema, TalosSettings } from "../settings/talos.ts";
 import { isDnsLabel, overlap } from "../util/network.ts";
 import { loadPatches } from "./patches/load.ts";
-import type { talosSchema, TalosSettings } from "../settings/talos.ts";
-import { describeRange, minor, NEWEST_TALOS, OLDEST_TALOS, talosRuns } from "../model/versions.ts";
 
 export function planTalos(settings: z.output<typeof talosSchema>, stack: string, faults: Fault[]): TalosSettings {
   const { talosVersion, kubernetesVersion, podCidrs, serviceCidrs, clusterName = stack } = settings;

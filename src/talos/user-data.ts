@@ -1,5 +1,5 @@
 import { gzipSync } from "node:zlib";
-import type { Fault } from "../pulumi/errors.ts";
+import type { Fault } from "../model/issues.ts";
 
 /** Talos unpacks gzipped user data on every platform. */
 export function pack(config: string): Buffer {

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import * as pulumi from "@pulumi/pulumi";
-import type { Fault } from "../pulumi/errors.ts";
+import type { Fault } from "../model/issues.ts";
 import type { Login } from "../protocol/ubuntu.ts";
 import type { SshSettings } from "./settings.ts";
 

@@ -1,12 +1,12 @@
 /** Checks on how Ubuntu machines fit the rest of a cluster. */
-import type { Placed } from "../cluster/topology.ts";
+import type { Fault } from "../model/issues.ts";
+import type { PlannedNode } from "../model/machine.ts";
 import { groupBy } from "../util/data.ts";
-import type { Fault } from "../pulumi/errors.ts";
 import { loginOf, mergeSsh } from "./login.ts";
 import type { UbuntuSettings } from "./settings.ts";
 
 /** `rented` are those that a platform creates. */
-export function ubuntuFaults(ubuntu: UbuntuSettings, talos: Placed[], rented: Placed[], kubeSpan: boolean): Fault[] {
+export function ubuntuFaults(ubuntu: UbuntuSettings, talos: PlannedNode[], rented: PlannedNode[], kubeSpan: boolean): Fault[] {
   const faults: Fault[] = [];
   const own = Object.entries(ubuntu.nodes).map(([name, { address, ssh }]) => {
     const path = `ubuntu.nodes.${name}`;

@@ -2,8 +2,8 @@
 import { real } from "../../sandbox/real-tools.ts";
 import { Config } from "../../sandbox/world/config.ts";
 import { installerImage } from "../../src/talos/image.ts";
-import { userPatches } from "../../src/talos/patches/samples.ts";
 import { nodePatches, rolePatches, surroundingsOf } from "../../src/talos/patches/generated.ts";
+import { userPatches } from "../../src/talos/patches/samples.ts";
 import { planned } from "./settings.js";
 
 export const secrets = await real("talosctl", "gen", "secrets", "--talos-version", "v1.6", "--output-file", "-");

@@ -1,9 +1,9 @@
 import { planCluster } from "../../src/cluster/plan.ts";
-import { versionWarnings } from "../../src/talos/plan.ts";
 import { clusterWarnings } from "../../src/cluster/warnings.ts";
+import { planPlatforms } from "../../src/platforms/index.ts";
 import { DEFAULTS } from "../../src/protocol/defaults.ts";
 import { SettingsError } from "../../src/pulumi/errors.ts";
-import { planPlatforms } from "../../src/platforms/index.ts";
+import { versionWarnings } from "../../src/talos/plan.ts";
 
 export const planned = (stack) =>
   planCluster(Object.fromEntries(Object.entries(stack).filter(([key]) => !key.includes(":"))), "dev").build;

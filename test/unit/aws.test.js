@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { overlap } from "../../src/util/network.ts";
 import { architectureOf, subnetCidr } from "../../src/platforms/aws/layout.ts";
 import { nodePolicy } from "../../src/platforms/aws/policies.ts";
+import { overlap } from "../../src/util/network.ts";
 import { faultsOf } from "../support/settings.js";
 import { awsStack, hetznerStack, proxmoxStack } from "../support/stacks.js";
 

@@ -2,9 +2,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { parse, stringify } from "yaml";
-import { schematicOf } from "../../src/talos/image.ts";
-import { configChange, parseConfig } from "../../src/talos/config-change.ts";
 import { plan } from "../../src/reconcile/plan/planner.ts";
+import { configChange, parseConfig } from "../../src/talos/config-change.ts";
+import { schematicOf } from "../../src/talos/image.ts";
 import { Cluster, goalOf, newStack } from "../support/planner-model.js";
 import { planned } from "../support/settings.js";
 import { proxmoxStack } from "../support/stacks.js";

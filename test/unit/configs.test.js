@@ -3,9 +3,9 @@ import { createHash } from "node:crypto";
 import { test } from "node:test";
 import { ciliumSchema } from "../../src/addons/cilium/settings.ts";
 import { ciliumValues } from "../../src/addons/cilium/values.ts";
-import { mergeDeep } from "../../src/util/data.ts";
-import { extensionsOf, schematicOf } from "../../src/talos/image.ts";
 import { configChange, parseConfig } from "../../src/talos/config-change.ts";
+import { extensionsOf, schematicOf } from "../../src/talos/image.ts";
+import { mergeDeep } from "../../src/util/data.ts";
 import { render } from "../support/render.js";
 import { host, metalBlock, needsReboot, proxmoxStack, sysctl } from "../support/stacks.js";
 

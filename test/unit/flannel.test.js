@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { defaultsFrom } from "../../src/protocol/defaults.ts";
-import { rolePatches, surroundingsOf } from "../../src/talos/patches/generated.ts";
 import { checkFlannelPlugin } from "../../src/run/ubuntu/flannel.ts";
+import { rolePatches, surroundingsOf } from "../../src/talos/patches/generated.ts";
 import { render } from "../support/render.js";
 import { planned, warningsOf } from "../support/settings.js";
 import { hetznerStack, host, hybridStack, proxmoxStack } from "../support/stacks.js";

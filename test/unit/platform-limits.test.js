@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { extensionsOf, GUEST_AGENT } from "../../src/talos/image.ts";
 import { lacksUefi } from "../../src/platforms/aws/layout.ts";
+import { extensionsOf, GUEST_AGENT } from "../../src/talos/image.ts";
 import { render } from "../support/render.js";
 import { faultsOf, planned, warningsOf } from "../support/settings.js";
 import { awsStack, hetznerStack, host, metalBlock, proxmoxStack } from "../support/stacks.js";

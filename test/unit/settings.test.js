@@ -4,10 +4,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import { readStackConfig } from "../../src/cluster/stack-config.ts";
-import { versionWarnings } from "../../src/talos/plan.ts";
 import { topologyWarnings } from "../../src/cluster/topology.ts";
-import { apiUrl } from "../../src/util/network.ts";
 import { contractFor } from "../../src/model/versions.ts";
+import { versionWarnings } from "../../src/talos/plan.ts";
+import { apiUrl } from "../../src/util/network.ts";
 import { faultsOf, planned } from "../support/settings.js";
 import { host, metalBlock, proxmoxStack } from "../support/stacks.js";
 

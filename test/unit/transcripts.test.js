@@ -2,12 +2,12 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { parse } from "yaml";
-import { configChange, parseConfig } from "../../src/talos/config-change.ts";
-import { healthOf } from "../../src/reconcile/observe/health.ts";
-import { isWithoutApi } from "../../src/reconcile/state.ts";
-import { identify } from "../../src/reconcile/observe/observe.ts";
 import { openSession } from "../../src/reconcile/context.ts";
 import { withoutVips } from "../../src/reconcile/execute/vip.ts";
+import { healthOf } from "../../src/reconcile/observe/health.ts";
+import { identify } from "../../src/reconcile/observe/observe.ts";
+import { isWithoutApi } from "../../src/reconcile/state.ts";
+import { configChange, parseConfig } from "../../src/talos/config-change.ts";
 import { PrivateFolder } from "../../src/util/exec.ts";
 import { secrets } from "../support/render.js";
 import { recorded, replayingTools, transcript } from "../support/transcripts.js";

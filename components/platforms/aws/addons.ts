@@ -1,7 +1,7 @@
 import type * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import { type ControllerTopology, controllerValues, CSI_SECRET, csiValues } from "../../../src/platforms/aws/charts.ts";
 import type { ChartArgs, ControllerArgs } from "../../../src/addons/chart.ts";
+import { type ControllerTopology, controllerValues, CSI_SECRET, csiValues } from "../../../src/platforms/aws/charts.ts";
 import { controllerSchema, csiSchema } from "../../../src/platforms/aws/settings.ts";
 import { parseSettings } from "../../../src/settings/check.ts";
 import { childOptions, release } from "../../addons/release.ts";

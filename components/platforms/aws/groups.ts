@@ -1,13 +1,14 @@
 /** Autoscaling groups. Their members boot unattended, so their config is user data. */
 import type * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import { remember } from "../../internal/commands.ts";
-import { byName } from "../../../src/util/data.ts";
-import { after, gated, refuseIfAny, unchanged } from "../../../src/pulumi/errors.ts";
 import type { GroupMember, MachineGroup } from "../../../src/model/machine.ts";
 import { clusterTag, privateDnsName } from "../../../src/platforms/aws/layout.ts";
 import type { PlannedInstance } from "../../../src/platforms/aws/plan.ts";
+import { refuseIfAny } from "../../../src/pulumi/abort.ts";
+import { after, gated, unchanged } from "../../../src/pulumi/outputs.ts";
 import { pack, sizeFaults } from "../../../src/talos/user-data.ts";
+import { byName } from "../../../src/util/data.ts";
+import { remember } from "../../internal/commands.ts";
 import { sdk } from "../../internal/sdks.ts";
 import type { AwsContext } from "./context.ts";
 import { METADATA_OPTIONS, type Surroundings } from "./instances.ts";

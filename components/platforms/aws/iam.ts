@@ -1,7 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { gated } from "../../../src/pulumi/errors.ts";
 import { partitionOf } from "../../../src/platforms/aws/layout.ts";
 import { TRUST_EC2 } from "../../../src/platforms/aws/policies.ts";
+import { gated } from "../../../src/pulumi/outputs.ts";
 import { sdk } from "../../internal/sdks.ts";
 import { type AwsContext, nameTag } from "./context.ts";
 

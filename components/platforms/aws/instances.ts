@@ -1,12 +1,13 @@
 /** Single instances. They have no user data: Talos waits in maintenance mode, behind the security group. */
 import type * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import { type Fault, gated, refuseIfAny, unchanged } from "../../../src/pulumi/errors.ts";
-import { NODE_REMEDY } from "../../../src/model/issues.ts";
+import { type Fault, NODE_REMEDY } from "../../../src/model/issues.ts";
 import type { Machine } from "../../../src/model/machine.ts";
-import { API_PORT } from "../../../src/util/network.ts";
 import { clusterTag } from "../../../src/platforms/aws/layout.ts";
 import type { PlannedInstance } from "../../../src/platforms/aws/plan.ts";
+import { refuseIfAny } from "../../../src/pulumi/abort.ts";
+import { gated, unchanged } from "../../../src/pulumi/outputs.ts";
+import { API_PORT } from "../../../src/util/network.ts";
 import { sdk } from "../../internal/sdks.ts";
 import type { AwsContext } from "./context.ts";
 import type { ApiLoadBalancer } from "./load-balancer.ts";

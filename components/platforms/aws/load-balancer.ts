@@ -1,9 +1,9 @@
 import type * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
-import { digest } from "../../../src/protocol/digest.ts";
-import { gated } from "../../../src/pulumi/errors.ts";
-import { API_PORT } from "../../../src/util/network.ts";
 import { ANYWHERE } from "../../../src/platforms/cloud.ts";
+import { digest } from "../../../src/protocol/digest.ts";
+import { gated } from "../../../src/pulumi/outputs.ts";
+import { API_PORT } from "../../../src/util/network.ts";
 import { sdk } from "../../internal/sdks.ts";
 import type { AwsContext } from "./context.ts";
 import type { AwsNetwork } from "./network.ts";

@@ -1,9 +1,9 @@
 import type * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import { mapValues } from "../../../src/util/data.ts";
-import { gated } from "../../../src/pulumi/errors.ts";
 import { clusterTag, subnetCidr } from "../../../src/platforms/aws/layout.ts";
 import { ANYWHERE } from "../../../src/platforms/cloud.ts";
+import { gated } from "../../../src/pulumi/outputs.ts";
+import { mapValues } from "../../../src/util/data.ts";
 import { sdk } from "../../internal/sdks.ts";
 import { type AwsContext, nameTag } from "./context.ts";
 

@@ -1,8 +1,8 @@
 import type * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
-import { cached } from "../../../src/util/data.ts";
-import { gated } from "../../../src/pulumi/errors.ts";
 import { ANYWHERE, type FirewallRule } from "../../../src/platforms/cloud.ts";
+import { gated } from "../../../src/pulumi/outputs.ts";
+import { cached } from "../../../src/util/data.ts";
 import { sdk } from "../../internal/sdks.ts";
 import { type AwsContext, nameTag } from "./context.ts";
 

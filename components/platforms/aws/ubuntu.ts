@@ -1,8 +1,8 @@
 /** Instances that run Ubuntu, for `UbuntuNode` to join. */
 import * as pulumi from "@pulumi/pulumi";
-import { cached } from "../../../src/util/data.ts";
 import { architectureOf } from "../../../src/platforms/aws/layout.ts";
 import type { PlannedInstance } from "../../../src/platforms/aws/plan.ts";
+import { cached } from "../../../src/util/data.ts";
 import { sdk } from "../../internal/sdks.ts";
 import type { UbuntuHost } from "../../ubuntu/fleet.ts";
 import type { AwsContext } from "./context.ts";

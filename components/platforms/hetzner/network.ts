@@ -1,13 +1,13 @@
 /** What a cluster's Hetzner servers share: the network, the firewalls and the load balancer. */
 import type * as hcloud from "@pulumi/hcloud";
 import * as pulumi from "@pulumi/pulumi";
-import { gated, unchanged } from "../../../src/pulumi/errors.ts";
 import { CLUSTER_REMEDY } from "../../../src/model/issues.ts";
 import { CLUSTER_LABEL } from "../../../src/model/labels.ts";
-import { API_PORT } from "../../../src/util/network.ts";
 import { type FirewallRule, outsideRules } from "../../../src/platforms/cloud.ts";
 import { zoneOf } from "../../../src/platforms/hetzner/plan.ts";
 import type { HetznerSettings } from "../../../src/platforms/hetzner/settings.ts";
+import { gated, unchanged } from "../../../src/pulumi/outputs.ts";
+import { API_PORT } from "../../../src/util/network.ts";
 import { sdk } from "../../internal/sdks.ts";
 import type { TalosConfig } from "../../talos/config.ts";
 

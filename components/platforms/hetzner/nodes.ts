@@ -3,27 +3,20 @@ import type * as hcloud from "@pulumi/hcloud";
 import * as pulumi from "@pulumi/pulumi";
 import type * as tls from "@pulumi/tls";
 import type { z } from "zod";
-import { STORAGE_CLASS } from "../../../src/platforms/hetzner/charts.ts";
-import { asset } from "../../../src/util/assets.ts";
-import { gated, throwIfAny, unchanged } from "../../../src/pulumi/errors.ts";
 import { NODE_REMEDY } from "../../../src/model/issues.ts";
-import { diskImageUrl } from "../../../src/talos/image.ts";
 import type { Machine } from "../../../src/model/machine.ts";
+import { STORAGE_CLASS } from "../../../src/platforms/hetzner/charts.ts";
 import { imageFile, planHetzner, type PlannedServer } from "../../../src/platforms/hetzner/plan.ts";
 import { hetznerSchema } from "../../../src/platforms/hetzner/settings.ts";
+import { throwIfAny } from "../../../src/pulumi/errors.ts";
+import { gated, unchanged } from "../../../src/pulumi/outputs.ts";
+import { diskImageUrl } from "../../../src/talos/image.ts";
+import { asset } from "../../../src/util/assets.ts";
 import { commandLine } from "../../../src/util/shell.ts";
-import { type Platform, type PlatformArgs, planPlatform, tolerationsFor } from "../platform.ts";
 import { sdk } from "../../internal/sdks.ts";
+import { planPlatform, type Platform, type PlatformArgs, tolerationsFor } from "../platform.ts";
 import { HetznerCloudController, HetznerCsi } from "./addons.ts";
-import {
-  admitServers,
-  clusterLabels,
-  createFirewall,
-  createLoadBalancer,
-  createNetwork,
-  type HetznerContext,
-  ROLE_LABEL,
-} from "./network.ts";
+import { admitServers, clusterLabels, createFirewall, createLoadBalancer, createNetwork, type HetznerContext, ROLE_LABEL } from "./network.ts";
 
 export type HetznerNodesArgs = PlatformArgs & z.input<typeof hetznerSchema>;
 

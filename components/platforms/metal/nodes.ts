@@ -1,10 +1,10 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import { gated } from "../../../src/pulumi/errors.ts";
 import type { Machine } from "../../../src/model/machine.ts";
 import { planMetal } from "../../../src/platforms/metal/plan.ts";
 import { metalSchema } from "../../../src/platforms/metal/settings.ts";
-import { type PlatformArgs, planPlatform } from "../platform.ts";
+import { gated } from "../../../src/pulumi/outputs.ts";
+import { planPlatform, type PlatformArgs } from "../platform.ts";
 
 export type MetalNodesArgs = PlatformArgs & z.input<typeof metalSchema>;
 

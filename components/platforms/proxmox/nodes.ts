@@ -1,20 +1,22 @@
 import type * as proxmox from "@muhlba91/pulumi-proxmoxve";
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import { inOrderOfAddition } from "../../internal/commands.ts";
-import { cached } from "../../../src/util/data.ts";
-import { ignoresInNewElements, knownOr } from "../../../src/pulumi/engine.ts";
-import { after, refuseIfAny, SettingsError } from "../../../src/pulumi/errors.ts";
-import { diskImageUrl } from "../../../src/talos/image.ts";
 import type { Machine } from "../../../src/model/machine.ts";
 import { type Disk, type PlannedVm, planProxmox } from "../../../src/platforms/proxmox/plan.ts";
 import { proxmoxSchema, type ProxmoxSettings } from "../../../src/platforms/proxmox/settings.ts";
 import { dataDiskArgs, ignoredVmInputs, type SpeedDefault, vmArgs, vmFaults } from "../../../src/platforms/proxmox/vm.ts";
+import { refuseIfAny } from "../../../src/pulumi/abort.ts";
+import { ignoresInNewElements, knownOr } from "../../../src/pulumi/engine.ts";
+import { SettingsError } from "../../../src/pulumi/errors.ts";
+import { after } from "../../../src/pulumi/outputs.ts";
 import { newKeysLast } from "../../../src/run/append-only.ts";
-import { type Platform, type PlatformArgs, planPlatform, tolerationsFor } from "../platform.ts";
-import { ProxmoxCsi } from "./addons.ts";
+import { diskImageUrl } from "../../../src/talos/image.ts";
+import { cached } from "../../../src/util/data.ts";
+import { inOrderOfAddition } from "../../internal/commands.ts";
 import { sdk } from "../../internal/sdks.ts";
 import type { TalosConfig } from "../../talos/config.ts";
+import { planPlatform, type Platform, type PlatformArgs, tolerationsFor } from "../platform.ts";
+import { ProxmoxCsi } from "./addons.ts";
 
 export type ProxmoxNodesArgs = PlatformArgs & z.input<typeof proxmoxSchema>;
 

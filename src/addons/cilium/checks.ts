@@ -1,6 +1,6 @@
 /** Checks on how Cilium's pools, peers and gateways fit the cluster's networks. */
-import type { Placed } from "../../cluster/topology.ts";
-import { brokenRules, type Fault } from "../../pulumi/errors.ts";
+import { brokenRules, type Fault } from "../../model/issues.ts";
+import type { PlannedNode } from "../../model/machine.ts";
 import type { TalosSettings } from "../../settings/talos.ts";
 import { gatewayCrdsUrl, neighbours } from "./objects.ts";
 import { defaultPool, meet, POOL_LABEL, poolHolding, type Span, spanOf, spanOfCidr } from "./pools.ts";
@@ -11,7 +11,7 @@ const OLDEST_FOR_OBJECTS = 18;
 /** Everything that a pool must keep clear of. */
 function occupied(
   { vip, podCidrs, serviceCidrs }: TalosSettings,
-  nodes: Placed[],
+  nodes: PlannedNode[],
   others: Record<string, string>,
 ): [string, Span][] {
   const addresses = [
@@ -33,7 +33,7 @@ function occupied(
   ];
 }
 
-function poolFaults(cilium: CiliumSettings, taken: [string, Span][], nodes: Placed[]): Fault[] {
+function poolFaults(cilium: CiliumSettings, taken: [string, Span][], nodes: PlannedNode[]): Fault[] {
   const pools = Object.entries(cilium.addressPools);
   const specs = nodes.map(({ spec }) => spec);
   return pools.flatMap(([name, pool], at) => {
@@ -94,7 +94,7 @@ function gatewayFaults(cilium: CiliumSettings, hasCloud: boolean): Fault[] {
 }
 
 /** A node whose link is not among the devices serves no Service and announces nothing. */
-function deviceFaults({ devices }: CiliumSettings, nodes: Placed[]): Fault[] {
+function deviceFaults({ devices }: CiliumSettings, nodes: PlannedNode[]): Fault[] {
   const covers = (link: string): boolean =>
     devices.some((device) => (device.endsWith("+") ? link.startsWith(device.slice(0, -1)) : link === device));
   const left = devices.length > 0 ? nodes.find(({ spec }) => spec.link && !covers(spec.link))?.spec : undefined;
@@ -115,7 +115,7 @@ export const cniFaults = (cni: TalosSettings["cni"]): Fault[] =>
 export function ciliumFaults(
   cilium: CiliumSettings,
   talos: TalosSettings,
-  nodes: Placed[],
+  nodes: PlannedNode[],
   others: Record<string, string> = {},
 ): Fault[] {
   const needsObjects = usesGatewayApi(cilium) || announces(cilium, "l2") || cilium.bgp !== undefined;

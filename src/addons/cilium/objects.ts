@@ -1,7 +1,7 @@
 /** The objects that tell Cilium about address pools, announcements and gateways. */
-import { unique } from "../../util/data.ts";
 import { PLATFORM_LABEL } from "../../model/labels.ts";
 import type { NodeSpec } from "../../model/machine.ts";
+import { unique } from "../../util/data.ts";
 import { nthAddress } from "../../util/network.ts";
 import { POOL_LABEL, poolHolding, serviceSelector, type Span, spanOf, spanOfCidr } from "./pools.ts";
 import { ciliumMinor, type CiliumSettings } from "./settings.ts";

@@ -1,22 +1,9 @@
 import type { z } from "zod";
-import { DEFAULTS } from "../../protocol/defaults.ts";
-import { isAddress, isCidr } from "../../util/network.ts";
-import { block } from "../../settings/check.ts";
-import {
-  address,
-  dnsName,
-  flag,
-  hostName,
-  integer,
-  listOf,
-  mapOf,
-  name,
-  oneOf,
-  respelt,
-  textLike,
-  url,
-} from "../../settings/values.ts";
 import { minor } from "../../model/versions.ts";
+import { DEFAULTS } from "../../protocol/defaults.ts";
+import { block } from "../../settings/check.ts";
+import { address, dnsName, flag, hostName, integer, listOf, mapOf, name, oneOf, respelt, textLike, url } from "../../settings/values.ts";
+import { isAddress, isCidr } from "../../util/network.ts";
 import { chartSource, chartVersion } from "../chart.ts";
 
 const isRange = (text: string): boolean =>

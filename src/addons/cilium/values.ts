@@ -1,6 +1,6 @@
+import type { Fault } from "../../model/issues.ts";
 import { ETHERNET_MTU, type Fabric } from "../../model/node-network.ts";
 import { type Data, valueAt } from "../../util/data.ts";
-import type { Fault } from "../../pulumi/errors.ts";
 import { announces, type CiliumSettings, usesGatewayApi } from "./settings.ts";
 
 interface Topology {

@@ -1,8 +1,8 @@
 /** The values of AWS's charts. */
-import type { Data } from "../../util/data.ts";
-import { regionOf } from "./layout.ts";
-import { confinedTo, THROUGH_KUBE_PRISM } from "../cloud.ts";
 import { minor } from "../../model/versions.ts";
+import type { Data } from "../../util/data.ts";
+import { confinedTo, THROUGH_KUBE_PRISM } from "../cloud.ts";
+import { regionOf } from "./layout.ts";
 
 export const CSI_SECRET = "aws-secret";
 export const STORAGE_CLASS = "ebs-gp3";

@@ -1,16 +1,16 @@
 import type { Input } from "@pulumi/pulumi";
-import { STORAGE_CLASS } from "./charts.ts";
-import { ETHERNET_MTU } from "../../model/node-network.ts";
-import { groupBy, mapValues, unique } from "../../util/data.ts";
-import { brokenRules, type Fault } from "../../pulumi/errors.ts";
-import { extensionsOf, GUEST_AGENT } from "../../talos/image.ts";
+import { brokenRules, type Fault } from "../../model/issues.ts";
 import type { NodeSpec } from "../../model/machine.ts";
-import { prefixLength } from "../../util/network.ts";
-import { resolveNodes } from "../../settings/node.ts";
-import type { TalosSettings } from "../../settings/talos.ts";
+import { ETHERNET_MTU } from "../../model/node-network.ts";
 import { minor } from "../../model/versions.ts";
+import type { TalosSettings } from "../../settings/talos.ts";
+import { extensionsOf, GUEST_AGENT } from "../../talos/image.ts";
+import { groupBy, mapValues, unique } from "../../util/data.ts";
+import { prefixLength } from "../../util/network.ts";
 import { adminFaults, withCountedNodes } from "../cloud.ts";
 import { type Planner, subnetPatch } from "../plan.ts";
+import { resolveNodes } from "../pools.ts";
+import { STORAGE_CLASS } from "./charts.ts";
 import { lacksUefi, regionOf } from "./layout.ts";
 import { type AwsSettings, instanceSettings } from "./settings.ts";
 

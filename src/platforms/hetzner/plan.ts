@@ -1,13 +1,13 @@
 import type { Input } from "@pulumi/pulumi";
 import semverSatisfies from "semver/functions/satisfies.js";
-import { STORAGE_CLASS } from "./charts.ts";
-import { brokenRules, type Fault } from "../../pulumi/errors.ts";
+import { brokenRules, type Fault } from "../../model/issues.ts";
 import type { NodeSpec } from "../../model/machine.ts";
-import { capacity, networkAddress, nthAddress, within } from "../../util/network.ts";
-import { resolveNodes } from "../../settings/node.ts";
 import type { TalosSettings } from "../../settings/talos.ts";
+import { capacity, networkAddress, nthAddress, within } from "../../util/network.ts";
 import { adminFaults, withCountedNodes } from "../cloud.ts";
 import { type Planner, subnetPatch } from "../plan.ts";
+import { resolveNodes } from "../pools.ts";
+import { STORAGE_CLASS } from "./charts.ts";
 import { type HetznerSettings, serverSettings } from "./settings.ts";
 
 const ZONES: Record<string, string> = {

@@ -1,13 +1,13 @@
-import { unique } from "../../util/data.ts";
-import type { Fault } from "../../pulumi/errors.ts";
-import { GUEST_AGENT } from "../../talos/image.ts";
+import type { Fault } from "../../model/issues.ts";
 import type { NodeSpec } from "../../model/machine.ts";
-import { mentions } from "../../talos/patches/mentions.ts";
 import { planInstallDisk } from "../../settings/install-disk.ts";
-import { resolveNodes } from "../../settings/node.ts";
 import type { TalosSettings } from "../../settings/talos.ts";
+import { GUEST_AGENT } from "../../talos/image.ts";
+import { mentions } from "../../talos/patches/mentions.ts";
+import { unique } from "../../util/data.ts";
 import { lanFaults, lanPatches, lanSite, sharesVip, staticAddressPatch } from "../lan.ts";
 import type { Planner } from "../plan.ts";
+import { resolveNodes } from "../pools.ts";
 import { machineSettings, type MetalSettings } from "./settings.ts";
 
 export interface PlannedMachine {

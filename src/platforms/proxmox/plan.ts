@@ -1,12 +1,12 @@
-import { storageClassOf, topologyLabels } from "./charts.ts";
-import { groupBy, unique } from "../../util/data.ts";
-import { digest } from "../../protocol/digest.ts";
-import type { Fault } from "../../pulumi/errors.ts";
-import { extensionsOf, GUEST_AGENT } from "../../talos/image.ts";
+import type { Fault } from "../../model/issues.ts";
 import type { NodeSpec } from "../../model/machine.ts";
-import { resolveNodes } from "../../settings/node.ts";
+import { digest } from "../../protocol/digest.ts";
+import { extensionsOf, GUEST_AGENT } from "../../talos/image.ts";
+import { groupBy, unique } from "../../util/data.ts";
 import { lanFaults, lanPatches, lanSite, staticAddressPatch } from "../lan.ts";
 import type { Planner } from "../plan.ts";
+import { resolveNodes } from "../pools.ts";
+import { storageClassOf, topologyLabels } from "./charts.ts";
 import { type ProxmoxSettings, vmSettings } from "./settings.ts";
 
 export interface Disk {

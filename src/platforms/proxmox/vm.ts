@@ -1,9 +1,8 @@
 /** A planned VM as the Proxmox provider's arguments, and what of them may never change. */
 import type { types, VmLegacyArgs } from "@muhlba91/pulumi-proxmoxve";
 import type { Input } from "@pulumi/pulumi";
+import { changedValues, type Fault, NODE_REMEDY } from "../../model/issues.ts";
 import type { Data } from "../../util/data.ts";
-import type { Fault } from "../../pulumi/errors.ts";
-import { changedValues, NODE_REMEDY } from "../../model/issues.ts";
 import { withPrefix } from "../lan.ts";
 import type { Disk, PlannedVm } from "./plan.ts";
 import type { ProxmoxSettings } from "./settings.ts";

@@ -1,10 +1,10 @@
 /** Cordons of our own, which are marked so that an operator's are never ended. */
-import { ToolError } from "../../util/exec.ts";
 import type { Kubectl } from "../../clients/kubectl.ts";
-import type { KubeNode } from "../state.ts";
 import { CORDON_ANNOTATION } from "../../protocol/annotations.ts";
-import { report, Stop, waitUntil } from "../wait.ts";
 import type { Timeouts } from "../../protocol/payloads.ts";
+import { ToolError } from "../../util/exec.ts";
+import type { KubeNode } from "../state.ts";
+import { report, Stop, waitUntil } from "../wait.ts";
 
 export const API_MINUTES = 3;
 

@@ -1,16 +1,16 @@
 /** Carries out a plan's steps, and stops at the first batch in which one fails. */
+import { REVISION_ANNOTATION } from "../../protocol/annotations.ts";
 import { IMAGE_KERNEL_ARGS } from "../../talos/grub.ts";
 import { patchConfig, ToolError } from "../../util/exec.ts";
-import { API_MINUTES, drainNode, patiently, uncordonNode } from "./drain.ts";
+import { type Session, wantedConfig } from "../context.ts";
 import { healthOf, HealthWatch } from "../observe/health.ts";
-import { answers, healthProblems, isControlPlane, isNetworked, type Live, type LiveNode, named } from "../state.ts";
 import { identify, listMembers, ownerOf } from "../observe/observe.ts";
 import { type Batch, reboots, type Step } from "../plan/steps.ts";
-import { REVISION_ANNOTATION } from "../../protocol/annotations.ts";
-import { notReset, resetMachine } from "./reset.ts";
-import { type Session, wantedConfig } from "../context.ts";
-import { releaseVips } from "./vip.ts";
+import { answers, healthProblems, isControlPlane, isNetworked, type Live, type LiveNode, named } from "../state.ts";
 import { explaining, report, Stop, waitUntil } from "../wait.ts";
+import { API_MINUTES, drainNode, patiently, uncordonNode } from "./drain.ts";
+import { notReset, resetMachine } from "./reset.ts";
+import { releaseVips } from "./vip.ts";
 
 /**
  * How long a node has to stay healthy after a change. The kubelet looks for changed static pods every 20 s, and Talos

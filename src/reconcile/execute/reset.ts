@@ -1,10 +1,10 @@
-import { ToolError } from "../../util/exec.ts";
-import { isWithoutApi } from "../state.ts";
-import { identify, inParallel } from "../observe/observe.ts";
-import type { Session } from "../context.ts";
 import type { Talosctl } from "../../clients/talosctl.ts";
-import { report, Stop, waitUntil } from "../wait.ts";
 import type { Target, Targets } from "../../protocol/payloads.ts";
+import { ToolError } from "../../util/exec.ts";
+import type { Session } from "../context.ts";
+import { identify, inParallel } from "../observe/observe.ts";
+import { isWithoutApi } from "../state.ts";
+import { report, Stop, waitUntil } from "../wait.ts";
 
 const WIPE_MINUTES = 5;
 

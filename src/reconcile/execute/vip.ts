@@ -1,10 +1,10 @@
 /** Moves a VIP off a control plane that is about to leave etcd. */
 import { parseAllDocuments, stringify } from "yaml";
-import { type Data, isData, valueAt } from "../../util/data.ts";
-import { API_MINUTES } from "./drain.ts";
 import type { Talosctl } from "../../clients/talosctl.ts";
-import { report, waitUntil } from "../wait.ts";
 import type { Target } from "../../protocol/payloads.ts";
+import { type Data, isData, valueAt } from "../../util/data.ts";
+import { report, waitUntil } from "../wait.ts";
+import { API_MINUTES } from "./drain.ts";
 
 const VIP_KINDS: unknown[] = ["Layer2VIPConfig", "HCloudVIPConfig"];
 

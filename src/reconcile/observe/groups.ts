@@ -1,9 +1,9 @@
 /** A platform starts and ends a group's members by itself, so they are found when a run begins. */
 import { GROUP_LABEL } from "../../model/labels.ts";
+import type { Target, WantedGroup, WantedNode } from "../../protocol/payloads.ts";
+import type { Session } from "../context.ts";
 import { isControlPlane, type KubeNode } from "../state.ts";
 import { identify, inParallel } from "./observe.ts";
-import type { Session } from "../context.ts";
-import type { Target, WantedGroup, WantedNode } from "../../protocol/payloads.ts";
 
 function asNode({ template }: WantedGroup, target: Target): WantedNode {
   return { ...template, ...target, firstContact: target.dial, machineId: target.name };

@@ -1,9 +1,9 @@
 /** Asks one node whether it is healthy, and whether it stays so. */
 import { ToolError } from "../../util/exec.ts";
-import { type Health, isControlPlane, type LiveNode } from "../state.ts";
 import type { Session } from "../context.ts";
-import { API_SERVER, type StaticPod, staticPodProblems } from "./static-pods.ts";
+import { type Health, isControlPlane, type LiveNode } from "../state.ts";
 import { Stop } from "../wait.ts";
+import { API_SERVER, type StaticPod, staticPodProblems } from "./static-pods.ts";
 
 type Subject = Pick<LiveNode, "name" | "address" | "dial" | "role">;
 

@@ -1,12 +1,12 @@
 /** What happens to a machine before the Talos provider sends its first config. */
-import { patchConfig, ToolError } from "../../util/exec.ts";
 import { minor } from "../../model/versions.ts";
-import { describeContact, isControlPlane, isWithoutApi } from "../state.ts";
-import { identify, inParallel, maintenanceTarget } from "./observe.ts";
-import { foreignMachine } from "../plan/identity.ts";
-import { type Session, wantedConfig } from "../context.ts";
-import { explaining, report, Stop, waitUntil } from "../wait.ts";
 import type { Delivery, WantedNode } from "../../protocol/payloads.ts";
+import { patchConfig, ToolError } from "../../util/exec.ts";
+import { type Session, wantedConfig } from "../context.ts";
+import { foreignMachine } from "../plan/identity.ts";
+import { describeContact, isControlPlane, isWithoutApi } from "../state.ts";
+import { explaining, report, Stop, waitUntil } from "../wait.ts";
+import { identify, inParallel, maintenanceTarget } from "./observe.ts";
 
 const BOOT_MINUTES = 3;
 

@@ -1,31 +1,15 @@
 /** Asks the Kubernetes API, etcd and every node how things stand. It changes nothing. */
 import pLimit from "p-limit";
-import { byName, valueAt } from "../../util/data.ts";
-import { CLUSTER_LABEL, GROUP_LABEL } from "../../model/labels.ts";
-import { ToolError } from "../../util/exec.ts";
-import {
-  configChange,
-  imageVersion,
-  lacksExtensionConfig,
-  parseConfig,
-  textAt,
-  usesImageKernelArgs,
-} from "../../talos/config-change.ts";
-import { healthOf } from "./health.ts";
-import {
-  answers,
-  type Contact,
-  isControlPlane,
-  isKnown,
-  type KubeNode,
-  type Live,
-  type LiveNode,
-  type Member,
-} from "../state.ts";
-import { type Session, wantedConfig } from "../context.ts";
 import type { Talosctl } from "../../clients/talosctl.ts";
-import { explaining, pause } from "../wait.ts";
+import { CLUSTER_LABEL, GROUP_LABEL } from "../../model/labels.ts";
 import type { Target, WantedNode } from "../../protocol/payloads.ts";
+import { configChange, imageVersion, lacksExtensionConfig, parseConfig, textAt, usesImageKernelArgs } from "../../talos/config-change.ts";
+import { byName, valueAt } from "../../util/data.ts";
+import { ToolError } from "../../util/exec.ts";
+import { type Session, wantedConfig } from "../context.ts";
+import { answers, type Contact, isControlPlane, isKnown, type KubeNode, type Live, type LiveNode, type Member } from "../state.ts";
+import { explaining, pause } from "../wait.ts";
+import { healthOf } from "./health.ts";
 
 /** Bounds the talosctl and kubectl processes that run at one time. */
 export const inParallel = pLimit(24);

@@ -1,8 +1,8 @@
-import { isWithoutApi } from "../state.ts";
-import { identify } from "./observe.ts";
 import type { Talosctl } from "../../clients/talosctl.ts";
-import { explaining, waitUntil } from "../wait.ts";
 import type { Target } from "../../protocol/payloads.ts";
+import { isWithoutApi } from "../state.ts";
+import { explaining, waitUntil } from "../wait.ts";
+import { identify } from "./observe.ts";
 
 /** With the last probe's own time limit, that makes a minute. */
 const ROUTE_MINUTES = 0.7;

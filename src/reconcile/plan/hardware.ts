@@ -1,9 +1,9 @@
 /** Hardware that a platform has recorded, and that reaches a machine only when someone stops and starts it. */
+import { RESTART_ANNOTATION } from "../../protocol/annotations.ts";
+import type { WantedNode } from "../../protocol/payloads.ts";
+import type { Session } from "../context.ts";
 import { answers, type KubeNode, type LiveNode } from "../state.ts";
 import type { Step } from "./steps.ts";
-import { RESTART_ANNOTATION } from "../../protocol/annotations.ts";
-import type { Session } from "../context.ts";
-import type { WantedNode } from "../../protocol/payloads.ts";
 
 export function hardwareNotice(node: KubeNode, wanted: WantedNode): string | undefined {
   const { record } = node;

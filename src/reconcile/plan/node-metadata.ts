@@ -1,10 +1,10 @@
 /** Brings a Node's labels, taints and record in line with its settings. */
 import { isDeepStrictEqual } from "node:util";
-import type { Data } from "../../util/data.ts";
 import { taintId } from "../../model/labels.ts";
-import type { KubeNode } from "../state.ts";
 import { type NodeRecord, RECORD_ANNOTATION, RESTART_ANNOTATION, REVISION_ANNOTATION } from "../../protocol/annotations.ts";
 import type { WantedNode } from "../../protocol/payloads.ts";
+import type { Data } from "../../util/data.ts";
+import type { KubeNode } from "../state.ts";
 
 type Marks = Pick<
   WantedNode,

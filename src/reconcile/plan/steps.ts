@@ -1,10 +1,10 @@
 /** The steps that a plan is made of, and which of them one node needs. */
-import { groupBy } from "../../util/data.ts";
 import { POOL_LABEL } from "../../model/labels.ts";
-import { IMAGE_KERNEL_ARGS_SINCE } from "../../talos/grub.ts";
 import { minor, talosRuns } from "../../model/versions.ts";
-import { type Answering, isControlPlane, type LiveNode } from "../state.ts";
 import type { Image, Wanted } from "../../protocol/payloads.ts";
+import { IMAGE_KERNEL_ARGS_SINCE } from "../../talos/grub.ts";
+import { groupBy } from "../../util/data.ts";
+import { type Answering, isControlPlane, type LiveNode } from "../state.ts";
 
 export type Goal = Pick<Wanted, "talosVersion" | "kubernetesVersion" | "kubeSpan" | "skipNodes">;
 

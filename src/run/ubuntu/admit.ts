@@ -1,8 +1,8 @@
 /** Lets a machine's kubelet in, and sees its Node through to what the settings say. */
+import type { AdmitInput } from "../../protocol/ubuntu.ts";
 import { uncordonNode } from "../../reconcile/execute/drain.ts";
 import { marksPatch } from "../../reconcile/plan/node-metadata.ts";
 import { report, Stop, waitUntil } from "../../reconcile/wait.ts";
-import type { AdmitInput } from "../../protocol/ubuntu.ts";
 import { hasCertificate, type UbuntuSession } from "./session.ts";
 
 const secretName = (token: string): string => `bootstrap-token-${token.slice(0, 6)}`;

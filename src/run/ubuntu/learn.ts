@@ -1,11 +1,11 @@
 /** What a joining machine needs to know, asked of the cluster itself. None of it is secret. */
+import type { Kubectl } from "../../clients/kubectl.ts";
+import { minor } from "../../model/versions.ts";
+import type { Facts, PrepareInput } from "../../protocol/ubuntu.ts";
+import { Stop } from "../../reconcile/wait.ts";
+import { imageVersion } from "../../talos/config-change.ts";
 import { valueAt } from "../../util/data.ts";
 import { API_PORT, hostAndPort, nthAddress } from "../../util/network.ts";
-import { minor } from "../../model/versions.ts";
-import { imageVersion } from "../../talos/config-change.ts";
-import type { Kubectl } from "../../clients/kubectl.ts";
-import { Stop } from "../../reconcile/wait.ts";
-import type { Facts, PrepareInput } from "../../protocol/ubuntu.ts";
 
 interface EndpointSlice {
   endpoints?: { addresses: string[] }[];

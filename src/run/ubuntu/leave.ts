@@ -1,7 +1,7 @@
 /** Takes a machine out again. One that has vanished holds up neither its removal nor a destroy. */
-import { scriptCommand, scriptInput } from "../../ubuntu/scripts.ts";
 import { drainNode } from "../../reconcile/execute/drain.ts";
 import { explaining, report } from "../../reconcile/wait.ts";
+import { scriptCommand, scriptInput } from "../../ubuntu/scripts.ts";
 import type { UbuntuSession } from "./session.ts";
 
 const WIPE_SECONDS = 120;

@@ -1,9 +1,9 @@
 /** Gets a machine ready for its join or its upgrade, and prints what that needs to know. */
 import { randomInt, randomUUID } from "node:crypto";
+import type { Facts, PrepareInput } from "../../protocol/ubuntu.ts";
 import { drainNode } from "../../reconcile/execute/drain.ts";
 import { explaining, report, Stop, waitUntil } from "../../reconcile/wait.ts";
 import { checkFlannelPlugin } from "./flannel.ts";
-import type { Facts, PrepareInput } from "../../protocol/ubuntu.ts";
 import { learn } from "./learn.ts";
 import { hasCertificate, hasFile, type UbuntuSession } from "./session.ts";
 

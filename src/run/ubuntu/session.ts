@@ -1,7 +1,7 @@
-import type { PrivateFolder } from "../../util/exec.ts";
 import { Kubectl } from "../../clients/kubectl.ts";
-import type { UbuntuInput } from "../../protocol/ubuntu.ts";
 import { Ssh } from "../../clients/ssh.ts";
+import type { UbuntuInput } from "../../protocol/ubuntu.ts";
+import type { PrivateFolder } from "../../util/exec.ts";
 
 export interface UbuntuSession<Input extends UbuntuInput = UbuntuInput> {
   input: Input;

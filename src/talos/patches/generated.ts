@@ -1,23 +1,13 @@
 /** The patches that this project applies before any of the user's. */
-import { asset } from "../../util/assets.ts";
+import { CLUSTER_LABEL, foreignProviderId, gpuLabels, GROUP_LABEL, kubeletMaySet, parseTaints, PLATFORM_LABEL, POOL_LABEL } from "../../model/labels.ts";
+import type { NodeSpec, Role } from "../../model/machine.ts";
 import { type Fabric, planFabric } from "../../model/node-network.ts";
-import { type Data, unique } from "../../util/data.ts";
-import { type Defaults, DEFAULTS } from "../../protocol/defaults.ts";
-import {
-  CLUSTER_LABEL,
-  foreignProviderId,
-  gpuLabels,
-  GROUP_LABEL,
-  kubeletMaySet,
-  parseTaints,
-  PLATFORM_LABEL,
-  POOL_LABEL,
-} from "../../model/labels.ts";
-import type { NodeSpec } from "../../model/machine.ts";
-import { RESET_ANNOTATION } from "../../protocol/annotations.ts";
-import type { Role } from "../../settings/node.ts";
-import type { TalosSettings } from "../../settings/talos.ts";
 import { minor } from "../../model/versions.ts";
+import { RESET_ANNOTATION } from "../../protocol/annotations.ts";
+import { DEFAULTS, type Defaults } from "../../protocol/defaults.ts";
+import type { TalosSettings } from "../../settings/talos.ts";
+import { asset } from "../../util/assets.ts";
+import { type Data, unique } from "../../util/data.ts";
 
 const assetPatch = (name: string): string => asset(`patches/${name}.yaml`);
 

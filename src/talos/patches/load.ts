@@ -2,20 +2,15 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import * as pulumi from "@pulumi/pulumi";
 import { type Document, isScalar, LineCounter, parseAllDocuments, visit } from "yaml";
-import { isData } from "../../util/data.ts";
-import { type Fault, refuseIfAny } from "../../pulumi/errors.ts";
+import type { Fault } from "../../model/issues.ts";
+import type { LoadedPatch } from "../../model/machine.ts";
+import { refuseIfAny } from "../../pulumi/abort.ts";
 import { isLazy } from "../../settings/values.ts";
+import { isData } from "../../util/data.ts";
 import { trespasses } from "./reserved.ts";
 
 const MAX_BYTES = 1_000_000;
 const TOO_LARGE = "is over 1 MB. Move large manifests into a Helm chart or cluster.extraManifests.";
-
-export interface LoadedPatch {
-  /** The setting that it came from. */
-  path: string;
-  /** One text per YAML document, because Talos refuses a patch that has two of one kind. */
-  documents: string[] | pulumi.Output<string[]>;
-}
 
 class BadPatch extends Error {}
 

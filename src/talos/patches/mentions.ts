@@ -1,6 +1,5 @@
-import type { NodeSpec } from "../../model/machine.ts";
+import type { LoadedPatch, NodeSpec } from "../../model/machine.ts";
 import type { TalosSettings } from "../../settings/talos.ts";
-import type { LoadedPatch } from "./load.ts";
 
 /** A patch that is still an Output cannot be read, and is trusted. */
 export const mentions = (patches: LoadedPatch[], text: string): boolean =>

@@ -1,13 +1,13 @@
 /** Picks the configs that are worth validating: one for each set of nodes that differ in name and address alone. */
 import * as pulumi from "@pulumi/pulumi";
-import { groupBy } from "../../util/data.ts";
-import { type Fault, refuseIfAny } from "../../pulumi/errors.ts";
-import { installerImage } from "../image.ts";
-import type { NodeSpec } from "../../model/machine.ts";
-import type { TalosSettings } from "../../settings/talos.ts";
-import { isOnPath } from "../../util/exec.ts";
+import type { Fault } from "../../model/issues.ts";
+import type { LoadedPatch, NodeSpec } from "../../model/machine.ts";
 import { possibleContracts } from "../../model/versions.ts";
-import type { LoadedPatch } from "./load.ts";
+import { refuseIfAny } from "../../pulumi/abort.ts";
+import type { TalosSettings } from "../../settings/talos.ts";
+import { groupBy } from "../../util/data.ts";
+import { isOnPath } from "../../util/exec.ts";
+import { installerImage } from "../image.ts";
 import { nodePatches, rolePatches, surroundingsOf } from "./generated.ts";
 import { type Candidate, throwAwaySecrets, validateConfigs } from "./validate.ts";
 

@@ -1,9 +1,9 @@
 /** Has talosctl render and validate configs. Throw-away secrets let it run before the cluster has any. */
 import pLimit from "p-limit";
 import { parse } from "yaml";
+import type { Fault } from "../../model/issues.ts";
+import type { Role } from "../../model/machine.ts";
 import { cached, isData } from "../../util/data.ts";
-import type { Fault } from "../../pulumi/errors.ts";
-import type { Role } from "../../settings/node.ts";
 import { PrivateFolder, runTool, ToolError } from "../../util/exec.ts";
 import { pack, sizeFaults } from "../user-data.ts";
 

@@ -1,0 +1,46 @@
+/** How a node inherits its settings from its pool. */
+import type { z } from "zod";
+import type { Fault } from "../model/issues.ts";
+import type { NodeSpec, Role } from "../model/machine.ts";
+import type { nodeSettings, Patch } from "../settings/node.ts";
+import { loadPatches } from "../talos/patches/load.ts";
+import { byName, mapValues, mergeDeep } from "../util/data.ts";
+
+interface Pool<Node> {
+  role: Role;
+  maxUnavailable: number;
+  patches?: Patch[];
+  nodes: Record<string, Node>;
+}
+
+export interface ResolvedNode<Settings> {
+  spec: NodeSpec;
+  settings: Settings;
+}
+
+type Common = z.output<z.ZodObject<typeof nodeSettings>>;
+
+/** Gives each node its settings. From default to pool to node, scalars override, maps merge and lists add. */
+export function resolveNodes<Shared extends typeof nodeSettings, Node extends { patches?: Patch[] }>(
+  platform: string,
+  pools: Record<string, Pool<Node>>,
+  shared: Shared,
+  faults: Fault[],
+): ResolvedNode<z.output<z.ZodObject<Shared>> & Omit<Node, keyof Shared>>[] {
+  type Settings = z.output<z.ZodObject<Shared>> & Omit<Node, keyof Shared>;
+  const defaults = mapValues<z.ZodType, unknown>(shared, (schema) => schema.parse(undefined));
+  const resolved = Object.entries(pools).flatMap(([pool, { nodes, role, maxUnavailable, ...inherited }]) => {
+    const poolPath = `${platform}.pools.${pool}`;
+    const poolPatches = loadPatches(inherited.patches ?? [], `${poolPath}.patches`, faults);
+    return Object.entries(nodes).map(([name, own]) => {
+      const path = `${poolPath}.nodes.${name}`;
+      const settings = mergeDeep(mergeDeep(defaults, inherited, "add"), own, "add");
+      const { labels, taints, gpu, extensions, kernelArgs } = settings as Common;
+      const patches = [...poolPatches, ...loadPatches(own.patches ?? [], `${path}.patches`, faults)];
+      const identity = { name, path, role, pool, platform, maxUnavailable };
+      const spec = { ...identity, labels, taints, gpu, extensions, kernelArgs, patches };
+      return { spec, settings: settings as Settings };
+    });
+  });
+  return resolved.sort((a, b) => byName(a.spec, b.spec));
+}
