@@ -8,7 +8,7 @@ export { Cluster, type ClusterArgs } from "./cluster/cluster.ts";
 export { MetalNodes, type MetalNodesArgs } from "./platforms/metal/nodes.ts";
 export type { Platform } from "./platforms/platform.ts";
 export { ProxmoxNodes, type ProxmoxNodesArgs } from "./platforms/proxmox/nodes.ts";
-export { TalosCluster, type TalosClusterArgs, type YoungCluster } from "./talos/cluster.ts";
+export { TalosCluster, type TalosClusterArgs, type BootstrappedCluster, type YoungCluster } from "./talos/cluster.ts";
 export { TalosConfig, type TalosConfigArgs } from "./talos/config.ts";
 export {
   HetznerCloudController,
@@ -17,7 +17,12 @@ export {
   type HetznerCsiArgs,
 } from "./platforms/hetzner/addons.ts";
 export { HetznerNodes, type HetznerNodesArgs } from "./platforms/hetzner/nodes.ts";
-export { AwsCloudController, type AwsCloudControllerArgs, AwsEbsCsi, type AwsEbsCsiArgs } from "./platforms/aws/addons.ts";
+export {
+  AwsCloudController,
+  type AwsCloudControllerArgs,
+  AwsEbsCsi,
+  type AwsEbsCsiArgs,
+} from "./platforms/aws/addons.ts";
 export { AwsNodes, type AwsNodesArgs } from "./platforms/aws/nodes.ts";
 export type { NodeRow } from "./cluster/node-table.ts";
 export { NvidiaDevicePlugin, type NvidiaDevicePluginArgs } from "./addons/nvidia.ts";

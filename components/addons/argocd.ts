@@ -1,7 +1,15 @@
 import type * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import { argoCdFaults, argoCdSchema, argoCdValues, argoCdWarnings, NAMESPACE, rootApplication, serverRoute } from "../../src/addons/argocd.ts";
+import {
+  argoCdIssues,
+  argoCdSchema,
+  argoCdValues,
+  argoCdWarnings,
+  NAMESPACE,
+  rootApplication,
+  serverRoute,
+} from "../../src/addons/argocd.ts";
 import { throwIfAny } from "../../src/pulumi/errors.ts";
 import { parseSettings } from "../../src/settings/check.ts";
 import { sdk } from "../internal/sdks.ts";
@@ -25,7 +33,7 @@ export class ArgoCd extends pulumi.ComponentResource {
   constructor(name: string, { cilium, wait, ...args }: ArgoCdArgs, opts?: pulumi.ComponentResourceOptions) {
     const settings = parseSettings(argoCdSchema, args);
     const gateways = cilium?.settings.gateways ?? {};
-    throwIfAny(argoCdFaults(settings, gateways));
+    throwIfAny(argoCdIssues(settings, gateways));
     super("talos-anywhere:index:ArgoCd", name, {}, opts);
     for (const warning of argoCdWarnings(settings, wait !== false)) void pulumi.log.warn(warning);
     const child = childOptions(this, opts);

@@ -1,25 +1,30 @@
 import type * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import { ciliumFaults, ciliumWarnings, cniFaults } from "../../src/addons/cilium/checks.ts";
-import { announcementObjects, GATEWAY_NAMESPACE, gatewayCrdsUrl, gatewayObjects } from "../../src/addons/cilium/objects.ts";
+import { ciliumIssues, ciliumWarnings, cniIssues } from "../../src/addons/cilium/checks.ts";
+import {
+  announcementObjects,
+  GATEWAY_NAMESPACE,
+  gatewayCrdsUrl,
+  gatewayObjects,
+} from "../../src/addons/cilium/objects.ts";
 import { ciliumSchema, type CiliumSettings, usesGatewayApi } from "../../src/addons/cilium/settings.ts";
 import { ciliumConflicts, ciliumValues } from "../../src/addons/cilium/values.ts";
 import { isSingle } from "../../src/model/machine.ts";
-import { planFabric } from "../../src/model/node-network.ts";
-import { refuseIfAny } from "../../src/pulumi/abort.ts";
+import { planNodeNetwork } from "../../src/model/node-network.ts";
+import { abortDeployment } from "../../src/pulumi/abort.ts";
 import { throwIfAny } from "../../src/pulumi/errors.ts";
 import { parseSettings } from "../../src/settings/check.ts";
 import { type Data, unique } from "../../src/util/data.ts";
-import { program } from "../internal/commands.ts";
-import type { YoungCluster } from "../talos/cluster.ts";
+import { actionCommand } from "../internal/commands.ts";
+import type { BootstrappedCluster } from "../talos/cluster.ts";
 import { placed } from "../talos/endpoint.ts";
 import { customObject, namespace } from "./objects.ts";
 import { childOptions, release } from "./release.ts";
 
 export type CiliumArgs = z.input<typeof ciliumSchema> & {
   /** What `TalosCluster` hands to its `networking`. */
-  cluster: YoungCluster;
+  cluster: BootstrappedCluster;
 };
 
 const GATEWAY_CRDS = ["gatewayclasses", "gateways", "httproutes"].map(
@@ -38,7 +43,7 @@ export class Cilium extends pulumi.ComponentResource {
   constructor(name: string, { cluster, ...args }: CiliumArgs, opts?: pulumi.ComponentResourceOptions) {
     const settings = parseSettings(ciliumSchema, args);
     const { config, machines, access } = cluster;
-    throwIfAny([...cniFaults(config.settings.cni), ...ciliumFaults(settings, config.settings, machines.map(placed))]);
+    throwIfAny([...cniIssues(config.settings.cni), ...ciliumIssues(settings, config.settings, machines.map(placed))]);
     const own = { deletedWith: config.secrets, ...opts };
     super("talos-anywhere:index:Cilium", name, {}, pulumi.mergeOptions({ providers: [cluster.provider] }, own));
     this.settings = settings;
@@ -48,12 +53,12 @@ export class Cilium extends pulumi.ComponentResource {
     // Cilium's operator looks for these once, when it starts.
     const crdInput = { access, url: gatewayCrdsUrl(settings), names: GATEWAY_CRDS };
     const gatewayCrds = usesGatewayApi(settings)
-      ? [program(`${name}-gateway-crds`, { create: "await-crds", input: crdInput }, { parent: this })]
+      ? [actionCommand(`${name}-gateway-crds`, { create: "await-crds", input: crdInput }, { parent: this })]
       : [];
 
-    const fabric = planFabric(config.settings, machines);
+    const fabric = planNodeNetwork(config.settings, machines);
     const baseValues = async (overrides: Data): Promise<Data> => {
-      await refuseIfAny(ciliumConflicts(fabric, overrides));
+      await abortDeployment(ciliumConflicts(fabric, overrides));
       return ciliumValues(
         settings,
         { fabric, singleNode: machines.length === 1 && machines.every(isSingle) },
@@ -73,7 +78,7 @@ export class Cilium extends pulumi.ComponentResource {
     const ownCrds =
       announcements.length > 0
         ? [
-            program(
+            actionCommand(
               `${name}-cilium-crds`,
               { create: "await-crds", input: awaited },
               { parent: this, dependsOn: this.release },

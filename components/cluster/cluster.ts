@@ -4,19 +4,19 @@ import type { z } from "zod";
 import { type BuildPlan, planCluster } from "../../src/cluster/plan.ts";
 import type { clusterSchema, joinSchema } from "../../src/cluster/settings.ts";
 import { clusterWarnings } from "../../src/cluster/warnings.ts";
-import { refuseIfAny } from "../../src/pulumi/abort.ts";
-import { after } from "../../src/pulumi/outputs.ts";
+import { abortDeployment } from "../../src/pulumi/abort.ts";
+import { dependsOnChecks } from "../../src/pulumi/outputs.ts";
 import { talosSettings } from "../../src/settings/talos.ts";
 import { serverOf } from "../../src/talos/credentials.ts";
 import { validUnderAnyContract } from "../../src/talos/patches/samples.ts";
 import { ArgoCd } from "../addons/argocd.ts";
 import { Cilium } from "../addons/cilium.ts";
 import { NvidiaDevicePlugin } from "../addons/nvidia.ts";
-import { marker, program, remember } from "../internal/commands.ts";
+import { actionCommand, immutableValue, stateValue } from "../internal/commands.ts";
 import { requireTools } from "../internal/required-tools.ts";
 import { sdk } from "../internal/sdks.ts";
 import { createPlatforms, inUse, type Platforms } from "../platforms/index.ts";
-import { TalosCluster, type YoungCluster } from "../talos/cluster.ts";
+import { type BootstrappedCluster, TalosCluster } from "../talos/cluster.ts";
 import { TalosConfig, type TalosConfigArgs } from "../talos/config.ts";
 import { hostsOf, joinAll } from "../ubuntu/fleet.ts";
 import type { UbuntuNode } from "../ubuntu/node.ts";
@@ -60,11 +60,11 @@ export class Cluster extends pulumi.ComponentResource {
   constructor(name: string, args: ClusterArgs, opts?: pulumi.ComponentResourceOptions) {
     const { settings, build } = planCluster(args, pulumi.getStack());
     const { existingKubeconfig = "", ubuntu, skipNodes, timeouts } = settings;
-    const needsSsh = Object.keys(ubuntu.nodes).length + (build?.rented.length ?? 0) > 0;
+    const needsSsh = Object.keys(ubuntu.nodes).length + (build?.provisionedUbuntu.length ?? 0) > 0;
     requireTools([...(build ? ["talosctl"] : []), "kubectl", ...(needsSsh ? ["ssh"] : [])]);
     // Children wait for their parent, so nothing is created until talosctl has accepted the configs.
     // A preview creates nothing, and goes on meanwhile.
-    const valid = after(build && validUnderAnyContract(build.talos, build.nodes));
+    const valid = dependsOnChecks(build && validUnderAnyContract(build.talos, build.nodes));
     super(
       "talos-anywhere:index:Cluster",
       name,
@@ -73,12 +73,12 @@ export class Cluster extends pulumi.ComponentResource {
     );
 
     const origin = { built: build !== undefined, talosVersion: build?.talos.talosVersion };
-    const { first } = remember(`${name}-origin`, origin, { parent: this });
-    const fitsOrigin = after(
-      first.apply(({ built, talosVersion }) =>
-        refuseIfAny([
+    const { initial } = immutableValue(`${name}-origin`, origin, { parent: this });
+    const fitsOrigin = dependsOnChecks(
+      initial.apply(({ built, talosVersion }) =>
+        abortDeployment([
           ...(built === origin.built ? [] : [SWITCHED]),
-          ...(build && talosVersion === origin.talosVersion ? build.creationFaults : []),
+          ...(build && talosVersion === origin.talosVersion ? build.creationIssues : []),
         ]),
       ),
     );
@@ -103,7 +103,7 @@ export class Cluster extends pulumi.ComponentResource {
 
     // A destroy deletes this first. Protecting the secrets instead would let `--skip-preview` delete the machines.
     const everything = [this.config ?? [], platforms, talos ?? [], this.addOns, Object.values(this.ubuntuNodes)].flat();
-    marker(`${name}-protect`, "protect: true in the settings stops a destroy here", {
+    stateValue(`${name}-protect`, "protect: true in the settings stops a destroy here", {
       parent: this,
       dependsOn: everything,
       protect: settings.protect || opts?.protect,
@@ -136,11 +136,11 @@ export class Cluster extends pulumi.ComponentResource {
     const { cilium, argocd, timeouts } = settings;
     // A cloud controller would put a public load balancer before every Service, the private gateways included.
     const loadBalancers = Object.keys(cilium?.addressPools ?? {}).length === 0;
-    const networking = (cluster: YoungCluster): pulumi.Resource[] => {
+    const networking = (cluster: BootstrappedCluster): pulumi.Resource[] => {
       const check = { create: "check-before-pools", input: cluster.access } as const;
       const dependsOn =
         !loadBalancers && machines.some(({ site }) => site?.cloud)
-          ? [program(`${name}-before-pools`, check, { parent: this, ignoreChanges: ["stdin"] })]
+          ? [actionCommand(`${name}-before-pools`, check, { parent: this, ignoreChanges: ["stdin"] })]
           : [];
       if (settings.cni === "cilium")
         this.addOns.push((this.cilium = new Cilium(name, { ...cilium, cluster }, { parent: this, dependsOn })));
@@ -152,7 +152,7 @@ export class Cluster extends pulumi.ComponentResource {
         // It runs once, when the controller is turned on: later nodes register with the taint.
         const input = { access: cluster.access, platform: platform.machines[0]?.platform };
         const once = { parent: this, dependsOn: controller, ignoreChanges: ["stdin"] };
-        return [program(`${name}-initialize-${input.platform}`, { create: "initialize-nodes", input }, once)];
+        return [actionCommand(`${name}-initialize-${input.platform}`, { create: "initialize-nodes", input }, once)];
       });
       return [...this.addOns, ...initialized];
     };

@@ -16,9 +16,9 @@ function warnOfMisreadNumbers(): void {
 export function argsFromConfig(config: Record<string, string>, secretKeys: string[]): ClusterArgs {
   const project = pulumi.getProject();
   warnOfMisreadNumbers();
-  const { args, faults } = readStackConfig(config, project);
+  const { args, issues } = readStackConfig(config, project);
   // Once a value is an Output, its faults could no longer be reported together with the others.
-  if (faults.length > 0 || secretKeys.length > 0) planCluster(args, pulumi.getStack(), faults);
+  if (issues.length > 0 || secretKeys.length > 0) planCluster(args, pulumi.getStack(), issues);
   const hidden = keepSecret(args, (key) => secretKeys.includes(`${project}:${key}`));
   for (const warning of hidden.warnings) void pulumi.log.warn(warning);
   return hidden.args as ClusterArgs;

@@ -6,18 +6,22 @@ import type { AppendOnly } from "../../src/run/append-only.ts";
 import { type Data, isData } from "../../src/util/data.ts";
 
 /** A Command without a script: a value in the state, with an id that changes whenever the value does. */
-export function marker(name: string, value: pulumi.Input<unknown>, opts: pulumi.CustomResourceOptions): local.Command {
+export function stateValue(
+  name: string,
+  value: pulumi.Input<unknown>,
+  opts: pulumi.CustomResourceOptions,
+): local.Command {
   return new local.Command(name, { triggers: [value], addPreviousOutputInEnv: false }, opts);
 }
 
 /** A marker that keeps the value it was created with, and gives that back on every later run, previews included. */
-export function remember<T extends Data>(
+export function immutableValue<T extends Data>(
   name: string,
   value: pulumi.Input<T>,
   opts: pulumi.CustomResourceOptions,
-): { resource: local.Command; first: pulumi.Output<T> } {
-  const resource = marker(name, value, pulumi.mergeOptions(opts, { ignoreChanges: ["triggers"] }));
-  return { resource, first: resource.triggers.apply((triggers) => triggers?.[0] as T) };
+): { resource: local.Command; initial: pulumi.Output<T> } {
+  const resource = stateValue(name, value, pulumi.mergeOptions(opts, { ignoreChanges: ["triggers"] }));
+  return { resource, initial: resource.triggers.apply((triggers) => triggers?.[0] as T) };
 }
 
 /** Resolves both in a checkout and under node_modules. */
@@ -59,7 +63,7 @@ export function countOfChanges(
   return pulumi.unsecret(new local.Command(name, args, opts).stdout).apply((text) => Number(text || 0));
 }
 
-interface ProgramArgs {
+interface ActionArgs {
   create?: Action;
   /** By default `create` runs again. */
   update?: Action;
@@ -71,9 +75,9 @@ interface ProgramArgs {
 }
 
 /** A Command that runs an action of `talos-anywhere/run`. No shell is involved, and no path enters the state. */
-export function program(
+export function actionCommand(
   name: string,
-  { input, answers, ...actions }: ProgramArgs,
+  { input, answers, ...actions }: ActionArgs,
   opts: pulumi.CustomResourceOptions,
 ): local.Command {
   const args = {

@@ -1,12 +1,12 @@
 import type { z } from "zod";
 import * as pulumi from "@pulumi/pulumi";
-import { addressFaults } from "../../src/cluster/addresses.ts";
-import type { Fault } from "../../src/model/issues.ts";
+import { addressIssues } from "../../src/cluster/addresses.ts";
+import type { ValidationIssue } from "../../src/model/issues.ts";
 import type { Machine, MachineGroup, NodeSpec, PlannedNode } from "../../src/model/machine.ts";
 import { controllerTolerations } from "../../src/platforms/cloud.ts";
 import type { Planner, PlatformPlan } from "../../src/platforms/plan.ts";
 import { throwIfAny } from "../../src/pulumi/errors.ts";
-import { block, parseSettings } from "../../src/settings/check.ts";
+import { parseSettings, strictObject } from "../../src/settings/check.ts";
 import type { TalosConfig } from "../talos/config.ts";
 import type { UbuntuHost } from "../ubuntu/fleet.ts";
 
@@ -39,12 +39,12 @@ export function planPlatform<S extends z.ZodType, Node extends PlannedNode>(
   planner: Planner<z.output<S>, Node>,
   { config, ...args }: PlatformArgs,
 ): { settings: z.output<S>; plan: PlatformPlan<Node> } {
-  const settings = (parseSettings(block({ [key]: schema }), { [key]: args }) as Record<string, z.output<S>>)[
+  const settings = (parseSettings(strictObject({ [key]: schema }), { [key]: args }) as Record<string, z.output<S>>)[
     key
   ] as z.output<S>;
-  const faults: Fault[] = [];
-  const plan = planner(settings, config.settings, faults);
-  throwIfAny([...faults, ...addressFaults(config.settings, [plan])]);
+  const issues: ValidationIssue[] = [];
+  const plan = planner(settings, config.settings, issues);
+  throwIfAny([...issues, ...addressIssues(config.settings, [plan])]);
   for (const warning of plan.warnings ?? []) void pulumi.log.warn(warning);
   return { settings, plan };
 }

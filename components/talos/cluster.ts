@@ -2,27 +2,34 @@ import type { local } from "@pulumi/command";
 import type * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import { topologyFaults, topologyWarnings } from "../../src/cluster/topology.ts";
-import { isGroup, isSingle, type Machine, type MachineGroup, type NodeSpec, type Role } from "../../src/model/machine.ts";
-import { planFabric } from "../../src/model/node-network.ts";
+import { topologyIssues, topologyWarnings } from "../../src/cluster/topology.ts";
+import {
+  isGroup,
+  isSingle,
+  type Machine,
+  type MachineGroup,
+  type NodeSpec,
+  type Role,
+} from "../../src/model/machine.ts";
+import { planNodeNetwork } from "../../src/model/node-network.ts";
 import { packInput } from "../../src/protocol/packing.ts";
-import type { OwnCluster } from "../../src/protocol/payloads.ts";
+import type { ClusterAccess } from "../../src/protocol/payloads.ts";
 import { throwIfAny } from "../../src/pulumi/errors.ts";
-import { after, gated } from "../../src/pulumi/outputs.ts";
-import { block, parseSettings } from "../../src/settings/check.ts";
+import { dependsOnChecks, valueAfter } from "../../src/pulumi/outputs.ts";
+import { parseSettings, strictObject } from "../../src/settings/check.ts";
 import { rolloutSettings } from "../../src/settings/talos.ts";
 import { currentTerm, kubeconfig, talosClient, talosconfig } from "../../src/talos/credentials.ts";
 import { secretsFile } from "../../src/talos/secrets.ts";
 import { byName, cached } from "../../src/util/data.ts";
 import { apiUrl, hostAndPort } from "../../src/util/network.ts";
-import { marker, program } from "../internal/commands.ts";
+import { actionCommand, stateValue } from "../internal/commands.ts";
 import { sdk } from "../internal/sdks.ts";
 import type { TalosConfig } from "./config.ts";
-import { type Recipe, targetsOf, wishesForGroup, wishesForMachine } from "./desired-state.ts";
+import { type ConfigInputs, desiredStateOfGroup, desiredStateOfMachine, targetsOf } from "./desired-state.ts";
 import { placed, planEndpoint } from "./endpoint.ts";
 import { firstConfig, moveToOwnAddress } from "./first-config.ts";
 
-const rolloutSchema = block(rolloutSettings);
+const rolloutSchema = strictObject(rolloutSettings);
 
 const NO_NETWORKING = {
   path: "networking",
@@ -30,12 +37,15 @@ const NO_NETWORKING = {
 };
 
 /** A cluster whose API answers, and whose nodes are not Ready yet. */
-export interface YoungCluster {
+export interface BootstrappedCluster {
   config: TalosConfig;
   machines: (Machine | MachineGroup)[];
   provider: kubernetes.Provider;
-  access: pulumi.Output<OwnCluster>;
+  access: pulumi.Output<ClusterAccess>;
 }
+
+/** @deprecated Use `BootstrappedCluster`. */
+export type YoungCluster = BootstrappedCluster;
 
 export interface TalosClusterArgs extends z.input<typeof rolloutSchema> {
   /** The one that the machines were made with. */
@@ -43,7 +53,7 @@ export interface TalosClusterArgs extends z.input<typeof rolloutSchema> {
   /** Every Talos machine of the cluster, from the platforms' components or from `ownMachine`. */
   machines: (Machine | MachineGroup)[];
   /** Installs what nodes need to become Ready, such as `Cilium`. It is called at once, and only once. */
-  networking?: (cluster: YoungCluster) => pulumi.Resource[];
+  networking?: (cluster: BootstrappedCluster) => pulumi.Resource[];
   /** The add-ons' settings. When they change, the `up` waits for the API, so that no change is skipped unnoticed. */
   addOns?: pulumi.Input<unknown>;
 }
@@ -66,7 +76,7 @@ export class TalosCluster extends pulumi.ComponentResource {
   /** The control planes' own addresses and the endpoint, each as `host:port`. */
   readonly apiServers: pulumi.Output<string[]>;
   /** What this project's commands make their credentials from. */
-  readonly access: pulumi.Output<OwnCluster>;
+  readonly access: pulumi.Output<ClusterAccess>;
   /** The cluster's secrets. Give it as `deletedWith` to what need not be uninstalled when the whole cluster goes. */
   readonly secrets: pulumi.Resource;
   readonly rollout: local.Command;
@@ -81,7 +91,7 @@ export class TalosCluster extends pulumi.ComponentResource {
     const { clusterName, talosVersion, kubernetesVersion } = settings;
     const machines = unordered.toSorted(byName);
     throwIfAny([
-      ...topologyFaults(settings, machines.map(placed), skipNodes),
+      ...topologyIssues(settings, machines.map(placed), skipNodes),
       ...(settings.cni === "cilium" && !networking ? [NO_NETWORKING] : []),
     ]);
     super("talos-anywhere:index:TalosCluster", name, {}, opts);
@@ -92,15 +102,15 @@ export class TalosCluster extends pulumi.ComponentResource {
     const endpoint = planEndpoint(settings, controlPlanes);
     config.attach(machines, endpoint);
 
-    const recipes = new Map<NodeSpec, Recipe>();
-    const recipeOf = (spec: NodeSpec): Recipe =>
+    const recipes = new Map<NodeSpec, ConfigInputs>();
+    const configInputsOf = (spec: NodeSpec): ConfigInputs =>
       cached(recipes, spec, () => ({
         baseConfig: baseConfigs[spec.role],
         patches: config.patchesFor(spec),
         schematic: config.schematicId(spec),
       }));
-    const forSingles = singles.map((machine) => wishesForMachine(settings, machine, recipeOf(machine)));
-    const forGroups = groups.map((group) => wishesForGroup(settings, group, recipeOf(group)));
+    const forSingles = singles.map((machine) => desiredStateOfMachine(settings, machine, configInputsOf(machine)));
+    const forGroups = groups.map((group) => desiredStateOfGroup(settings, group, configInputsOf(group)));
 
     // A failed update keeps its old inputs, so without this id a revert would look like no change.
     const summary = {
@@ -109,7 +119,7 @@ export class TalosCluster extends pulumi.ComponentResource {
       skipNodes,
       nodes: Object.fromEntries([...forSingles, ...forGroups].map(({ summary }) => summary)),
     };
-    const revision = marker(`${name}-wanted`, summary, { parent: this, dependsOn: config.checked }).id;
+    const revision = stateValue(`${name}-wanted`, summary, { parent: this, dependsOn: config.checked }).id;
 
     const authorities = machineSecrets.apply(({ certs }) => ({ os: certs.os, k8s: certs.k8s }));
     const access = { cluster: clusterName, authorities, timeouts, apiUrls: [endpoint.dialUrl] };
@@ -118,7 +128,7 @@ export class TalosCluster extends pulumi.ComponentResource {
         .output({
           ...{ ...access, apiUrls: endpoint.allUrls, revision, talosVersion, kubernetesVersion, baseConfigs },
           hasCni: settings.cni !== "none",
-          kubeSpan: planFabric(settings, machines).kubeSpan,
+          kubeSpan: planNodeNetwork(settings, machines).kubeSpan,
           skipNodes: singles
             .filter(({ name }) => skipNodes.includes(name))
             .map(({ name, nodeName }) => nodeName ?? name),
@@ -127,8 +137,8 @@ export class TalosCluster extends pulumi.ComponentResource {
         })
         .apply(packInput);
 
-    const checked = after(config.checked, ...groups.map(({ checked }) => checked));
-    this.rollout = program(
+    const checked = dependsOnChecks(config.checked, ...groups.map(({ checked }) => checked));
+    this.rollout = actionCommand(
       `${name}-rollout`,
       { create: "preflight", update: "rollout", input: wanted("early") },
       { parent: this, dependsOn: checked },
@@ -137,7 +147,7 @@ export class TalosCluster extends pulumi.ComponentResource {
 
     // Declared with no such machine too: deleting it is what resets them, and only a destroy may do that.
     const lasting = { ...access, targets: targetsOf(singles.filter(({ resetOnRemoval }) => resetOnRemoval)) };
-    const reset = program(
+    const reset = actionCommand(
       `${name}-reset-on-destroy`,
       { delete: "reset", input: lasting },
       { parent: this, dependsOn: this.rollout },
@@ -147,17 +157,23 @@ export class TalosCluster extends pulumi.ComponentResource {
     const client = authorities.apply(({ os }) => talosClient(os, currentTerm(os, now)));
     const configure = (role: Role, ...afterMoving: pulumi.Resource[]): void => {
       for (const machine of singles.filter((one) => one.role === role && one.arrival !== "user-data")) {
-        const [prefix, recipe, first] = [
+        const [prefix, configInputs, first] = [
           `${name}-${machine.name}`,
-          recipeOf(machine),
+          configInputsOf(machine),
           { parent: this, dependsOn: reset },
         ];
         const moved = machine.maintenanceAddress && [
-          moveToOwnAddress(`${prefix}-move`, machine, recipe, { ...access, apiUrls: endpoint.allUrls }, first),
+          moveToOwnAddress(`${prefix}-move`, machine, configInputs, { ...access, apiUrls: endpoint.allUrls }, first),
           ...afterMoving,
         ];
         const opts = { ...first, ...(moved && { dependsOn: moved }) };
-        this.firstConfigs[machine.name] = firstConfig(`${prefix}-config`, machine, recipe, { client, timeouts }, opts);
+        this.firstConfigs[machine.name] = firstConfig(
+          `${prefix}-config`,
+          machine,
+          configInputs,
+          { client, timeouts },
+          opts,
+        );
       }
     };
     configure("controlplane");
@@ -165,9 +181,9 @@ export class TalosCluster extends pulumi.ComponentResource {
     const identityOf = (machine: Machine | MachineGroup): pulumi.Input<unknown> =>
       isGroup(machine) ? machine.members : machine.id;
     const configured = (some: (Machine | MachineGroup)[]): pulumi.Output<pulumi.Resource[]> =>
-      after(reset.urn, ...some.map((machine) => this.firstConfigs[machine.name]?.urn ?? identityOf(machine)));
+      dependsOnChecks(reset.urn, ...some.map((machine) => this.firstConfigs[machine.name]?.urn ?? identityOf(machine)));
     const targets = targetsOf(controlPlanes);
-    this.bootstrap = program(
+    this.bootstrap = actionCommand(
       `${name}-bootstrap`,
       { create: "bootstrap", input: { ...access, targets } },
       { parent: this, dependsOn: configured(controlPlanes), ignoreChanges: ["stdin"] },
@@ -176,10 +192,10 @@ export class TalosCluster extends pulumi.ComponentResource {
     configure("worker", this.bootstrap);
 
     const awaited = { ...access, revision, addOns, machines: controlPlanes.map(identityOf) };
-    const api = program(
+    const api = actionCommand(
       `${name}-api`,
       { create: "await-api", input: awaited },
-      { parent: this, dependsOn: after(this.bootstrap.urn, configured(machines)) },
+      { parent: this, dependsOn: dependsOnChecks(this.bootstrap.urn, configured(machines)) },
     );
 
     const kubeconfigFor = (url: pulumi.Output<string>): pulumi.Output<string> =>
@@ -195,13 +211,13 @@ export class TalosCluster extends pulumi.ComponentResource {
     };
     this.access = pulumi
       .all([authorities, endpoint.allUrls])
-      .apply(([{ k8s }, apiUrls]): OwnCluster => ({ cluster: clusterName, authorities: { k8s }, apiUrls }));
+      .apply(([{ k8s }, apiUrls]): ClusterAccess => ({ cluster: clusterName, authorities: { k8s }, apiUrls }));
     const provider = new sdk.kubernetes.Provider(`${name}-networking`, connection, { parent: this, dependsOn: api });
-    const network = networking?.({ config, machines, provider, access: gated(this.access, api.urn) }) ?? [];
+    const network = networking?.({ config, machines, provider, access: valueAfter(this.access, api.urn) }) ?? [];
 
     // A destroy comes here after the user's own resources, and before any machine.
     const onDestroy = machines.some(({ site }) => site?.cloud) ? "check-services" : undefined;
-    this.settle = program(
+    this.settle = actionCommand(
       `${name}-settle`,
       { create: "settle", delete: onDestroy, input: wanted("late") },
       { parent: this, dependsOn: [api, ...network] },

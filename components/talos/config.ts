@@ -1,24 +1,24 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import { changedValues, CLUSTER_REMEDY, type Fault, NODE_REMEDY } from "../../src/model/issues.ts";
+import { changedValues, CLUSTER_REMEDY, NODE_REMEDY, type ValidationIssue } from "../../src/model/issues.ts";
 import type { Machine, NodeSpec, Role } from "../../src/model/machine.ts";
-import { type Fabric, planFabric } from "../../src/model/node-network.ts";
+import { type NodeNetwork, planNodeNetwork } from "../../src/model/node-network.ts";
 import { contractFor } from "../../src/model/versions.ts";
 import { DEFAULTS, type Defaults, defaultsFrom } from "../../src/protocol/defaults.ts";
 import { digest } from "../../src/protocol/digest.ts";
-import { refuseIfAny } from "../../src/pulumi/abort.ts";
+import { abortDeployment } from "../../src/pulumi/abort.ts";
 import { throwIfAny } from "../../src/pulumi/errors.ts";
-import { after, unchanged } from "../../src/pulumi/outputs.ts";
+import { dependsOnChecks, unchanged } from "../../src/pulumi/outputs.ts";
 import { parseSettings } from "../../src/settings/check.ts";
 import { talosSchema, type TalosSettings } from "../../src/settings/talos.ts";
 import { planGrub } from "../../src/talos/grub.ts";
 import { installerImage, schematicOf } from "../../src/talos/image.ts";
-import { nodePatches, rolePatches, type Surroundings, surroundingsOf } from "../../src/talos/patches/generated.ts";
+import { type ClusterFacts, clusterFactsOf, nodePatches, rolePatches } from "../../src/talos/patches/generated.ts";
 import { userPatches, validUnder } from "../../src/talos/patches/samples.ts";
 import { planTalos, versionWarnings } from "../../src/talos/plan.ts";
 import type { MachineSecrets } from "../../src/talos/secrets.ts";
 import { cached } from "../../src/util/data.ts";
-import { remember } from "../internal/commands.ts";
+import { immutableValue } from "../internal/commands.ts";
 import { requireTools } from "../internal/required-tools.ts";
 import * as talos from "./binding.ts";
 import type { Endpoint } from "./endpoint.ts";
@@ -57,8 +57,8 @@ export class TalosConfig extends pulumi.ComponentResource {
   /** Many nodes may give cause for one warning. */
   readonly #warnings = new Map<string, Promise<void>>();
   readonly #endpoint = promised<string>();
-  readonly #surroundings = promised<Surroundings>();
-  readonly #fabric = promised<Fabric>();
+  readonly #clusterFacts = promised<ClusterFacts>();
+  readonly #fabric = promised<NodeNetwork>();
   readonly #checks = promised<unknown>();
   readonly #rollout = promised<unknown>();
 
@@ -70,9 +70,9 @@ export class TalosConfig extends pulumi.ComponentResource {
   };
 
   constructor(name: string, args: TalosConfigArgs, opts?: pulumi.ComponentResourceOptions) {
-    const faults: Fault[] = [];
-    const settings = planTalos(parseSettings(talosSchema, args), pulumi.getStack(), faults);
-    throwIfAny(faults);
+    const issues: ValidationIssue[] = [];
+    const settings = planTalos(parseSettings(talosSchema, args), pulumi.getStack(), issues);
+    throwIfAny(issues);
     requireTools();
     super("talos-anywhere:index:TalosConfig", name, {}, opts);
     for (const warning of versionWarnings(settings)) void pulumi.log.warn(warning);
@@ -83,12 +83,12 @@ export class TalosConfig extends pulumi.ComponentResource {
     const { clusterName, podCidrs, serviceCidrs, dnsDomain, cni, talosVersion } = settings;
     const fixed = { clusterName, podCidrs, serviceCidrs, dnsDomain, cni };
     const atCreation = { ...fixed, contract: contractFor(talosVersion), defaults: DEFAULTS };
-    const { first } = remember(`${name}-fixed`, atCreation, { parent: this });
-    this.defaults = first.apply(({ defaults }) => defaultsFrom(defaults));
-    this.contract = first.contract;
-    this.unchanged = after(unchanged(first, fixed, "", CLUSTER_REMEDY));
-    this.checked = after(this.unchanged, this.#checks.output);
-    this.rolledOut = after(this.#rollout.output);
+    const { initial } = immutableValue(`${name}-fixed`, atCreation, { parent: this });
+    this.defaults = initial.apply(({ defaults }) => defaultsFrom(defaults));
+    this.contract = initial.contract;
+    this.unchanged = dependsOnChecks(unchanged(initial, fixed, "", CLUSTER_REMEDY));
+    this.checked = dependsOnChecks(this.unchanged, this.#checks.output);
+    this.rolledOut = dependsOnChecks(this.#rollout.output);
 
     // A lower version would replace the secrets, and lock everyone out of the cluster.
     const keep = { parent: this, dependsOn: this.unchanged, ignoreChanges: ["talosVersion"] };
@@ -99,7 +99,7 @@ export class TalosConfig extends pulumi.ComponentResource {
   }
 
   /** Whether KubeSpan is on, and the MTU between nodes. */
-  get fabric(): pulumi.Output<Fabric> {
+  get fabric(): pulumi.Output<NodeNetwork> {
     return this.#fabric.output;
   }
 
@@ -156,15 +156,15 @@ export class TalosConfig extends pulumi.ComponentResource {
    */
   claimAddress(node: NodeSpec, address: string): { id: pulumi.Output<string>; checked: pulumi.Output<void> } {
     const holder = { node: node.name, role: node.role, platform: node.platform };
-    const { resource, first } = remember(`${this.#name}-address-${address}`, holder, {
+    const { resource, initial } = immutableValue(`${this.#name}-address-${address}`, holder, {
       parent: this,
       dependsOn: this.checked,
     });
-    const checked = first.apply((created) => {
+    const checked = initial.apply((created) => {
       if (created.node === node.name)
-        return refuseIfAny(changedValues(created, holder, (key) => `${node.path}.${key}`, NODE_REMEDY));
+        return abortDeployment(changedValues(created, holder, (key) => `${node.path}.${key}`, NODE_REMEDY));
       const message = `is ${address}, which ${created.node} has. Use a free address, or remove ${created.node} in one \`up\` and reuse its address in the next.`;
-      return refuseIfAny([{ path: `${node.path}.address`, message }]);
+      return abortDeployment([{ path: `${node.path}.address`, message }]);
     });
     return { id: resource.id, checked };
   }
@@ -173,23 +173,23 @@ export class TalosConfig extends pulumi.ComponentResource {
   attach(nodes: NodeSpec[], { url, certSans, holder }: Endpoint): void {
     process.off("beforeExit", this.#failUnattached);
     const endpoint = url.apply((endpoint) => ({ endpoint, holder: holder ?? "" }));
-    const { first } = remember(`${this.#name}-endpoint`, endpoint, { parent: this, dependsOn: this.unchanged });
-    const compared = pulumi.all([first, endpoint]).apply(([created, wanted]) => {
+    const { initial } = immutableValue(`${this.#name}-endpoint`, endpoint, { parent: this, dependsOn: this.unchanged });
+    const compared = pulumi.all([initial, endpoint]).apply(([created, wanted]) => {
       const changed = changedValues(created, { endpoint: wanted.endpoint }, String, CLUSTER_REMEDY);
       const orphaned = {
         path: "endpoint",
         message: `is ${wanted.endpoint}, the address of ${created.holder}, which this edit takes away. ${CLUSTER_REMEDY}`,
       };
-      return refuseIfAny(
+      return abortDeployment(
         changed.length === 0 && created.holder && created.holder !== wanted.holder ? [orphaned] : changed,
       );
     });
     this.#endpoint.resolve(url);
-    this.#fabric.resolve(pulumi.output(planFabric(this.settings, nodes)));
-    this.#surroundings.resolve(
+    this.#fabric.resolve(pulumi.output(planNodeNetwork(this.settings, nodes)));
+    this.#clusterFacts.resolve(
       pulumi
         .all([certSans, this.defaults])
-        .apply(([certSans, defaults]) => surroundingsOf(this.settings, nodes, certSans, defaults)),
+        .apply(([certSans, defaults]) => clusterFactsOf(this.settings, nodes, certSans, defaults)),
     );
     this.#checks.resolve(pulumi.all([compared, validUnder(this.contract, this.settings, nodes)]));
   }
@@ -202,8 +202,8 @@ export class TalosConfig extends pulumi.ComponentResource {
   #generate(role: Role, patches: pulumi.Input<string[]>): pulumi.Output<string> {
     const { clusterName, kubernetesVersion } = this.settings;
     const configPatches = pulumi
-      .all([this.#surroundings.output, patches, this.checked])
-      .apply(([surroundings, patches]) => [...rolePatches(this.settings, role, surroundings), ...patches]);
+      .all([this.#clusterFacts.output, patches, this.checked])
+      .apply(([clusterFacts, patches]) => [...rolePatches(this.settings, role, clusterFacts), ...patches]);
     const args = {
       ...{ clusterName, kubernetesVersion, configPatches, docs: false, examples: false },
       clusterEndpoint: this.#endpoint.output,

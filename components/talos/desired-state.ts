@@ -3,14 +3,14 @@ import * as pulumi from "@pulumi/pulumi";
 import { parseTaints } from "../../src/model/labels.ts";
 import { isGroup, type Machine, type MachineGroup, type NodeSpec } from "../../src/model/machine.ts";
 import { digest } from "../../src/protocol/digest.ts";
-import type { NodeTemplate, Target, WantedGroup, WantedNode } from "../../src/protocol/payloads.ts";
+import type { DesiredGroup, DesiredNode, NodeTemplate, Target } from "../../src/protocol/payloads.ts";
 import type { TalosSettings } from "../../src/settings/talos.ts";
 import { extensionsOf, installerImage, schematicOf } from "../../src/talos/image.ts";
 import { labelsOf } from "../../src/talos/patches/generated.ts";
 import { dialAddress } from "./endpoint.ts";
 
 /** What a machine's config is made from. */
-export interface Recipe {
+export interface ConfigInputs {
   baseConfig: pulumi.Input<string>;
   patches: pulumi.Input<string[]>;
   schematic: pulumi.Input<string>;
@@ -39,18 +39,18 @@ export function targetsOf(machines: (Machine | MachineGroup)[]): pulumi.Output<T
 }
 
 /** The base config holds the cluster's keys, so the fingerprint betrays no secret of a patch. */
-const revisionOf = ({ baseConfig, patches }: Recipe): pulumi.Output<string> =>
+const revisionOf = ({ baseConfig, patches }: ConfigInputs): pulumi.Output<string> =>
   pulumi.unsecret(pulumi.all([baseConfig, patches]).apply((parts) => digest(parts)));
 
 function templateOf(
   settings: TalosSettings,
   spec: NodeSpec,
-  recipe: Recipe,
+  configInputs: ConfigInputs,
   revision: pulumi.Input<string>,
 ): pulumi.Output<Omit<NodeTemplate, "arrival">> {
   const { path, role, platform, pool, maxUnavailable, fixed, hardware } = spec;
   return pulumi
-    .all([recipe.patches, recipe.schematic, revision])
+    .all([configInputs.patches, configInputs.schematic, revision])
     .apply(([patches, schematic, revision]): Omit<NodeTemplate, "arrival"> => ({
       ...{ path, role, pool, maxUnavailable, patches, schematic, revision, hardware },
       installer: installerImage(spec, schematic, settings.talosVersion),
@@ -61,7 +61,7 @@ function templateOf(
 }
 
 /** What the rollout is told, what settle is told, and the entry in the preview's diff. */
-export interface Wishes<T> {
+export interface DesiredInputs<T> {
   early: pulumi.Output<T>;
   late: pulumi.Output<T>;
   summary: [string, object];
@@ -73,31 +73,39 @@ function summaryOf(settings: TalosSettings, spec: NodeSpec, revision: pulumi.Inp
   return [spec.name, { role, pool, image, config: revision, labels, taints, hardware: hardware?.summary, group }];
 }
 
-export function wishesForMachine(settings: TalosSettings, machine: Machine, recipe: Recipe): Wishes<WantedNode> {
-  const revision = revisionOf(recipe);
+export function desiredStateOfMachine(
+  settings: TalosSettings,
+  machine: Machine,
+  configInputs: ConfigInputs,
+): DesiredInputs<DesiredNode> {
+  const revision = revisionOf(configInputs);
   const { arrival, maintenanceAddress } = machine;
   const node = pulumi
-    .all([templateOf(settings, machine, recipe, revision), targetOf(machine), maintenanceAddress])
-    .apply(([template, target, waitsAt]): WantedNode => ({
+    .all([templateOf(settings, machine, configInputs, revision), targetOf(machine), maintenanceAddress])
+    .apply(([template, target, waitsAt]): DesiredNode => ({
       ...template,
       ...target,
       arrival,
       firstContact: waitsAt ?? target.dial,
     }));
-  const late = pulumi.all([node, machine.id]).apply(([node, machineId]): WantedNode => ({ ...node, machineId }));
+  const late = pulumi.all([node, machine.id]).apply(([node, machineId]): DesiredNode => ({ ...node, machineId }));
   // A machine that boots with its config is created only after the rollout.
   return { early: arrival === "user-data" ? node : late, late, summary: summaryOf(settings, machine, revision) };
 }
 
-export function wishesForGroup(settings: TalosSettings, group: MachineGroup, recipe: Recipe): Wishes<WantedGroup> {
-  const revision = revisionOf(recipe);
-  const early = templateOf(settings, group, recipe, revision).apply((template): WantedGroup => ({
+export function desiredStateOfGroup(
+  settings: TalosSettings,
+  group: MachineGroup,
+  configInputs: ConfigInputs,
+): DesiredInputs<DesiredGroup> {
+  const revision = revisionOf(configInputs);
+  const early = templateOf(settings, group, configInputs, revision).apply((template): DesiredGroup => ({
     template: { ...template, arrival: "user-data" },
     max: group.group.max,
     isPrivate: group.isPrivate,
   }));
   const late = pulumi
     .all([early, targetsOf([group])])
-    .apply(([wanted, members]): WantedGroup => ({ ...wanted, members }));
+    .apply(([wanted, members]): DesiredGroup => ({ ...wanted, members }));
   return { early, late, summary: summaryOf(settings, group, revision) };
 }

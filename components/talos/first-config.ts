@@ -2,9 +2,9 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Machine } from "../../src/model/machine.ts";
 import { digest } from "../../src/protocol/digest.ts";
 import type { Timeouts } from "../../src/protocol/payloads.ts";
-import { program } from "../internal/commands.ts";
+import { actionCommand } from "../internal/commands.ts";
 import * as talos from "./binding.ts";
-import { type Recipe, targetOf } from "./desired-state.ts";
+import { type ConfigInputs, targetOf } from "./desired-state.ts";
 import { dialAddress } from "./endpoint.ts";
 
 /**
@@ -14,7 +14,7 @@ import { dialAddress } from "./endpoint.ts";
 export function moveToOwnAddress(
   name: string,
   machine: Machine,
-  { baseConfig, patches }: Recipe,
+  { baseConfig, patches }: ConfigInputs,
   access: object,
   opts: pulumi.CustomResourceOptions,
 ): pulumi.Resource {
@@ -23,14 +23,14 @@ export function moveToOwnAddress(
     .apply(([target, firstContact]) => ({ ...target, firstContact }));
   const input = { ...access, node, baseConfig, patches, machineId: machine.id };
   const args = { create: "deliver-first-config" as const, input, triggers: [machine.id] };
-  return program(name, args, { ...opts, ignoreChanges: ["stdin"] });
+  return actionCommand(name, args, { ...opts, ignoreChanges: ["stdin"] });
 }
 
 /** Only ever a machine's first config: the provider would send a change to all nodes at once, and hang on a dead one. */
 export function firstConfig(
   name: string,
   machine: Machine,
-  recipe: Recipe,
+  configInputs: ConfigInputs,
   { client, timeouts }: { client: pulumi.Input<talos.ClientConfiguration>; timeouts: Timeouts },
   opts: pulumi.CustomResourceOptions,
 ): pulumi.CustomResource {
@@ -40,8 +40,8 @@ export function firstConfig(
     node: machine.address,
     endpoint: dialAddress(machine),
     clientConfiguration: client,
-    machineConfigurationInput: recipe.baseConfig,
-    configPatches: recipe.patches,
+    machineConfigurationInput: configInputs.baseConfig,
+    configPatches: configInputs.patches,
     // Maintenance mode accepts no other mode in every release.
     applyMode: "auto",
     // The provider fails after the delivery unless all three are set (pulumiverse/pulumi-talos#208).

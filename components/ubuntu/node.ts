@@ -1,22 +1,22 @@
 import { type local, remote } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import type { Fault } from "../../src/model/issues.ts";
+import type { ValidationIssue } from "../../src/model/issues.ts";
 import { foreignProviderId, gpuLabels, parseTaints, PLATFORM_LABEL, POOL_LABEL } from "../../src/model/labels.ts";
-import type { Facts, Login } from "../../src/protocol/ubuntu.ts";
+import type { JoinFacts, Login } from "../../src/protocol/ubuntu.ts";
 import { throwIfAny } from "../../src/pulumi/errors.ts";
-import { after } from "../../src/pulumi/outputs.ts";
-import { block, parseSettings } from "../../src/settings/check.ts";
+import { dependsOnChecks } from "../../src/pulumi/outputs.ts";
+import { parseSettings, strictObject } from "../../src/settings/check.ts";
 import { rolloutSettings } from "../../src/settings/talos.ts";
 import { flag, input, name as nodeName, text } from "../../src/settings/values.ts";
 import { loginOf } from "../../src/ubuntu/login.ts";
 import { scriptCommand, scriptInput, type ScriptName } from "../../src/ubuntu/scripts.ts";
 import { fleetSettings, hostSettings } from "../../src/ubuntu/settings.ts";
-import { program } from "../internal/commands.ts";
+import { actionCommand } from "../internal/commands.ts";
 import { requireTools } from "../internal/required-tools.ts";
 import type { TalosCluster } from "../talos/cluster.ts";
 
-const nodeSchema = block({
+const nodeSchema = strictObject({
   /** The Node's name; by default the component's. */
   nodeName: nodeName.optional(),
   /** An administrator's kubeconfig for any Talos cluster. Give this or `cluster`. */
@@ -59,9 +59,9 @@ export class UbuntuNode extends pulumi.ComponentResource {
   ) {
     const settings = parseSettings(nodeSchema, { nodeName: name, ...args });
     const { nodeName = name, kubeconfig, gpu, timeouts } = settings;
-    const faults: Fault[] = (kubeconfig === undefined) === (cluster === undefined) ? [NO_ACCESS] : [];
-    const login = loginOf(settings.address, settings.ssh, "ssh", faults);
-    throwIfAny(faults);
+    const issues: ValidationIssue[] = (kubeconfig === undefined) === (cluster === undefined) ? [NO_ACCESS] : [];
+    const login = loginOf(settings.address, settings.ssh, "ssh", issues);
+    throwIfAny(issues);
     requireTools(["kubectl", "ssh"]);
     super("talos-anywhere:index:UbuntuNode", name, {}, opts);
 
@@ -108,7 +108,7 @@ export class UbuntuNode extends pulumi.ComponentResource {
         ALLOW_UNSUPPORTED: settings.allowUnsupported,
       },
     };
-    this.setup = onMachine("setup", system, after(cluster?.settle.urn));
+    this.setup = onMachine("setup", system, dependsOnChecks(cluster?.settle.urn));
 
     const common = { name: nodeName, access: cluster?.access ?? { kubeconfig }, timeouts, login };
     const { kubernetesVersion = cluster?.kubernetesVersion, apiServers = cluster?.apiServers } = settings;
@@ -122,12 +122,12 @@ export class UbuntuNode extends pulumi.ComponentResource {
       mayNeedReboot,
       settings: [system, gpu, settings.kubernetesRepository, settings.nodeIp],
     };
-    const prepare = program(
+    const prepare = actionCommand(
       `${name}-prepare`,
       { create: "ubuntu-prepare", delete: "ubuntu-wipe", input: preparation, triggers, answers: true },
-      { ...shared, dependsOn: after(follows?.admission.urn), deletedWith: machine },
+      { ...shared, dependsOn: dependsOnChecks(follows?.admission.urn), deletedWith: machine },
     );
-    const facts = prepare.stdout.apply((output) => JSON.parse(output) as Facts);
+    const facts = prepare.stdout.apply((output) => JSON.parse(output) as JoinFacts);
 
     const joining = pulumi.all([facts, settings.nodeIp]).apply(([facts, nodeIp]) => ({
       ...{
@@ -149,10 +149,10 @@ export class UbuntuNode extends pulumi.ComponentResource {
         ...(facts.newestKey && { NEWEST_KEY: true }),
       },
     }));
-    this.join = onMachine("join", joining, after());
+    this.join = onMachine("join", joining, dependsOnChecks());
 
     const labels = { [PLATFORM_LABEL]: "ubuntu", [POOL_LABEL]: settings.pool, ...gpuLabels(gpu), ...settings.labels };
-    this.admission = program(
+    this.admission = actionCommand(
       `${name}-admit`,
       {
         create: "ubuntu-admit",

@@ -1,7 +1,7 @@
 import type { z } from "zod";
-import { brokenRules, type Fault } from "../model/issues.ts";
-import { block } from "../settings/check.ts";
-import { dnsName, input, name, text, textLike } from "../settings/values.ts";
+import { brokenRules, type ValidationIssue } from "../model/issues.ts";
+import { strictObject } from "../settings/check.ts";
+import { dnsName, input, name, stringMatching, text } from "../settings/values.ts";
 import type { Data } from "../util/data.ts";
 import { chartSettings } from "./chart.ts";
 import { GATEWAY_NAMESPACE, type Manifest } from "./cilium/objects.ts";
@@ -9,15 +9,15 @@ import type { CiliumSettings } from "./cilium/settings.ts";
 
 export const NAMESPACE = "argocd";
 
-export const argoCdSchema = block({
+export const argoCdSchema = strictObject({
   ...chartSettings("10.1.1", "https://argoproj.github.io/argo-helm"),
   /** The Git repository that the root Application syncs, over HTTPS or SSH. */
-  repoUrl: textLike(
+  repoUrl: stringMatching(
     /^(https?:\/\/|ssh:\/\/|[\w.-]+@[\w.-]+:)\S+$/,
     "a Git URL such as https://host/repo.git or git@host:repo.git",
   ),
   /** The folder in it, with manifests, a kustomization or a chart. */
-  path: textLike(/^[^/\s][^\n]*$/, "a folder from the repository's root, such as apps").default("."),
+  path: stringMatching(/^[^/\s][^\n]*$/, "a folder from the repository's root, such as apps").default("."),
   /** A branch, a tag or a commit. */
   revision: text.default("HEAD"),
   /** A deploy key, for an SSH URL. */
@@ -29,7 +29,7 @@ export const argoCdSchema = block({
   /** The user name that goes with `token`. */
   username: text.default("git"),
   /** Serves Argo CD's interface on a gateway: over HTTPS if that has a certificate, and else over plain HTTP. */
-  route: block({
+  route: strictObject({
     /** A key of `cilium.gateways`. */
     gateway: name,
     /** The name to serve it under. */
@@ -44,7 +44,7 @@ const isSsh = ({ repoUrl }: ArgoCdSettings): boolean => !/^https?:/.test(repoUrl
 const serves = (pattern: string | undefined, hostname: string): boolean =>
   !pattern || (pattern.startsWith("*.") ? hostname.endsWith(pattern.slice(1)) : hostname === pattern);
 
-export function argoCdFaults(argocd: ArgoCdSettings, gateways: CiliumSettings["gateways"]): Fault[] {
+export function argoCdIssues(argocd: ArgoCdSettings, gateways: CiliumSettings["gateways"]): ValidationIssue[] {
   const { route, sshPrivateKey, token } = argocd;
   const gateway = route && gateways[route.gateway];
   return brokenRules("argocd", [

@@ -1,11 +1,11 @@
 /** What every Helm add-on has in common. */
 import type { Input } from "@pulumi/pulumi";
 import type { z } from "zod";
-import { block } from "../settings/check.ts";
-import { flag, freeMap, input, respelt, textLike } from "../settings/values.ts";
+import { strictObject } from "../settings/check.ts";
+import { coerce, flag, freeMap, input, stringMatching } from "../settings/values.ts";
 
-export const chartVersion = respelt(
-  textLike(/^\d+\.\d+\.\d+(-[\w.-]+)?$/, "a complete chart version, such as 1.19.6"),
+export const chartVersion = coerce(
+  stringMatching(/^\d+\.\d+\.\d+(-[\w.-]+)?$/, "a complete chart version, such as 1.19.6"),
   (value) => (typeof value === "string" ? value.replace(/^v/, "") : value),
 );
 
@@ -13,7 +13,7 @@ export const chartVersion = respelt(
 export function chartSource(repository: string) {
   return {
     /** The chart's repository or a mirror of it: an `https://` URL, or an `oci://` one without the chart's name. */
-    repository: textLike(/^(https?|oci):\/\/\S+$/, "an https:// or oci:// URL").default(repository),
+    repository: stringMatching(/^(https?|oci):\/\/\S+$/, "an https:// or oci:// URL").default(repository),
     /** Helm values, merged deeply on top of this project's. A list replaces a list. */
     values: input(freeMap).default({}),
   };
@@ -31,12 +31,12 @@ export function chartSettings(version: string, repository: string) {
 /** A chart that is installed unless it is turned off, with `enabled: false` or just `false`. */
 // eslint-disable-next-line @typescript-eslint/explicit-module-boundary-types -- the inferred type is the definition
 export function optionalChart(version: string, repository: string) {
-  const settings = block({
+  const settings = strictObject({
     /** Whether to install it. */
     enabled: flag.default(true),
     ...chartSettings(version, repository),
   });
-  return respelt(settings, (value) => (flag.safeParse(value).success ? { enabled: value } : value)).prefault({});
+  return coerce(settings, (value) => (flag.safeParse(value).success ? { enabled: value } : value)).prefault({});
 }
 
 export type ChartSettings = z.output<z.ZodObject<ReturnType<typeof chartSettings>>>;

@@ -1,16 +1,16 @@
 /** Checks on how the add-ons fit the cluster and each other. */
-import { argoCdFaults } from "../addons/argocd.ts";
-import { ciliumFaults, cniFaults } from "../addons/cilium/checks.ts";
+import { argoCdIssues } from "../addons/argocd.ts";
+import { ciliumIssues, cniIssues } from "../addons/cilium/checks.ts";
 import { ciliumConflicts } from "../addons/cilium/values.ts";
-import { brokenRules, type Fault } from "../model/issues.ts";
+import { brokenRules, type ValidationIssue } from "../model/issues.ts";
 import type { PlannedNode } from "../model/machine.ts";
-import { planFabric } from "../model/node-network.ts";
+import { planNodeNetwork } from "../model/node-network.ts";
 import type { TalosSettings } from "../settings/talos.ts";
 import { isData } from "../util/data.ts";
 import { isAddress } from "../util/network.ts";
 import type { ClusterSettings } from "./settings.ts";
 
-function controllerFaults({ hetzner, aws }: ClusterSettings): Fault[] {
+function controllerIssues({ hetzner, aws }: ClusterSettings): ValidationIssue[] {
   if (!hetzner?.cloudController.enabled || !aws) return [];
   const deleted =
     "is set, but Hetzner's cloud controller deletes the Nodes of a group. Use count, or set hetzner.cloudController to false.";
@@ -28,30 +28,30 @@ function controllerFaults({ hetzner, aws }: ClusterSettings): Fault[] {
   ]);
 }
 
-export function addOnFaults(settings: ClusterSettings, talos: TalosSettings, nodes: PlannedNode[]): Fault[] {
+export function addOnIssues(settings: ClusterSettings, talos: TalosSettings, nodes: PlannedNode[]): ValidationIssue[] {
   const { cilium, cni, argocd, ubuntu } = settings;
   const others = Object.entries(ubuntu.nodes).flatMap(([name, { address }]) =>
     typeof address === "string" && isAddress(address) ? [[name, address] as const] : [],
   );
   return [
-    ...(cilium ? [...cniFaults(cni), ...ciliumFaults(cilium, talos, nodes, Object.fromEntries(others))] : []),
+    ...(cilium ? [...cniIssues(cni), ...ciliumIssues(cilium, talos, nodes, Object.fromEntries(others))] : []),
     ...(isData(cilium?.values)
       ? ciliumConflicts(
-          planFabric(
+          planNodeNetwork(
             talos,
             nodes.map(({ spec }) => spec),
           ),
           cilium.values,
         )
       : []),
-    ...(argocd ? argoCdFaults(argocd, cilium?.gateways ?? {}) : []),
-    ...controllerFaults(settings),
+    ...(argocd ? argoCdIssues(argocd, cilium?.gateways ?? {}) : []),
+    ...controllerIssues(settings),
   ];
 }
 
-export function storageFaults(chosen: string | undefined, classes: string[]): Fault[] {
+export function storageIssues(chosen: string | undefined, classes: string[]): ValidationIssue[] {
   const choices = [...classes, "none"];
   return chosen && !choices.includes(chosen)
-    ? [{ path: "defaultStorageClass", message: `is ${chosen}. Use one of ${choices.join(", ")}.`, absence: true }]
+    ? [{ path: "defaultStorageClass", message: `is ${chosen}. Use one of ${choices.join(", ")}.`, missing: true }]
     : [];
 }

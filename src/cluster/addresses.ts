@@ -1,10 +1,10 @@
 /** Checks on how the platforms' networks, the VIP and the cluster's own ranges fit together. */
-import type { Fault } from "../model/issues.ts";
+import type { ValidationIssue } from "../model/issues.ts";
 import type { PlatformPlan } from "../platforms/plan.ts";
 import type { TalosSettings } from "../settings/talos.ts";
 import { isHostOf, overlap } from "../util/network.ts";
 
-function rangeFaults({ podCidrs, serviceCidrs }: TalosSettings, { site, nodes }: PlatformPlan): Fault[] {
+function rangeIssues({ podCidrs, serviceCidrs }: TalosSettings, { site, nodes }: PlatformPlan): ValidationIssue[] {
   // Without a network, each node's address is all there is to go by.
   const networks = site
     ? [site]
@@ -18,14 +18,14 @@ function rangeFaults({ podCidrs, serviceCidrs }: TalosSettings, { site, nodes }:
   );
 }
 
-function takenFaults({ vip }: TalosSettings, plans: PlatformPlan[]): Fault[] {
+function takenIssues({ vip }: TalosSettings, plans: PlatformPlan[]): ValidationIssue[] {
   const reserved = new Map(plans.map(({ site }) => [site?.gateway, "the gateway"]));
-  const faults =
+  const issues =
     vip && reserved.has(vip) ? [{ path: "vip", message: `is ${vip}, as is the gateway. Use a free address.` }] : [];
   reserved.set(vip, "the vip");
   const nodes = plans.flatMap(({ nodes }) => nodes).filter(({ address }) => address && reserved.has(address));
   return [
-    ...faults,
+    ...issues,
     ...nodes.map(({ spec, address }) => ({
       path: `${spec.path}.address`,
       message: `is ${address}, as is ${reserved.get(address)}. Use a free address.`,
@@ -33,7 +33,7 @@ function takenFaults({ vip }: TalosSettings, plans: PlatformPlan[]): Fault[] {
   ];
 }
 
-function vipFaults({ vip }: TalosSettings, plans: PlatformPlan[]): Fault[] {
+function vipIssues({ vip }: TalosSettings, plans: PlatformPlan[]): ValidationIssue[] {
   if (!vip) return [];
   return plans
     .filter(
@@ -43,12 +43,12 @@ function vipFaults({ vip }: TalosSettings, plans: PlatformPlan[]): Fault[] {
     .map(({ site, nodes }) => ({
       path: "vip",
       message: `is ${vip}, which the control planes of ${nodes[0]?.spec.platform} (${site?.cidr ?? "no network is set"}) cannot hold. A VIP must be a free address on a LAN that all control planes are on.`,
-      absence: !site,
+      missing: !site,
     }));
 }
 
 /** Two platforms are one site where they name the same LAN, and must otherwise keep apart. */
-function siteFaults(plans: PlatformPlan[]): Fault[] {
+function siteIssues(plans: PlatformPlan[]): ValidationIssue[] {
   const sites = plans.flatMap(({ site }) => site ?? []);
   return sites.flatMap((site, at) =>
     sites
@@ -61,11 +61,11 @@ function siteFaults(plans: PlatformPlan[]): Fault[] {
   );
 }
 
-export function addressFaults(settings: TalosSettings, plans: PlatformPlan[]): Fault[] {
+export function addressIssues(settings: TalosSettings, plans: PlatformPlan[]): ValidationIssue[] {
   return [
-    ...plans.flatMap((plan) => rangeFaults(settings, plan)),
-    ...takenFaults(settings, plans),
-    ...vipFaults(settings, plans),
-    ...siteFaults(plans),
+    ...plans.flatMap((plan) => rangeIssues(settings, plan)),
+    ...takenIssues(settings, plans),
+    ...vipIssues(settings, plans),
+    ...siteIssues(plans),
   ];
 }

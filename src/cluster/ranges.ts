@@ -1,5 +1,5 @@
 /** Checks on the sizes of the pod and Service ranges, which can never be changed. */
-import type { Fault } from "../model/issues.ts";
+import type { ValidationIssue } from "../model/issues.ts";
 import type { NodeSpec } from "../model/machine.ts";
 import { minor } from "../model/versions.ts";
 import type { TalosSettings } from "../settings/talos.ts";
@@ -41,7 +41,7 @@ function podShortage(
   return `is ${range}. Each node takes a /${NODE_PREFIX} of it, so it has room for ${room}, and the cluster ${size === "min" ? "has" : "can grow to"} ${count}. Use fewer nodes or, in a new cluster, a /${needed} or a larger range.`;
 }
 
-function serviceFaults(talos: TalosSettings, nodes: NodeSpec[]): Fault[] {
+function serviceIssues(talos: TalosSettings, nodes: NodeSpec[]): ValidationIssue[] {
   const { prefix, gate, liftedIn } = SERVICE_LIMIT;
   const { serviceCidrs, kubernetesVersion } = talos;
   if (minor(kubernetesVersion) >= liftedIn || mentions(controlPlanePatches(talos, nodes), gate)) return [];
@@ -54,12 +54,12 @@ function serviceFaults(talos: TalosSettings, nodes: NodeSpec[]): Fault[] {
 }
 
 /** `nodes` include the Ubuntu machines that platforms create. */
-export function rangeSizeFaults(settings: ClusterSettings, talos: TalosSettings, nodes: NodeSpec[]): Fault[] {
+export function rangeSizeIssues(settings: ClusterSettings, talos: TalosSettings, nodes: NodeSpec[]): ValidationIssue[] {
   const message = podShortage(settings, talos, nodes, "min");
   // A malformed patch or range has been dropped by now, and may have been what makes room.
-  return [...(message ? [{ path: "podCidrs", message }] : []), ...serviceFaults(talos, nodes)].map((fault) => ({
-    ...fault,
-    absence: true,
+  return [...(message ? [{ path: "podCidrs", message }] : []), ...serviceIssues(talos, nodes)].map((issue) => ({
+    ...issue,
+    missing: true,
   }));
 }
 

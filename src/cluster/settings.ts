@@ -3,7 +3,7 @@ import { argoCdSchema } from "../addons/argocd.ts";
 import { ciliumSchema } from "../addons/cilium/settings.ts";
 import { nvidiaSchema } from "../addons/nvidia.ts";
 import { platformSettings } from "../platforms/index.ts";
-import { block } from "../settings/check.ts";
+import { strictObject } from "../settings/check.ts";
 import { rolloutSettings, talosSettings } from "../settings/talos.ts";
 import { dnsName, flag, input, text } from "../settings/values.ts";
 import { ubuntuSchema } from "../ubuntu/settings.ts";
@@ -19,7 +19,7 @@ const commonSettings = {
 };
 
 /** The whole stack file, which is also the arguments of `Cluster`. */
-export const clusterSchema = block({
+export const clusterSchema = strictObject({
   ...talosSettings,
   ...platformSettings,
   /** Cilium, its address pools and its gateways, with `cni: cilium`. */
@@ -36,7 +36,7 @@ export const clusterSchema = block({
   existingKubeconfig: input(text).optional(),
 });
 
-export const joinSchema = block({
+export const joinSchema = strictObject({
   /** The kubeconfig of the Talos cluster to join. */
   existingKubeconfig: input(text),
   ...commonSettings,

@@ -2,7 +2,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { distance } from "fastest-levenshtein";
 import { isPair, parseDocument, visit } from "yaml";
-import type { Fault } from "../model/issues.ts";
+import type { ValidationIssue } from "../model/issues.ts";
 import { type Data, isData, mapValues } from "../util/data.ts";
 
 /** Namespaces that look as if they configured something here, and do not. */
@@ -29,9 +29,12 @@ function decode(text: string): unknown {
   }
 }
 
-export function readStackConfig(config: Record<string, string>, project: string): { args: Data; faults: Fault[] } {
+export function readStackConfig(
+  config: Record<string, string>,
+  project: string,
+): { args: Data; issues: ValidationIssue[] } {
   const args: Data = {};
-  const faults: Fault[] = [];
+  const issues: ValidationIssue[] = [];
   for (const [fullKey, text] of Object.entries(config)) {
     const [namespace = "", key = ""] = fullKey.split(/:(.*)/);
     if (namespace === project) {
@@ -39,17 +42,17 @@ export function readStackConfig(config: Record<string, string>, project: string)
       if (text !== "") args[key] = decode(text);
     } else if (STRAY_NAMESPACES.includes(namespace)) {
       const path = `${namespace.replace(/ve$/, "")}.${key}`;
-      faults.push({
+      issues.push({
         path: fullKey,
         message: `has no effect. Use \`pulumi config set --path ${path}\`, with --secret for a credential.`,
       });
     } else if (distance(namespace.toLowerCase(), project) <= project.length / 5) {
-      faults.push({ path: fullKey, message: `has no effect. Did you mean ${project}:${key}?` });
+      issues.push({ path: fullKey, message: `has no effect. Did you mean ${project}:${key}?` });
     }
   }
   // The components read no config, so the provider's token is handed to those that run in the cluster.
   if (isData(args.hetzner) && config["hcloud:token"]) args.hetzner.clusterToken ??= config["hcloud:token"];
-  return { args, faults };
+  return { args, issues };
 }
 
 /** Keys whose numbers are meant as numbers, in whatever base. */

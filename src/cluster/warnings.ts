@@ -1,5 +1,5 @@
 /** Warnings on how the add-ons and the CNI fit the nodes. */
-import { planFabric } from "../model/node-network.ts";
+import { planNodeNetwork } from "../model/node-network.ts";
 import { minor } from "../model/versions.ts";
 import type { Defaults } from "../protocol/defaults.ts";
 import { controlPlanePatches, mentions } from "../talos/patches/mentions.ts";
@@ -17,8 +17,9 @@ function gpuWarnings({ settings, talos, nodes }: BuildPlan): string[] {
 }
 
 /** The user may have installed the plugin. The join looks for it on the machine. */
-function flannelPluginWarnings({ settings, rented }: BuildPlan): string[] {
-  if (settings.cni !== "flannel" || Object.keys(settings.ubuntu.nodes).length + rented.length === 0) return [];
+function flannelPluginWarnings({ settings, provisionedUbuntu }: BuildPlan): string[] {
+  if (settings.cni !== "flannel" || Object.keys(settings.ubuntu.nodes).length + provisionedUbuntu.length === 0)
+    return [];
   return [
     "cni is flannel, whose CNI plugin is part of Talos but not of Ubuntu. An Ubuntu machine joins only once you have installed it as /opt/cni/bin/flannel. With cni: cilium, which only a new cluster can choose, there is nothing to install.",
   ];
@@ -27,7 +28,7 @@ function flannelPluginWarnings({ settings, rented }: BuildPlan): string[] {
 /** The user may have changed the DaemonSet by hand or opened the firewall, so the configs stay as they are. */
 function flannelLinkWarnings({ talos, nodes }: BuildPlan, { flannelLink }: Defaults): string[] {
   const isPublic = talos.cni === "flannel" && !flannelLink && nodes.some(({ site }) => site?.privateGateway);
-  if (!isPublic || nodes.length === 1 || planFabric(talos, nodes).kubeSpan) return [];
+  if (!isPublic || nodes.length === 1 || planNodeNetwork(talos, nodes).kubeSpan) return [];
   if (mentions(controlPlanePatches(talos, nodes), "--iface")) return [];
   return [
     "cni is flannel, which in this cluster uses the Hetzner servers' public addresses. The firewall drops that traffic, so pods on different nodes cannot reach each other. Set kubeSpan to true.",
@@ -35,7 +36,10 @@ function flannelLinkWarnings({ talos, nodes }: BuildPlan, { flannelLink }: Defau
 }
 
 export const clusterWarnings = (build: BuildPlan, defaults: Defaults): string[] => [
-  ...rangeSizeWarnings(build.settings, build.talos, [...build.nodes, ...build.rented.map(({ spec }) => spec)]),
+  ...rangeSizeWarnings(build.settings, build.talos, [
+    ...build.nodes,
+    ...build.provisionedUbuntu.map(({ spec }) => spec),
+  ]),
   ...gpuWarnings(build),
   ...flannelPluginWarnings(build),
   ...flannelLinkWarnings(build, defaults),

@@ -2,30 +2,35 @@ import { isDeepStrictEqual } from "node:util";
 import { type Data, unique } from "../util/data.ts";
 
 /** One thing that is wrong with the user's input. */
-export interface Fault {
+export interface ValidationIssue {
   /** The setting, such as `proxmox.pools.control.cores`. */
   path: string;
   /** What is wrong, with the value, and what to do about it. */
   message: string;
   /** Set where something is missing, which may merely follow from another fault. */
-  absence?: boolean;
+  missing?: boolean;
 }
 
-export function describeFaults(faults: Fault[]): string {
-  const lines = unique(faults.map(({ path, message }) => `  - ${path}: ${message}`));
+export function describeIssues(issues: ValidationIssue[]): string {
+  const lines = unique(issues.map(({ path, message }) => `  - ${path}: ${message}`));
   return [`The cluster's settings have ${lines.length === 1 ? "a fault" : `${lines.length} faults`}:`, ...lines].join(
     "\n",
   );
 }
 
 /** Each rule is whether it holds, the key under `path` that it is about, and what to say if it does not. */
-export const brokenRules = (path: string, rules: [boolean, string, string][]): Fault[] =>
+export const brokenRules = (path: string, rules: [boolean, string, string][]): ValidationIssue[] =>
   rules.filter(([holds]) => !holds).map(([, key, message]) => ({ path: `${path}.${key}`, message }));
 
 const show = (value: unknown): string => (value === undefined ? "not set" : JSON.stringify(value));
 
 /** Compares the values that something was created with to those that are wanted now. */
-export function changedValues(created: Data, wanted: Data, pathOf: (key: string) => string, remedy: string): Fault[] {
+export function changedValues(
+  created: Data,
+  wanted: Data,
+  pathOf: (key: string) => string,
+  remedy: string,
+): ValidationIssue[] {
   return Object.keys(wanted)
     .filter((key) => !isDeepStrictEqual(created[key], wanted[key]))
     .map((key) => ({

@@ -78,7 +78,7 @@ export interface PlannedNode {
  * - `created`: the stack creates it, and it will wait in maintenance mode.
  * - `user-data`: it boots with its config, so it is created only after the rollout has passed.
  */
-export type Arrival = "booted" | "created" | "user-data";
+export type ConfigDelivery = "booted" | "created" | "user-data";
 
 /** A machine that runs Talos, as a platform hands it to `TalosCluster`. */
 export interface Machine extends NodeSpec {
@@ -98,7 +98,7 @@ export interface Machine extends NodeSpec {
   latePatches?: Input<Data>[];
   /** What to tell an operator who has no route to the machine. */
   routeHint?: Input<string>;
-  arrival: Arrival;
+  arrival: ConfigDelivery;
 }
 
 export interface GroupMember {

@@ -5,13 +5,13 @@ import type { NodeSpec } from "./machine.ts";
 export const ETHERNET_MTU = 1500;
 const WIREGUARD_OVERHEAD = 80;
 
-export interface Fabric {
+export interface NodeNetwork {
   kubeSpan: boolean;
   /** The largest packet that passes between any two nodes, inside KubeSpan where that is on. */
   mtu: number;
 }
 
-export function planFabric(settings: { kubeSpan?: boolean }, nodes: NodeSpec[]): Fabric {
+export function planNodeNetwork(settings: { kubeSpan?: boolean }, nodes: NodeSpec[]): NodeNetwork {
   const sites = nodes.flatMap(({ site }) => site ?? []);
   // Machines whose network is not given count as being on the user's LAN.
   const unnamedLan = sites.length < nodes.length && sites.every(({ cloud }) => cloud);

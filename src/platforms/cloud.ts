@@ -1,12 +1,12 @@
 /** What the cloud platforms have in common. */
 import { z } from "zod";
-import type { Fault } from "../model/issues.ts";
+import type { ValidationIssue } from "../model/issues.ts";
 import { parseTaints, PLATFORM_LABEL } from "../model/labels.ts";
 import type { NodeSpec } from "../model/machine.ts";
 import type { Defaults } from "../protocol/defaults.ts";
-import { block } from "../settings/check.ts";
+import { strictObject } from "../settings/check.ts";
 import type { TalosSettings } from "../settings/talos.ts";
-import { integer, listOf, oneOf, sourceCidr, textLike } from "../settings/values.ts";
+import { integer, listOf, oneOf, sourceCidr, stringMatching } from "../settings/values.ts";
 import { mapValues, unique } from "../util/data.ts";
 
 export const countSetting = {
@@ -19,16 +19,16 @@ export function withCountedNodes<Pool extends { count?: number; nodes: Record<st
   platform: string,
   pools: Record<string, Pool>,
   { clusterName }: TalosSettings,
-  faults: Fault[],
+  issues: ValidationIssue[],
 ): Record<string, Pool> {
   return mapValues(pools, (pool, name) => {
     if (pool.count === undefined) return pool;
     const path = `${platform}.pools.${name}.count`;
     if (Object.keys(pool.nodes).length > 0)
-      faults.push({ path, message: `is ${pool.count}, and nodes is set too. Keep one.` });
+      issues.push({ path, message: `is ${pool.count}, and nodes is set too. Keep one.` });
     const names = Array.from({ length: pool.count }, (_, at) => `${clusterName}-${name}-${at + 1}`);
     if (names.some(({ length }) => length > 63))
-      faults.push({
+      issues.push({
         path,
         message: `gives names such as ${names.at(-1)}, over 63 characters. Shorten the pool's name.`,
       });
@@ -41,11 +41,11 @@ function isPortRange(text: string): boolean {
   return /^\d+(-\d+)?$/.test(text) && from >= 1 && from <= to && to <= 65_535;
 }
 
-const firewallRule = block({
+const firewallRule = strictObject({
   /** The protocol to let in. */
   protocol: oneOf("tcp", "udp", "icmp").default("tcp"),
   /** A port, or a range such as `30000-32767`. */
-  port: textLike(isPortRange, "a port or a range such as 30000-32767").optional(),
+  port: stringMatching(isPortRange, "a port or a range such as 30000-32767").optional(),
   /** Where the traffic may come from. */
   sourceCidrs: listOf(sourceCidr).refine((list) => list.length > 0, "a list of at least one range"),
 }).refine(
@@ -58,7 +58,11 @@ export type FirewallRule = z.output<typeof firewallRule> & { description: string
 export const firewallSetting = {
   /** Further traffic to let in to every node, keyed by a name for the rule. */
   firewallRules: z
-    .record(textLike(/^[\w-]{1,60}$/, "a name of letters, digits and -_"), firewallRule, "a map of rules keyed by name")
+    .record(
+      stringMatching(/^[\w-]{1,60}$/, "a name of letters, digits and -_"),
+      firewallRule,
+      "a map of rules keyed by name",
+    )
     .default({}),
 };
 
@@ -80,9 +84,9 @@ export function outsideRules(
   ];
 }
 
-export function adminFaults(platform: string, { adminCidrs }: TalosSettings): Fault[] {
+export function adminIssues(platform: string, { adminCidrs }: TalosSettings): ValidationIssue[] {
   const message = `is missing. With ${platform}, list the ranges that may reach the Talos and Kubernetes APIs, this machine's address included: anyone who reaches a new node can claim it.`;
-  return adminCidrs.length > 0 ? [] : [{ path: "adminCidrs", message, absence: true }];
+  return adminCidrs.length > 0 ? [] : [{ path: "adminCidrs", message, missing: true }];
 }
 
 /** Taints that a node has while it starts, or because of its role. */

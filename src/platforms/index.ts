@@ -1,6 +1,6 @@
 /** Every platform's settings and planner. Its component has a matching entry in components/platforms.ts. */
 import type { z } from "zod";
-import type { Fault } from "../model/issues.ts";
+import type { ValidationIssue } from "../model/issues.ts";
 import type { TalosSettings } from "../settings/talos.ts";
 import { planAws } from "./aws/plan.ts";
 import { awsSchema } from "./aws/settings.ts";
@@ -25,11 +25,15 @@ export const platformSettings = {
 
 export type PlatformSettings = z.output<z.ZodObject<typeof platformSettings>>;
 
-export function planPlatforms(settings: PlatformSettings, cluster: TalosSettings, faults: Fault[]): PlatformPlan[] {
+export function planPlatforms(
+  settings: PlatformSettings,
+  cluster: TalosSettings,
+  issues: ValidationIssue[],
+): PlatformPlan[] {
   return [
-    settings.hetzner && planHetzner(settings.hetzner, cluster, faults),
-    settings.aws && planAws(settings.aws, cluster, faults),
-    settings.proxmox && planProxmox(settings.proxmox, cluster, faults),
-    settings.metal && planMetal(settings.metal, cluster, faults),
+    settings.hetzner && planHetzner(settings.hetzner, cluster, issues),
+    settings.aws && planAws(settings.aws, cluster, issues),
+    settings.proxmox && planProxmox(settings.proxmox, cluster, issues),
+    settings.metal && planMetal(settings.metal, cluster, issues),
   ].filter((plan) => plan !== undefined);
 }

@@ -1,5 +1,5 @@
 /** What platforms on the user's own network have in common. */
-import type { Fault } from "../model/issues.ts";
+import type { ValidationIssue } from "../model/issues.ts";
 import type { NodeSpec, Site } from "../model/machine.ts";
 import { address, cidr, integer, listOf } from "../settings/values.ts";
 import type { Data } from "../util/data.ts";
@@ -31,7 +31,7 @@ export const lanSite = (platform: string, { cidr, gateway, mtu }: Lan): Site => 
   mtu,
 });
 
-export function lanFaults(platform: string, lan: Lan, nodes: { spec: NodeSpec; address: string }[]): Fault[] {
+export function lanIssues(platform: string, lan: Lan, nodes: { spec: NodeSpec; address: string }[]): ValidationIssue[] {
   const path = `${platform}.network`;
   const hosts = [
     { path: `${path}.gateway`, address: lan.gateway },

@@ -1,15 +1,15 @@
 /** Describes a machine that the user's program has created itself. */
 import type { z } from "zod";
-import type { Fault } from "../model/issues.ts";
+import type { ValidationIssue } from "../model/issues.ts";
 import type { Machine } from "../model/machine.ts";
 import { throwIfAny } from "../pulumi/errors.ts";
-import { block, parseSettings } from "../settings/check.ts";
+import { parseSettings, strictObject } from "../settings/check.ts";
 import { diskSettings, planInstallDisk } from "../settings/install-disk.ts";
 import { nodeSettings, poolSettings } from "../settings/node.ts";
-import { address, flag, input, name, text, textLike } from "../settings/values.ts";
+import { address, flag, input, name, stringMatching, text } from "../settings/values.ts";
 import { loadPatches } from "../talos/patches/load.ts";
 
-const ownMachineSchema = block({
+const ownMachineSchema = strictObject({
   /** The node's identity and host name. */
   name,
   ...poolSettings,
@@ -22,7 +22,7 @@ const ownMachineSchema = block({
   /** Where Pulumi reaches the node, if not at `address`. */
   publicAddress: input(address).optional(),
   /** The Image Factory's name for the platform that the machine's image was built for. */
-  imagePlatform: textLike(/^[a-z0-9-]+$/, "a platform such as metal, nocloud or openstack").default("metal"),
+  imagePlatform: stringMatching(/^[a-z0-9-]+$/, "a platform such as metal, nocloud or openstack").default("metal"),
   /** Resets the machine when it leaves the cluster. Set it for one that your program does not delete. */
   resetOnRemoval: flag.default(false),
   ...diskSettings,
@@ -35,12 +35,12 @@ export type OwnMachineArgs = z.input<typeof ownMachineSchema>;
 export function ownMachine(args: OwnMachineArgs): Machine {
   const { imagePlatform, installDisk, installDiskSelector, ...settings } = parseSettings(ownMachineSchema, args);
   const path = `machines.${settings.name}`;
-  const faults: Fault[] = [];
-  const patches = loadPatches(settings.patches, `${path}.patches`, faults);
+  const issues: ValidationIssue[] = [];
+  const patches = loadPatches(settings.patches, `${path}.patches`, issues);
   // Another platform's image is on its disk already.
   const installs = imagePlatform === "metal" || installDisk || installDiskSelector;
-  const disk = installs && planInstallDisk({ installDisk, installDiskSelector }, path, faults);
-  throwIfAny(faults);
+  const disk = installs && planInstallDisk({ installDisk, installDiskSelector }, path, issues);
+  throwIfAny(issues);
   return {
     ...settings,
     ...(imagePlatform !== "metal" && { imagePlatform }),

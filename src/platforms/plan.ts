@@ -1,4 +1,4 @@
-import type { Fault } from "../model/issues.ts";
+import type { ValidationIssue } from "../model/issues.ts";
 import type { NodeSpec, PlannedNode, Site } from "../model/machine.ts";
 import type { TalosSettings } from "../settings/talos.ts";
 import type { Data } from "../util/data.ts";
@@ -15,14 +15,14 @@ export interface PlatformPlan<Node extends PlannedNode = PlannedNode> {
   frontsApi?: boolean;
   warnings?: string[];
   /** What is wrong for a cluster that is created on this `talosVersion`, but not for one that is upgraded to it. */
-  creationFaults?: Fault[];
+  creationIssues?: ValidationIssue[];
 }
 
 /** Adds what is wrong to `faults`, and plans the rest all the same. */
 export type Planner<Settings, Node extends PlannedNode> = (
   settings: Settings,
   cluster: TalosSettings,
-  faults: Fault[],
+  issues: ValidationIssue[],
 ) => PlatformPlan<Node>;
 
 /** Keeps the kubelet and etcd on the platform's network, whatever other addresses the node has. */

@@ -1,6 +1,6 @@
 /** How a node inherits its settings from its pool. */
 import type { z } from "zod";
-import type { Fault } from "../model/issues.ts";
+import type { ValidationIssue } from "../model/issues.ts";
 import type { NodeSpec, Role } from "../model/machine.ts";
 import type { nodeSettings, Patch } from "../settings/node.ts";
 import { loadPatches } from "../talos/patches/load.ts";
@@ -25,18 +25,18 @@ export function resolveNodes<Shared extends typeof nodeSettings, Node extends { 
   platform: string,
   pools: Record<string, Pool<Node>>,
   shared: Shared,
-  faults: Fault[],
+  issues: ValidationIssue[],
 ): ResolvedNode<z.output<z.ZodObject<Shared>> & Omit<Node, keyof Shared>>[] {
   type Settings = z.output<z.ZodObject<Shared>> & Omit<Node, keyof Shared>;
   const defaults = mapValues<z.ZodType, unknown>(shared, (schema) => schema.parse(undefined));
   const resolved = Object.entries(pools).flatMap(([pool, { nodes, role, maxUnavailable, ...inherited }]) => {
     const poolPath = `${platform}.pools.${pool}`;
-    const poolPatches = loadPatches(inherited.patches ?? [], `${poolPath}.patches`, faults);
+    const poolPatches = loadPatches(inherited.patches ?? [], `${poolPath}.patches`, issues);
     return Object.entries(nodes).map(([name, own]) => {
       const path = `${poolPath}.nodes.${name}`;
       const settings = mergeDeep(mergeDeep(defaults, inherited, "add"), own, "add");
       const { labels, taints, gpu, extensions, kernelArgs } = settings as Common;
-      const patches = [...poolPatches, ...loadPatches(own.patches ?? [], `${path}.patches`, faults)];
+      const patches = [...poolPatches, ...loadPatches(own.patches ?? [], `${path}.patches`, issues)];
       const identity = { name, path, role, pool, platform, maxUnavailable };
       const spec = { ...identity, labels, taints, gpu, extensions, kernelArgs, patches };
       return { spec, settings: settings as Settings };

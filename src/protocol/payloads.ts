@@ -1,6 +1,6 @@
 /** What the Pulumi program tells the program that runs during an `up`, as JSON on standard input. */
 import type { Taint } from "../model/labels.ts";
-import type { Arrival, Role } from "../model/machine.ts";
+import type { ConfigDelivery, Role } from "../model/machine.ts";
 import type { KeyPair } from "../talos/secrets.ts";
 
 /** A node, and how to reach its Talos API. */
@@ -24,7 +24,7 @@ export interface NodeTemplate extends Image {
   role: Role;
   pool: string;
   maxUnavailable: number;
-  arrival: Arrival;
+  arrival: ConfigDelivery;
   patches: string[];
   /** Changes whenever the node's image or config should. */
   revision: string;
@@ -34,14 +34,14 @@ export interface NodeTemplate extends Image {
   hardware?: { summary: string; restart: string };
 }
 
-export interface WantedNode extends NodeTemplate, Target {
+export interface DesiredNode extends NodeTemplate, Target {
   /** Where the machine waits for its first config. */
   firstContact: string;
   /** The rollout is not told for a machine that is created after it. */
   machineId?: string;
 }
 
-export interface WantedGroup {
+export interface DesiredGroup {
   template: NodeTemplate;
   max: number;
   isPrivate: boolean;
@@ -55,16 +55,16 @@ export interface Timeouts {
 }
 
 /** A cluster of this stack, for which each run makes fresh credentials. */
-export interface OwnCluster {
+export interface ClusterAccess {
   cluster: string;
   authorities: { k8s: KeyPair };
   /** URLs at which the Kubernetes API may answer, the preferred one first. */
   apiUrls: string[];
 }
 
-export type KubeAccess = OwnCluster | { kubeconfig: string };
+export type KubeAccess = ClusterAccess | { kubeconfig: string };
 
-export interface Access extends OwnCluster {
+export interface Access extends ClusterAccess {
   authorities: { os: KeyPair; k8s: KeyPair };
   timeouts: Timeouts;
 }
@@ -77,8 +77,8 @@ export interface Wanted extends Access {
   kubeSpan: boolean;
   skipNodes: string[];
   baseConfigs: Record<Role, string>;
-  nodes: WantedNode[];
-  groups: WantedGroup[];
+  nodes: DesiredNode[];
+  groups: DesiredGroup[];
 }
 
 /** The input of the actions that concern a list of nodes and nothing of their config. */
@@ -88,7 +88,7 @@ export interface Targets extends Access {
 
 /** The input of the action that takes one machine from its maintenance address to its own. */
 export interface Delivery extends Access {
-  node: Target & Pick<WantedNode, "firstContact">;
+  node: Target & Pick<DesiredNode, "firstContact">;
   machineId: string;
   baseConfig: string;
   patches: string[];

@@ -28,7 +28,7 @@ export interface PrepareInput extends UbuntuInput {
 }
 
 /** What the join needs to know of the cluster. */
-export interface Facts {
+export interface JoinFacts {
   kubernetesVersion: string;
   apiServers: string[];
   caCertificate: string;
@@ -46,7 +46,7 @@ export interface Facts {
 }
 
 export interface AdmitInput extends UbuntuInput {
-  facts: Facts;
+  facts: JoinFacts;
   labels: Record<string, string>;
   taints: Taint[];
 }

@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { describeFaults, type Fault } from "../model/issues.ts";
+import { describeIssues, type ValidationIssue } from "../model/issues.ts";
 
 const reported = new Set<string>();
 
@@ -8,10 +8,10 @@ const reported = new Set<string>();
  * for the result is never registered. The exit code comes first: a program that stops registering and exits 0 has the
  * engine delete the rest of the stack.
  */
-export async function refuseIfAny(faults: Fault[]): Promise<void> {
-  if (faults.length === 0) return;
+export async function abortDeployment(issues: ValidationIssue[]): Promise<void> {
+  if (issues.length === 0) return;
   process.exitCode = 32;
-  const message = describeFaults(faults);
+  const message = describeIssues(issues);
   if (!reported.has(message)) {
     reported.add(message);
     // The SDK logs in order, so a line that waits for a resource which now never registers would hold this one back.
@@ -21,4 +21,3 @@ export async function refuseIfAny(faults: Fault[]): Promise<void> {
   }
   return new Promise(() => {});
 }
-

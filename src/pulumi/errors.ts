@@ -1,17 +1,16 @@
 import * as pulumi from "@pulumi/pulumi";
-import { describeFaults, type Fault } from "../model/issues.ts";
+import { describeIssues, type ValidationIssue } from "../model/issues.ts";
 
 /** Thrown by constructors. Pulumi prints a `RunError` without a stack trace. */
 export class SettingsError extends pulumi.RunError {
-  readonly faults: Fault[];
+  readonly faults: ValidationIssue[];
 
-  constructor(faults: Fault[]) {
-    super(describeFaults(faults));
-    this.faults = faults;
+  constructor(issues: ValidationIssue[]) {
+    super(describeIssues(issues));
+    this.faults = issues;
   }
 }
 
-export function throwIfAny(faults: Fault[]): void {
-  if (faults.length > 0) throw new SettingsError(faults);
+export function throwIfAny(issues: ValidationIssue[]): void {
+  if (issues.length > 0) throw new SettingsError(issues);
 }
-

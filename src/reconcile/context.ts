@@ -1,6 +1,6 @@
 import { Kubectl } from "../clients/kubectl.ts";
 import { Talosctl } from "../clients/talosctl.ts";
-import type { Access, Wanted, WantedNode } from "../protocol/payloads.ts";
+import type { Access, DesiredNode, Wanted } from "../protocol/payloads.ts";
 import { cached } from "../util/data.ts";
 import { patchConfig, type PrivateFolder } from "../util/exec.ts";
 
@@ -16,7 +16,7 @@ export function openSession<Input extends Access>(input: Input, folder: PrivateF
   return { input, folder, talos: new Talosctl(input, folder), kube: new Kubectl(input, folder) };
 }
 
-const rendered = new Map<WantedNode, Promise<string>>();
+const rendered = new Map<DesiredNode, Promise<string>>();
 
-export const wantedConfig = ({ input, folder }: Session, node: WantedNode): Promise<string> =>
+export const wantedConfig = ({ input, folder }: Session, node: DesiredNode): Promise<string> =>
   cached(rendered, node, () => patchConfig(folder, input.baseConfigs[node.role], node.patches));

@@ -1,5 +1,5 @@
 /** Sees the new nodes in, finishes what the rollout had to leave, and only then lets old nodes go. */
-import type { WantedNode } from "../protocol/payloads.ts";
+import type { DesiredNode } from "../protocol/payloads.ts";
 import type { Session } from "./context.ts";
 import { withGroupMembers } from "./observe/groups.ts";
 import { healthOf } from "./observe/health.ts";
@@ -13,19 +13,19 @@ import { explaining, report, waitUntil } from "./wait.ts";
 /** A booted node joins within seconds, unless it was taken out by a removal that the user has since reverted. */
 const STRAY_MINUTES = 3;
 
-const isNewcomer = (wanted: WantedNode, node: KubeNode | undefined): boolean =>
+const isNewcomer = (wanted: DesiredNode, node: KubeNode | undefined): boolean =>
   node?.record?.machineId !== wanted.machineId;
 
 class Admission {
   readonly #session: Session;
-  readonly #outsideSince = new Map<WantedNode, number>();
+  readonly #outsideSince = new Map<DesiredNode, number>();
 
   constructor(session: Session) {
     this.#session = session;
   }
 
   /** What keeps a new node from being in, if anything does. */
-  async obstacle(wanted: WantedNode, node: KubeNode | undefined): Promise<string | undefined> {
+  async obstacle(wanted: DesiredNode, node: KubeNode | undefined): Promise<string | undefined> {
     const { talos, input } = this.#session;
     const contact = await identify(talos, wanted);
     if (contact.kind !== "ours") return describeContact({ contact, dial: wanted.dial });
@@ -40,7 +40,7 @@ class Admission {
     return [...(outside ? [outside] : []), ...healthProblems(health), ...notReady].join(", ") || undefined;
   }
 
-  async #rebootIfStray(wanted: WantedNode): Promise<void> {
+  async #rebootIfStray(wanted: DesiredNode): Promise<void> {
     const { talos } = this.#session;
     const since = this.#outsideSince.get(wanted) ?? Date.now();
     this.#outsideSince.set(wanted, since);
@@ -52,7 +52,7 @@ class Admission {
   }
 }
 
-async function awaitNewcomers(session: Session, newcomers: WantedNode[]): Promise<void> {
+async function awaitNewcomers(session: Session, newcomers: DesiredNode[]): Promise<void> {
   const admission = new Admission(session);
   const pending = new Set(newcomers);
   const explain = (reason: string): string =>
@@ -77,7 +77,7 @@ async function awaitNewcomers(session: Session, newcomers: WantedNode[]): Promis
   );
 }
 
-async function markNodes(session: Session, upToDate: (wanted: WantedNode) => boolean): Promise<void> {
+async function markNodes(session: Session, upToDate: (wanted: DesiredNode) => boolean): Promise<void> {
   const { kube, input } = session;
   await waitUntil("the Nodes to take their labels and taints", STRAY_MINUTES, async () => {
     const nodes = new Map((await kube.nodes()).map((node) => [node.name, node]));
@@ -102,7 +102,7 @@ const answered = (live: Live): Set<string> =>
 export async function settle(declared: Session): Promise<void> {
   const session = await withGroupMembers(declared);
   const { kube, input } = session;
-  const isSkipped = ({ name }: WantedNode): boolean => input.skipNodes.includes(name);
+  const isSkipped = ({ name }: DesiredNode): boolean => input.skipNodes.includes(name);
   let nodes = new Map<string, KubeNode>();
   await waitUntil("the Kubernetes API", input.timeouts.nodeMinutes, async () => {
     nodes = new Map((await kube.nodes()).map((node) => [node.name, node]));
@@ -110,7 +110,7 @@ export async function settle(declared: Session): Promise<void> {
   // A control plane may have left etcd in a removal that was interrupted and then reverted.
   const members = await listMembers(session.talos, input.nodes.filter(isControlPlane));
   const inEtcd = new Set(members?.map((member) => ownerOf(member, input.nodes)));
-  const mayBeOutside = (wanted: WantedNode): boolean => isControlPlane(wanted) && !inEtcd.has(wanted);
+  const mayBeOutside = (wanted: DesiredNode): boolean => isControlPlane(wanted) && !inEtcd.has(wanted);
   const newcomers = input.nodes.filter(
     (wanted) => !isSkipped(wanted) && (isNewcomer(wanted, nodes.get(wanted.name)) || mayBeOutside(wanted)),
   );

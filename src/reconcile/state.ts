@@ -2,7 +2,7 @@
 import type { Taint } from "../model/labels.ts";
 import type { Role } from "../model/machine.ts";
 import type { NodeRecord } from "../protocol/annotations.ts";
-import type { Target, WantedNode } from "../protocol/payloads.ts";
+import type { DesiredNode, Target } from "../protocol/payloads.ts";
 
 /** What it takes to give a node its wanted config. `record` only changes what a later install would use. */
 export type ConfigChange = "none" | "record" | "live" | "reboot";
@@ -70,7 +70,7 @@ export interface Member {
 
 export interface LiveNode extends Target {
   role: Role;
-  wanted?: WantedNode;
+  wanted?: DesiredNode;
   /** This cluster's, and no longer wanted. A node that is neither was joined by someone else, and is left alone. */
   leaving: boolean;
   contact: Contact;

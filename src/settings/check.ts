@@ -1,11 +1,11 @@
 /** Turns a schema's complaints into faults that a person can act on. */
 import { closest, distance } from "fastest-levenshtein";
 import { z } from "zod";
-import type { Fault } from "../model/issues.ts";
+import type { ValidationIssue } from "../model/issues.ts";
 import { SettingsError } from "../pulumi/errors.ts";
 import { type Data, isData, mapValues, valueAt } from "../util/data.ts";
 
-type Issue = z.core.$ZodIssue;
+type ZodIssue = z.core.$ZodIssue;
 
 const CREDENTIAL = /token|password|privateKey|kubeconfig|values$/i;
 
@@ -13,7 +13,7 @@ const pathText = (path: readonly PropertyKey[]): string =>
   path.map((key, index) => (typeof key === "number" ? `[${key}]` : `${index ? "." : ""}${String(key)}`)).join("");
 
 /** A block of settings. It knows its keys, so that it can suggest one for a misspelt key. */
-export function block<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+export function strictObject<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   return z.strictObject(shape, {
     error: (issue) => (issue.code === "unrecognized_keys" ? Object.keys(shape).join(" ") : "a map of settings"),
   });
@@ -27,7 +27,7 @@ function suggestion(key: string, known: string[]): string {
   return match ? `Did you mean ${known[lower.indexOf(match)]}?` : `Remove it, or use one of: ${known.join(", ")}.`;
 }
 
-function faultsOf(issue: Issue, settings: unknown): Fault[] {
+function describeIssue(issue: ZodIssue, settings: unknown): ValidationIssue[] {
   const path = pathText(issue.path);
   if (issue.code === "unrecognized_keys") {
     return issue.keys.map((key) => ({
@@ -51,7 +51,7 @@ function faultsOf(issue: Issue, settings: unknown): Fault[] {
 export function parseSettings<S extends z.ZodType>(schema: S, settings: unknown): z.output<S> {
   const result = schema.safeParse(settings);
   if (result.success) return result.data;
-  throw new SettingsError(result.error.issues.flatMap((issue) => faultsOf(issue, settings)));
+  throw new SettingsError(result.error.issues.flatMap((issue) => describeIssue(issue, settings)));
 }
 
 function copy(value: unknown): unknown {
@@ -74,9 +74,9 @@ export function salvageSettings<S extends z.ZodType>(
   schema: S,
   settings: Data,
   standIns: Data,
-): { rest: z.output<S> | undefined; faults: Fault[] } {
+): { rest: z.output<S> | undefined; issues: ValidationIssue[] } {
   let result = schema.safeParse(settings);
-  const faults = result.error?.issues.flatMap((issue) => faultsOf(issue, settings)) ?? [];
+  const issues = result.error?.issues.flatMap((issue) => describeIssue(issue, settings)) ?? [];
   const rest = copy(settings) as Data;
   for (let round = 0; !result.success && round < 6; round++) {
     for (const issue of result.error.issues) {
@@ -86,5 +86,5 @@ export function salvageSettings<S extends z.ZodType>(
     }
     result = schema.safeParse(rest);
   }
-  return { rest: result.data, faults };
+  return { rest: result.data, issues };
 }

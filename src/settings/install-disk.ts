@@ -1,15 +1,15 @@
 /** The disk that Talos installs to, on a machine that has booted from another medium. */
 import type { z } from "zod";
-import type { Fault } from "../model/issues.ts";
+import type { ValidationIssue } from "../model/issues.ts";
 import type { Data } from "../util/data.ts";
-import { block } from "./check.ts";
-import { oneOf, text, textLike } from "./values.ts";
+import { strictObject } from "./check.ts";
+import { oneOf, stringMatching, text } from "./values.ts";
 
 export const diskSettings = {
   /** The disk that Talos overwrites and installs to, such as `/dev/nvme0n1`. Fixed once the node has joined. */
-  installDisk: textLike(/^\/dev\/\S+$/, "a device such as /dev/sda").optional(),
+  installDisk: stringMatching(/^\/dev\/\S+$/, "a device such as /dev/sda").optional(),
   /** Picks the install disk by what `talosctl get disks --insecure` shows. Fixed once the node has joined. */
-  installDiskSelector: block({
+  installDiskSelector: strictObject({
     /** The serial number. */
     serial: text.optional(),
     /** The world-wide identifier. */
@@ -33,16 +33,16 @@ type Choice = z.output<z.ZodObject<typeof diskSettings>>;
 export function planInstallDisk(
   { installDisk, installDiskSelector }: Choice,
   nodePath: string,
-  faults: Fault[],
+  issues: ValidationIssue[],
 ): { patch: Data; fixed: string } {
   const path = `${nodePath}.installDisk`;
   if (installDisk && installDiskSelector)
-    faults.push({ path, message: `is ${installDisk}, and installDiskSelector is set too. Keep one.` });
+    issues.push({ path, message: `is ${installDisk}, and installDiskSelector is set too. Keep one.` });
   if (!installDisk && !installDiskSelector)
-    faults.push({
+    issues.push({
       path,
       message: "is missing. Name the disk that Talos may overwrite, or set installDiskSelector.",
-      absence: true,
+      missing: true,
     });
   const install = installDisk
     ? { disk: installDisk }

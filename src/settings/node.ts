@@ -3,8 +3,8 @@ import type * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
 import { LABEL_KEY, LABEL_VALUE, TAINT } from "../model/labels.ts";
 import { type Data, mapValues } from "../util/data.ts";
-import { block } from "./check.ts";
-import { flag, integer, listOf, mapOf, name, oneOf, orEmpty, plainSchemas, respelt, textLike } from "./values.ts";
+import { strictObject } from "./check.ts";
+import { coerce, flag, integer, listOf, mapOf, name, oneOf, orEmpty, plainSchemas, stringMatching } from "./values.ts";
 
 /** A Talos strategic merge patch: a map, YAML text with a newline in it, or the path of a file. */
 export type Patch = pulumi.Input<string | Data>;
@@ -19,11 +19,11 @@ export const patchList = additions(patch);
 
 export const role = oneOf("controlplane", "worker");
 
-const labelValue = respelt(
-  textLike(LABEL_VALUE, "a label value: at most 63 letters, digits and inner dots, hyphens and underscores"),
+const labelValue = coerce(
+  stringMatching(LABEL_VALUE, "a label value: at most 63 letters, digits and inner dots, hyphens and underscores"),
   (value) => (typeof value === "boolean" ? String(value) : (value ?? "")),
 );
-const labelKey = textLike(
+const labelKey = stringMatching(
   (key) => LABEL_KEY.test(key) && !key.startsWith("talos-anywhere/"),
   "a label key such as example.com/tier, outside talos-anywhere/",
 );
@@ -32,16 +32,18 @@ export const schedulingSettings = {
   /** Labels of the Kubernetes Node, also those that a kubelet may not set. */
   labels: orEmpty(z.record(labelKey, labelValue, "a map of labels"), {}).default({}),
   /** Taints of the Kubernetes Node, each as `key=value:Effect` or `key:Effect`. */
-  taints: additions(textLike(TAINT, "key=value:Effect, with NoSchedule, PreferNoSchedule or NoExecute")),
+  taints: additions(stringMatching(TAINT, "key=value:Effect, with NoSchedule, PreferNoSchedule or NoExecute")),
   /** Installs the NVIDIA driver and container toolkit. */
   gpu: flag.default(false),
 };
 
 export const imageSettings = {
   /** Official Talos system extensions, such as `siderolabs/iscsi-tools`. A change upgrades the nodes in place. */
-  extensions: additions(textLike(/^[\w.-]+\/[\w.-]+$/, "an extension's full name, such as siderolabs/iscsi-tools")),
+  extensions: additions(
+    stringMatching(/^[\w.-]+\/[\w.-]+$/, "an extension's full name, such as siderolabs/iscsi-tools"),
+  ),
   /** Extra kernel arguments. A change upgrades the nodes in place. */
-  kernelArgs: additions(textLike(/^[!-~]+$/, "one kernel argument, without spaces")),
+  kernelArgs: additions(stringMatching(/^[!-~]+$/, "one kernel argument, without spaces")),
 };
 
 export const nodeSettings = {
@@ -82,13 +84,12 @@ export function poolsOf<
 >(shared: Shared, own: Own, whole: Whole) {
   return mapOf(
     name,
-    block({
+    strictObject({
       ...poolSettings,
       ...whole,
       ...overrides(shared),
       /** The pool's nodes, keyed by name. The name is the node's identity and its host name. */
-      nodes: mapOf(name, block({ ...overrides(shared), ...own })).default({}),
+      nodes: mapOf(name, strictObject({ ...overrides(shared), ...own })).default({}),
     }),
   );
 }
-

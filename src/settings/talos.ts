@@ -2,9 +2,24 @@
 import { z } from "zod";
 import type { LoadedPatch, Role } from "../model/machine.ts";
 import { apiUrl, hostOf, isAddress, isDnsName } from "../util/network.ts";
-import { block } from "./check.ts";
+import { strictObject } from "./check.ts";
 import { imageSettings, patchList } from "./node.ts";
-import { address, cidr, dnsName, flag, hostName, input, integer, listOf, name, oneOf, respelt, sourceCidr, textLike, version } from "./values.ts";
+import {
+  address,
+  cidr,
+  coerce,
+  dnsName,
+  flag,
+  hostName,
+  input,
+  integer,
+  listOf,
+  name,
+  oneOf,
+  sourceCidr,
+  stringMatching,
+  version,
+} from "./values.ts";
 
 function isEndpoint(text: string): boolean {
   if (!/^(https:\/\/)?[\w.-]+(:\d+)?\/?$/.test(text) || !URL.canParse(text.replace(/^(https:\/\/)?/, "https://")))
@@ -31,11 +46,11 @@ export const talosSettings = {
    * A name, address or URL for the Kubernetes API; by default the VIP, the load balancer or the only control plane.
    * Fixed for the cluster's life.
    */
-  endpoint: input(textLike(isEndpoint, "a DNS name, an IPv4 address or an https URL without a path")).optional(),
+  endpoint: input(stringMatching(isEndpoint, "a DNS name, an IPv4 address or an https URL without a path")).optional(),
   /** Further names and addresses for the certificates of the Kubernetes and Talos APIs. */
   certSans: listOf(input(hostName)).default([]),
   /** The ranges that may reach the Talos and Kubernetes APIs of cloud nodes. Required with `hetzner` or `aws`. */
-  adminCidrs: respelt(listOf(sourceCidr), (value) => (typeof value === "string" ? [value] : value)).default([]),
+  adminCidrs: coerce(listOf(sourceCidr), (value) => (typeof value === "string" ? [value] : value)).default([]),
   /** The range that pods take their addresses from. Fixed for the cluster's life. */
   podCidrs: ranges.default(["10.244.0.0/16"]),
   /** The range that Services take their addresses from. Fixed for the cluster's life. */
@@ -57,7 +72,7 @@ export const talosSettings = {
   workerPatches: patchList,
 };
 
-export const talosSchema = block(talosSettings);
+export const talosSchema = strictObject(talosSettings);
 
 /** The settings with the cluster's name decided, and the cluster's and the role's patches read for each role. */
 export type TalosSettings = z.output<typeof talosSchema> & {
@@ -69,7 +84,7 @@ export const rolloutSettings = {
   /** Workers that changes pass over, because they are down for now. Take one off the list to catch it up. */
   skipNodes: listOf(name).default([]),
   /** How long an `up` waits before it gives up. */
-  timeouts: block({
+  timeouts: strictObject({
     /** For one node's pods to be evicted. */
     drainMinutes: integer(1, 1440).default(10),
     /** For one node to join, or to be healthy again after a change. */

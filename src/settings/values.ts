@@ -7,8 +7,8 @@ import { isAddress, isCidr, isDnsLabel, isDnsName, networkAddress, prefixLength 
 type Schema<S extends z.ZodType> = z.ZodType<z.output<S>, z.input<S>>;
 
 /** Respells a value before it is checked, while TypeScript users still see the strict type. */
-export function respelt<S extends z.ZodType>(schema: S, respell: (value: unknown) => unknown): Schema<S> {
-  return z.preprocess(respell, schema) as unknown as Schema<S>;
+export function coerce<S extends z.ZodType>(schema: S, convert: (value: unknown) => unknown): Schema<S> {
+  return z.preprocess(convert, schema) as unknown as Schema<S>;
 }
 
 export const isLazy = (value: unknown): boolean => pulumi.Output.isInstance(value) || value instanceof Promise;
@@ -31,14 +31,17 @@ export const plainSchemas = new WeakMap<z.core.$ZodType, z.ZodType>();
 const numberAsText = (value: unknown): unknown => (Number.isSafeInteger(value) ? String(value) : value);
 
 /** Text that passes a test. `expected` completes the sentence "Expected ...". */
-export function textLike(test: RegExp | ((text: string) => boolean), expected: string): z.ZodType<string, string> {
+export function stringMatching(
+  test: RegExp | ((text: string) => boolean),
+  expected: string,
+): z.ZodType<string, string> {
   const passes = test instanceof RegExp ? (text: string): boolean => test.test(text) : test;
-  return respelt(z.string(expected).refine(passes, { error: expected, abort: true }), numberAsText);
+  return coerce(z.string(expected).refine(passes, { error: expected, abort: true }), numberAsText);
 }
 
-export const text = textLike(/\S/, "text");
+export const text = stringMatching(/\S/, "text");
 
-export const flag = respelt(z.boolean("true or false"), (value) => {
+export const flag = coerce(z.boolean("true or false"), (value) => {
   if (typeof value !== "string") return value;
   return /^(true|yes|on)$/i.test(value) ? true : /^(false|no|off)$/i.test(value) ? false : value;
 });
@@ -48,18 +51,18 @@ const textAsNumber = (value: unknown): unknown =>
 
 export function integer(min: number, max = 1_000_000): z.ZodType<number, number> {
   const expected = `a whole number from ${min} to ${max}`;
-  return respelt(z.int(expected).min(min, expected).max(max, expected), textAsNumber);
+  return coerce(z.int(expected).min(min, expected).max(max, expected), textAsNumber);
 }
 
 export function amount(min: number): z.ZodType<number, number> {
   const expected = `a number of at least ${min}, without a unit`;
-  return respelt(z.number(expected).min(min, expected), textAsNumber);
+  return coerce(z.number(expected).min(min, expected), textAsNumber);
 }
 
 /** One of a few words, in any letter case and with or without separators. */
 export function oneOf<const T extends readonly [string, ...string[]]>(...words: T): z.ZodType<T[number], T[number]> {
   const bare = (word: string): string => word.toLowerCase().replace(/[-_ ]/g, "");
-  return respelt(z.enum(words, `one of ${words.join(", ")}`), (value) =>
+  return coerce(z.enum(words, `one of ${words.join(", ")}`), (value) =>
     typeof value === "string" ? (words.find((word) => bare(word) === bare(value)) ?? value) : value,
   );
 }
@@ -70,14 +73,14 @@ export function listOf<S extends z.ZodType>(item: S): z.ZodType<z.output<S>[], z
 
 /** A key whose entries are all commented out is null. */
 export const orEmpty = <S extends z.ZodType>(schema: S, empty: object): Schema<S> =>
-  respelt(schema, (value) => (value === null ? empty : value));
+  coerce(schema, (value) => (value === null ? empty : value));
 
 /** A map whose entries may be left empty, as in `worker-1:`. */
 export function mapOf<S extends z.ZodType>(
   key: z.ZodType<string, string>,
   value: S,
 ): z.ZodType<Record<string, z.output<S>>, Record<string, z.input<S>>> {
-  const entry = respelt(value, (given) => given ?? {});
+  const entry = coerce(value, (given) => given ?? {});
   return orEmpty(z.record(key, entry, "a map keyed by name"), {});
 }
 
@@ -85,26 +88,26 @@ export function mapOf<S extends z.ZodType>(
 export const freeMap = z.custom<Data>(isData, "a map");
 plainSchemas.set(freeMap, z.record(z.string(), z.unknown()));
 
-export const version = respelt(
-  textLike(
+export const version = coerce(
+  stringMatching(
     /^v1\.(0|[1-9]\d*)\.(0|[1-9]\d*)(-(alpha|beta|rc)\.\d+)?$/,
     "a complete version with three parts, such as v1.12.6",
   ),
   (value) => (typeof value === "string" ? value.trim().replace(/^v?/i, "v") : value),
 );
 
-export const name = textLike(isDnsLabel, "a name of at most 63 lower-case letters, digits and inner hyphens");
+export const name = stringMatching(isDnsLabel, "a name of at most 63 lower-case letters, digits and inner hyphens");
 
-export const dnsName = textLike(isDnsName, "a DNS name in lower case");
+export const dnsName = stringMatching(isDnsName, "a DNS name in lower case");
 
-export const address = textLike(isAddress, "an IPv4 address without a prefix length, such as 192.168.10.11");
+export const address = stringMatching(isAddress, "an IPv4 address without a prefix length, such as 192.168.10.11");
 
-export const hostName = textLike(
+export const hostName = stringMatching(
   (value) => isAddress(value) || isDnsName(value.replace(/^\*\./, "")),
   "a DNS name in lower case or an IPv4 address",
 );
 
-export const cidr = textLike(isCidr, "an IPv4 range such as 192.168.10.0/24 (IPv6 is not supported)").superRefine(
+export const cidr = stringMatching(isCidr, "an IPv4 range such as 192.168.10.0/24 (IPv6 is not supported)").superRefine(
   (value, context) => {
     const aligned = `${networkAddress(value)}/${prefixLength(value)}`;
     if (aligned !== value) context.addIssue({ code: "custom", message: `a range from its first address: ${aligned}` });
@@ -112,20 +115,20 @@ export const cidr = textLike(isCidr, "an IPv4 range such as 192.168.10.0/24 (IPv
 );
 
 /** A range that traffic comes from, where a bare address means just that one. */
-export const sourceCidr = respelt(cidr, (value) =>
+export const sourceCidr = coerce(cidr, (value) =>
   typeof value === "string" && isAddress(value) ? `${value}/32` : value,
 );
 
 export const lowerCased = (schema: z.ZodType<string, string>): z.ZodType<string, string> =>
-  respelt(schema, (value) => (typeof value === "string" ? value.toLowerCase() : value));
+  coerce(schema, (value) => (typeof value === "string" ? value.toLowerCase() : value));
 
-export const url = textLike(
+export const url = stringMatching(
   (value) => /^https?:\/\/\S+$/.test(value) && URL.canParse(value),
   "a URL such as https://host:8006",
 );
 
 /** A URL that paths are added to. It goes into apt's sources and `sed` expressions, where `#` and `&` are syntax. */
-export const baseUrl = textLike(
+export const baseUrl = stringMatching(
   (value) => /^https?:\/\/[\w.~%:@+/-]+$/.test(value) && URL.canParse(value),
   "a URL without a query or a fragment, such as https://host/path",
 );

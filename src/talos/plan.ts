@@ -1,37 +1,41 @@
 /** Checks and completes the settings that need no knowledge of the nodes. */
 import type { z } from "zod";
-import type { Fault } from "../model/issues.ts";
+import type { ValidationIssue } from "../model/issues.ts";
 import { describeRange, minor, NEWEST_TALOS, OLDEST_TALOS, talosRuns } from "../model/versions.ts";
 import type { talosSchema, TalosSettings } from "../settings/talos.ts";
 import { isDnsLabel, overlap } from "../util/network.ts";
 import { loadPatches } from "./patches/load.ts";
 
-export function planTalos(settings: z.output<typeof talosSchema>, stack: string, faults: Fault[]): TalosSettings {
+export function planTalos(
+  settings: z.output<typeof talosSchema>,
+  stack: string,
+  issues: ValidationIssue[],
+): TalosSettings {
   const { talosVersion, kubernetesVersion, podCidrs, serviceCidrs, clusterName = stack } = settings;
   if (!isDnsLabel(clusterName)) {
     const message = `is missing, and the stack's name ${JSON.stringify(stack)} is no host name. Set a name of lower-case letters, digits and hyphens.`;
-    faults.push({ path: "clusterName", message, absence: true });
+    issues.push({ path: "clusterName", message, missing: true });
   }
   if (minor(talosVersion) < OLDEST_TALOS) {
-    faults.push({ path: "talosVersion", message: `is ${talosVersion}. Use v1.${OLDEST_TALOS}.0 or later.` });
+    issues.push({ path: "talosVersion", message: `is ${talosVersion}. Use v1.${OLDEST_TALOS}.0 or later.` });
   } else if (!talosRuns(talosVersion, kubernetesVersion)) {
-    faults.push({
+    issues.push({
       path: "kubernetesVersion",
       message: `is ${kubernetesVersion}, but ${describeRange(talosVersion)}. Choose a version in that range.`,
     });
   }
   for (const pods of podCidrs) {
     for (const services of serviceCidrs.filter((range) => overlap(range, pods))) {
-      faults.push({
+      issues.push({
         path: "podCidrs",
         message: `has ${pods}, which overlaps ${services} of serviceCidrs. Choose separate ranges.`,
       });
     }
   }
-  const shared = loadPatches(settings.patches, "patches", faults);
+  const shared = loadPatches(settings.patches, "patches", issues);
   const loadedPatches = {
-    controlplane: [...shared, ...loadPatches(settings.controlPlanePatches, "controlPlanePatches", faults)],
-    worker: [...shared, ...loadPatches(settings.workerPatches, "workerPatches", faults)],
+    controlplane: [...shared, ...loadPatches(settings.controlPlanePatches, "controlPlanePatches", issues)],
+    worker: [...shared, ...loadPatches(settings.workerPatches, "workerPatches", issues)],
   };
   return { ...settings, clusterName, loadedPatches };
 }

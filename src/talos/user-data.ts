@@ -1,5 +1,5 @@
 import { gzipSync } from "node:zlib";
-import type { Fault } from "../model/issues.ts";
+import type { ValidationIssue } from "../model/issues.ts";
 
 /** Talos unpacks gzipped user data on every platform. */
 export function pack(config: string): Buffer {
@@ -9,7 +9,7 @@ export function pack(config: string): Buffer {
   return packed;
 }
 
-export function sizeFaults(path: string, bytes: number, limit = Infinity): Fault[] {
+export function sizeIssues(path: string, bytes: number, limit = Infinity): ValidationIssue[] {
   const message = `needs ${bytes} bytes of gzipped user data, and the platform allows ${limit}. Shorten its patches, or use count in place of autoScaling.`;
   return bytes > limit ? [{ path, message }] : [];
 }

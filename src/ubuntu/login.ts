@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import * as pulumi from "@pulumi/pulumi";
-import type { Fault } from "../model/issues.ts";
+import type { ValidationIssue } from "../model/issues.ts";
 import type { Login } from "../protocol/ubuntu.ts";
 import type { SshSettings } from "./settings.ts";
 
@@ -11,14 +11,14 @@ type Credentials = Omit<SshSettings, "bastion">;
 export function keyOf(
   { privateKey, privateKeyFile }: Credentials,
   path: string,
-  faults: Fault[],
+  issues: ValidationIssue[],
 ): pulumi.Input<string> | undefined {
   if (!privateKeyFile) return privateKey;
   try {
     if (!privateKey) return readFileSync(privateKeyFile.replace(/^~(?=\/)/, homedir()), "utf8");
-    faults.push({ path: `${path}.privateKeyFile`, message: "is set, and so is privateKey. Keep one." });
+    issues.push({ path: `${path}.privateKeyFile`, message: "is set, and so is privateKey. Keep one." });
   } catch {
-    faults.push({
+    issues.push({
       path: `${path}.privateKeyFile`,
       message: `is ${JSON.stringify(privateKeyFile)}, which cannot be read. Give the path of a private key.`,
     });
@@ -30,13 +30,13 @@ export function loginOf(
   host: pulumi.Input<string>,
   ssh: SshSettings,
   path: string,
-  faults: Fault[],
+  issues: ValidationIssue[],
 ): pulumi.Output<Login> {
   const { user = "ubuntu", port = 22, hostKey, bastion } = ssh;
-  const privateKey = keyOf(ssh, path, faults);
+  const privateKey = keyOf(ssh, path, issues);
   const proxy = bastion && {
     ...{ host: bastion.host, user: bastion.user ?? user, port: bastion.port ?? 22, hostKey: bastion.hostKey },
-    privateKey: keyOf(bastion, `${path}.bastion`, faults) ?? privateKey,
+    privateKey: keyOf(bastion, `${path}.bastion`, issues) ?? privateKey,
   };
   return pulumi.secret({ host, user, port, privateKey, hostKey, proxy }).apply((login): Login => login);
 }

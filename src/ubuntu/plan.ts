@@ -1,30 +1,38 @@
 /** Checks on how Ubuntu machines fit the rest of a cluster. */
-import type { Fault } from "../model/issues.ts";
+import type { ValidationIssue } from "../model/issues.ts";
 import type { PlannedNode } from "../model/machine.ts";
 import { groupBy } from "../util/data.ts";
 import { loginOf, mergeSsh } from "./login.ts";
 import type { UbuntuSettings } from "./settings.ts";
 
 /** `rented` are those that a platform creates. */
-export function ubuntuFaults(ubuntu: UbuntuSettings, talos: PlannedNode[], rented: PlannedNode[], kubeSpan: boolean): Fault[] {
-  const faults: Fault[] = [];
+export function ubuntuIssues(
+  ubuntu: UbuntuSettings,
+  talos: PlannedNode[],
+  provisionedUbuntu: PlannedNode[],
+  kubeSpan: boolean,
+): ValidationIssue[] {
+  const issues: ValidationIssue[] = [];
   const own = Object.entries(ubuntu.nodes).map(([name, { address, ssh }]) => {
     const path = `ubuntu.nodes.${name}`;
     const merged = mergeSsh(ubuntu.ssh, ssh);
-    loginOf(address, merged, Object.keys(ssh).length > 0 ? `${path}.ssh` : "ubuntu.ssh", faults);
+    loginOf(address, merged, Object.keys(ssh).length > 0 ? `${path}.ssh` : "ubuntu.ssh", issues);
     // Several machines behind one NAT differ by port.
     const reached =
       typeof address === "string" ? address + ((merged.port ?? 22) === 22 ? "" : `:${merged.port}`) : undefined;
     return { name, path, address: reached };
   });
-  const all = [...[...talos, ...rented].map(({ spec: { name, path }, address }) => ({ name, path, address })), ...own];
+  const all = [
+    ...[...talos, ...provisionedUbuntu].map(({ spec: { name, path }, address }) => ({ name, path, address })),
+    ...own,
+  ];
   for (const key of ["name", "address"] as const) {
     for (const [first, ...rest] of groupBy(
       all.filter((node) => node[key]),
       (node) => node[key],
     ).values()) {
       const clashing = rest.filter((node) => all.indexOf(node) >= talos.length);
-      faults.push(
+      issues.push(
         ...clashing.map(({ path }) => ({
           path,
           message: `has the same ${key} as ${first?.path}. Give each node its own.`,
@@ -32,10 +40,10 @@ export function ubuntuFaults(ubuntu: UbuntuSettings, talos: PlannedNode[], rente
       );
     }
   }
-  if (kubeSpan && !ubuntu.routed && own.length + rented.length > 0) {
+  if (kubeSpan && !ubuntu.routed && own.length + provisionedUbuntu.length > 0) {
     const message =
       "is not set. This cluster uses KubeSpan, which does not reach Ubuntu machines. Route between them and the addresses of every Talos node, then set routed to true; or use a Talos node with gpu: true.";
-    faults.push({ path: "ubuntu.routed", message });
+    issues.push({ path: "ubuntu.routed", message });
   }
-  return faults;
+  return issues;
 }

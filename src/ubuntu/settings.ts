@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { block } from "../settings/check.ts";
+import { strictObject } from "../settings/check.ts";
 import { schedulingSettings } from "../settings/node.ts";
 import {
   address,
@@ -11,14 +11,14 @@ import {
   listOf,
   mapOf,
   name,
+  stringMatching,
   text,
-  textLike,
   version,
 } from "../settings/values.ts";
 
 const login = {
   /** The user, who needs sudo without a password; by default `ubuntu`. */
-  user: textLike(/^[A-Za-z_][\w.-]*$/, "a user name").optional(),
+  user: stringMatching(/^[A-Za-z_][\w.-]*$/, "a user name").optional(),
   /** By default 22. */
   port: integer(1, 65_535).optional(),
   /** A private key without a passphrase. With neither this nor `privateKeyFile`, the SSH agent is used. */
@@ -28,17 +28,17 @@ const login = {
   /** The machine's public host key, as `ssh-ed25519 AAAA...`. Without it, any server at the address is trusted. */
   hostKey: input(
     // For an RSA key the provider asks for SHA-1 signatures, which sshd no longer makes.
-    textLike(
+    stringMatching(
       /^(?!ssh-rsa )[\w@.-]+ [A-Za-z0-9+/=]+( [^\n]*)?\n?$/,
       "one Ed25519 or ECDSA public key, such as ssh-ed25519 AAAA...",
     ),
   ).optional(),
 };
 
-const sshSchema = block({
+const sshSchema = strictObject({
   ...login,
   /** A machine to connect through. What it leaves out, but for `port` and `hostKey`, is as for the node. */
-  bastion: block({
+  bastion: strictObject({
     /** Its name or address. */
     host: input(hostName),
     ...login,
@@ -52,9 +52,9 @@ export const fleetSettings = {
   /** The kubelet's version; by default the cluster's. For a cluster built elsewhere, raise it after each upgrade. */
   kubernetesVersion: input(version).optional(),
   /** The control planes, each as an address or `host:port`; by default the cluster's own list. */
-  apiServers: input(listOf(textLike(/^[a-z0-9][a-z0-9.-]*(:\d{1,5})?$/, "an address or host:port"))).optional(),
+  apiServers: input(listOf(stringMatching(/^[a-z0-9][a-z0-9.-]*(:\d{1,5})?$/, "an address or host:port"))).optional(),
   /** The NVIDIA driver branch to install where none works, such as `580-server`; by default `ubuntu-drivers` chooses. */
-  nvidiaDriver: textLike(/^\d+(-server)?(-open)?$/, "a driver branch such as 580-server").optional(),
+  nvidiaDriver: stringMatching(/^\d+(-server)?(-open)?$/, "a driver branch such as 580-server").optional(),
   /** An apt mirror in place of Ubuntu's archive. */
   ubuntuMirror: baseUrl.optional(),
   /** The kubelet's package repository or a mirror of it, without the `/v1.34/deb/` at its end. */
@@ -62,7 +62,7 @@ export const fleetSettings = {
   /** The repository of NVIDIA's container toolkit, or a mirror of it. */
   nvidiaRepository: baseUrl.default("https://nvidia.github.io/libnvidia-container"),
   /** The image that holds a pod's namespaces. */
-  pauseImage: textLike(/^[\w./:@-]+$/, "an image reference").default("registry.k8s.io/pause:3.10"),
+  pauseImage: stringMatching(/^[\w./:@-]+$/, "an image reference").default("registry.k8s.io/pause:3.10"),
   /** Further lines of TOML for the CRI plugin's table in containerd's config. */
   containerdSettings: text.optional(),
   /** Goes on with a warning on another distribution, on cgroup v1, or without a GPU in sight. */
@@ -77,14 +77,14 @@ export const hostSettings = {
   ...schedulingSettings,
 };
 
-export const ubuntuSchema = block({
+export const ubuntuSchema = strictObject({
   ...fleetSettings,
   /** Confirms that these machines and every Talos node can reach each other without KubeSpan. */
   routed: flag.default(false),
   /** The machines to join, keyed by node name. */
   nodes: mapOf(
     name,
-    block({
+    strictObject({
       ...hostSettings,
       /** How to log in to this machine, on top of `ubuntu.ssh`. */
       ssh: sshSchema.prefault({}),

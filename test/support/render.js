@@ -2,7 +2,7 @@
 import { real } from "../../sandbox/real-tools.ts";
 import { Config } from "../../sandbox/world/config.ts";
 import { installerImage } from "../../src/talos/image.ts";
-import { nodePatches, rolePatches, surroundingsOf } from "../../src/talos/patches/generated.ts";
+import { clusterFactsOf, nodePatches, rolePatches } from "../../src/talos/patches/generated.ts";
 import { userPatches } from "../../src/talos/patches/samples.ts";
 import { planned } from "./settings.js";
 
@@ -13,7 +13,7 @@ export async function render(stack, name, contract = "v1.12") {
   const { talos, nodes } = planned(stack);
   const node = nodes.find((spec) => spec.name === name);
   const patches = [
-    ...rolePatches(talos, node.role, surroundingsOf(talos, nodes, [])),
+    ...rolePatches(talos, node.role, clusterFactsOf(talos, nodes, [])),
     ...nodePatches(node, talos.clusterName, contract, installerImage(node, "0", talos.talosVersion)),
     ...userPatches(talos, node).flatMap(({ documents }) => documents),
   ];

@@ -9,7 +9,7 @@ export const planned = (stack) =>
   planCluster(Object.fromEntries(Object.entries(stack).filter(([key]) => !key.includes(":"))), "dev").build;
 
 /** Each fault of a stack as "path: message". */
-export function faultsOf(stack) {
+export function issuesOf(stack) {
   try {
     planned(stack);
     return [];

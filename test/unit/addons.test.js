@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { ciliumWarnings } from "../../src/addons/cilium/checks.ts";
 import { announcementObjects, gatewayObjects } from "../../src/addons/cilium/objects.ts";
-import { faultsOf, planned } from "../support/settings.js";
+import { issuesOf, planned } from "../support/settings.js";
 import { addOnStack, hetznerStack, hybridStack } from "../support/stacks.js";
 
 const homeRange = (range) => (s) => (s.cilium.addressPools.home.range = range);
@@ -29,19 +29,19 @@ const FAULTS = {
   "an unknown storage class": [(s) => (s.defaultStorageClass = "ceph"), /proxmox-ceph, proxmox-fast-nvme, none/],
 };
 
-test("the stack that the faults start from has none", () => assert.deepEqual(faultsOf(addOnStack()), []));
+test("the stack that the faults start from has none", () => assert.deepEqual(issuesOf(addOnStack()), []));
 
 for (const [name, [edit, pattern]] of Object.entries(FAULTS)) {
   test(`${name} is a fault`, () => {
     const stack = addOnStack();
     edit(stack);
-    assert.match(faultsOf(stack).join("\n"), pattern);
+    assert.match(issuesOf(stack).join("\n"), pattern);
   });
 }
 
 test("L2 in a cloud-only cluster is a fault", () => {
   const stack = hetznerStack({ cilium: { addressPools: { lan: { range: "10.0.1.200-10.0.1.210" } } } });
-  assert.match(faultsOf(stack).join("\n"), /lan.announce: is l2, but a cloud's network ignores ARP/);
+  assert.match(issuesOf(stack).join("\n"), /lan.announce: is l2, but a cloud's network ignores ARP/);
 });
 
 test("several pools without a word on the default get a warning", () => {

@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { architectureOf, subnetCidr } from "../../src/platforms/aws/layout.ts";
 import { nodePolicy } from "../../src/platforms/aws/policies.ts";
 import { overlap } from "../../src/util/network.ts";
-import { faultsOf } from "../support/settings.js";
+import { issuesOf } from "../support/settings.js";
 import { awsStack, hetznerStack, proxmoxStack } from "../support/stacks.js";
 
 const group = (settings) => ({ instanceType: "m7i.large", autoScaling: { min: 1, max: 2 }, ...settings });
@@ -25,14 +25,14 @@ for (const [name, [edit, pattern]] of Object.entries(FAULTS)) {
   test(`${name} is a fault`, () => {
     const stack = awsStack();
     edit(stack.aws);
-    assert.match(faultsOf(stack).join("\n"), pattern);
+    assert.match(issuesOf(stack).join("\n"), pattern);
   });
 }
 
 test("AWS can hold just the workers of a hybrid cluster, but not a second cloud controller", () => {
   const aws = { zones: ["us-east-1a"], pools: { burst: group({ gpu: true, ami: "ami-0a" }) } };
-  assert.deepEqual(faultsOf(proxmoxStack({ aws, adminCidrs: ["192.0.2.1"] })), []);
-  assert.match(faultsOf(hetznerStack({ aws }))[0], /Set one to false/);
+  assert.deepEqual(issuesOf(proxmoxStack({ aws, adminCidrs: ["192.0.2.1"] })), []);
+  assert.match(issuesOf(hetznerStack({ aws }))[0], /Set one to false/);
 });
 
 test("no two subnets overlap, whichever zones are used", () => {

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { defaultsFrom } from "../../src/protocol/defaults.ts";
 import { checkFlannelPlugin } from "../../src/run/ubuntu/flannel.ts";
-import { rolePatches, surroundingsOf } from "../../src/talos/patches/generated.ts";
+import { clusterFactsOf, rolePatches } from "../../src/talos/patches/generated.ts";
 import { render } from "../support/render.js";
 import { planned, warningsOf } from "../support/settings.js";
 import { hetznerStack, host, hybridStack, proxmoxStack } from "../support/stacks.js";
@@ -19,7 +19,7 @@ test("at Hetzner Flannel uses the link to the private network's gateway", async 
 test("a cluster that was created without that keeps its configs, and is warned if its pods are cut off", () => {
   const defaults = defaultsFrom(undefined);
   const { talos, nodes } = planned(hetznerStack({ cni }));
-  assert.doesNotMatch(rolePatches(talos, "controlplane", surroundingsOf(talos, nodes, [], defaults)).join(), /flannel/);
+  assert.doesNotMatch(rolePatches(talos, "controlplane", clusterFactsOf(talos, nodes, [], defaults)).join(), /flannel/);
   assert.match(warningsOf(hetznerStack({ cni }), defaults).join(), /Set kubeSpan to true/);
   assert.deepEqual(warningsOf(hetznerStack({ cni })), []);
   for (const stack of [hetznerStack({ cni, workers: 0 }), hybridStack({ cni }), proxmoxStack({ cni })])

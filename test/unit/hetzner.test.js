@@ -8,11 +8,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout } from "node:timers/promises";
-import { planFabric } from "../../src/model/node-network.ts";
+import { planNodeNetwork } from "../../src/model/node-network.ts";
 import { asset } from "../../src/util/assets.ts";
 import { commandLine } from "../../src/util/shell.ts";
 import { render } from "../support/render.js";
-import { faultsOf, planned } from "../support/settings.js";
+import { issuesOf, planned } from "../support/settings.js";
 import { hetznerStack, host, hybridStack, metalBlock, proxmoxStack } from "../support/stacks.js";
 
 const FAULTS = {
@@ -45,12 +45,12 @@ for (const [name, [edit, pattern]] of Object.entries(FAULTS)) {
   test(`${name} is a fault`, () => {
     const stack = hybridStack();
     edit(stack);
-    assert.match(faultsOf(stack).join("\n"), pattern);
+    assert.match(issuesOf(stack).join("\n"), pattern);
   });
 }
 
 test("KubeSpan and the MTU follow from the sites", () => {
-  const fabric = (stack) => Object.values(planFabric(planned(stack).talos, planned(stack).nodes));
+  const fabric = (stack) => Object.values(planNodeNetwork(planned(stack).talos, planned(stack).nodes));
   const otherLan = {
     ...metalBlock({ nuc: { address: "192.168.20.5" } }),
     network: { cidr: "192.168.20.0/24", gateway: "192.168.20.1", mtu: 1492 },

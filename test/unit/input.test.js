@@ -11,7 +11,7 @@ import { parseStep } from "../../sandbox/steps.ts";
 import { misreadNumbers, readStackConfig } from "../../src/cluster/stack-config.ts";
 import { passed } from "../support/engine.js";
 import { render } from "../support/render.js";
-import { faultsOf, planned } from "../support/settings.js";
+import { issuesOf, planned } from "../support/settings.js";
 import { awsStack, hetznerStack, host, metalBlock, proxmoxStack } from "../support/stacks.js";
 
 const folder = mkdtempSync(join(tmpdir(), "input-"));
@@ -63,12 +63,12 @@ test("a number that YAML reads otherwise than it looks is named", () => {
   );
   const stack = proxmoxStack();
   general(stack).labels = { release: 1.1 };
-  assert.match(faultsOf(stack)[0], /labels.release: is 1.1\..*in quotes/);
+  assert.match(issuesOf(stack)[0], /labels.release: is 1.1\..*in quotes/);
 });
 
 test("a misspelt project prefix is a fault, and a provider's is not", () => {
   const keys = ["talos-anywere:protect", "Talos_Anywhere:vip", "talos:imageFactoryUrl", "aws:region"];
-  const { faults } = readStackConfig(Object.fromEntries(keys.map((key) => [key, "x"])), "talos-anywhere");
+  const { issues: faults } = readStackConfig(Object.fromEntries(keys.map((key) => [key, "x"])), "talos-anywhere");
   assert.deepEqual(
     faults.map(({ message }) => message.split(". ")[1]),
     ["Did you mean talos-anywhere:protect?", "Did you mean talos-anywhere:vip?"],
@@ -94,11 +94,11 @@ test("shell or YAML syntax in a name or a label is refused", () => {
     for (const text of SYNTAX) {
       const stack = proxmoxStack();
       put(stack, text);
-      assert.notDeepEqual(faultsOf(stack), [], `${place} took ${JSON.stringify(text)}`);
+      assert.notDeepEqual(issuesOf(stack), [], `${place} took ${JSON.stringify(text)}`);
     }
   }
   for (const ubuntuMirror of ["http://mirror.example/#x", "http://mirror.example/a&b", "http://mirror.example/$(id)"])
-    assert.match(faultsOf(proxmoxStack({ ubuntu: { ubuntuMirror } }))[0], /^ubuntu.ubuntuMirror/);
+    assert.match(issuesOf(proxmoxStack({ ubuntu: { ubuntuMirror } }))[0], /^ubuntu.ubuntuMirror/);
 });
 
 test("shell or YAML syntax in a path stays text", async () => {
@@ -124,7 +124,7 @@ test("more than 2,000 nodes are refused, of whatever kind", () => {
     { existingKubeconfig: "x", ubuntu: { nodes } },
   ];
   assert.deepEqual(
-    stacks.map(faultsOf),
+    stacks.map(issuesOf),
     [1_000_002, 2001, 2003, 2001].map((count) => [`pools: have ${count} nodes. Use at most 2000 in one cluster.`]),
   );
 });
@@ -166,11 +166,11 @@ const BAD_PATCHES = {
   "a tab": ["machine:\n\tenv: {}\n", /tab as indent at line 2/],
 };
 for (const [what, [content, pattern]] of Object.entries(BAD_PATCHES))
-  test(`a patch with ${what} is refused`, () => assert.match(faultsOf(withPatch(content))[0] ?? "", pattern));
+  test(`a patch with ${what} is refused`, () => assert.match(issuesOf(withPatch(content))[0] ?? "", pattern));
 
 test("a patch path that the system rejects is a fault like any other", () => {
   for (const path of [`${saved("file", "")}/below`, "x".repeat(300), "a\0b", folder])
-    assert.match(faultsOf(proxmoxStack({ patches: [path] }))[0], /which is not a file/);
+    assert.match(issuesOf(proxmoxStack({ patches: [path] }))[0], /which is not a file/);
 });
 
 const prepared = (source, checkout) => prepareStackFile(source, () => "secret", checkout);

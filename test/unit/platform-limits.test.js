@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { lacksUefi } from "../../src/platforms/aws/layout.ts";
 import { extensionsOf, GUEST_AGENT } from "../../src/talos/image.ts";
 import { render } from "../support/render.js";
-import { faultsOf, planned, warningsOf } from "../support/settings.js";
+import { issuesOf, planned, warningsOf } from "../support/settings.js";
 import { awsStack, hetznerStack, host, metalBlock, proxmoxStack } from "../support/stacks.js";
 
 const extensions = [GUEST_AGENT];
@@ -19,7 +19,7 @@ test("the cluster's guest agent passes over AWS, and is refused on an AWS pool",
 
   const stack = awsStack();
   stack.aws.pools.control.extensions = extensions;
-  assert.match(faultsOf(stack).join(), /^aws.pools.control.extensions: .*never finish booting/);
+  assert.match(issuesOf(stack).join(), /^aws.pools.control.extensions: .*never finish booting/);
 });
 
 test("a metal machine keeps the cluster's guest agent, with a warning unless its pool names it", () => {
@@ -34,18 +34,18 @@ test("Hetzner servers cannot be created on a Talos that needs user data, unless 
   const stack = (talosVersion) => hetznerStack({ talosVersion, kubernetesVersion: "v1.33.4" });
   const versions = ["v1.10.0", "v1.10.7", "v1.10.8", "v1.11.0", "v1.11.1", "v1.12.0"];
   assert.deepEqual(
-    versions.filter((version) => planned(stack(version)).creationFaults.length > 0),
+    versions.filter((version) => planned(stack(version)).creationIssues.length > 0),
     ["v1.10.0", "v1.10.7", "v1.11.0"],
   );
   const old = stack("v1.11.0");
   assert.match(warningsOf(old).join(), /^talosVersion is v1.11.0.*maintenance mode/);
   for (const pool of Object.values(old.hetzner.pools)) pool.snapshotId = 4711;
-  assert.deepEqual([planned(old).creationFaults, warningsOf(old)], [[], []]);
+  assert.deepEqual([planned(old).creationIssues, warningsOf(old)], [[], []]);
 });
 
 test("a Hetzner network takes 100 servers", () => {
-  assert.deepEqual(faultsOf(hetznerStack({ workers: 99 })), []);
-  assert.match(faultsOf(hetznerStack({ workers: 100 })).join(), /^hetzner.pools: have 101 nodes/);
+  assert.deepEqual(issuesOf(hetznerStack({ workers: 99 })), []);
+  assert.match(issuesOf(hetznerStack({ workers: 100 })).join(), /^hetzner.pools: have 101 nodes/);
 });
 
 test("an instance type without UEFI gets a warning with the official AMIs of Talos 1.13", () => {

@@ -8,7 +8,7 @@ import { topologyWarnings } from "../../src/cluster/topology.ts";
 import { contractFor } from "../../src/model/versions.ts";
 import { versionWarnings } from "../../src/talos/plan.ts";
 import { apiUrl } from "../../src/util/network.ts";
-import { faultsOf, planned } from "../support/settings.js";
+import { issuesOf, planned } from "../support/settings.js";
 import { host, metalBlock, proxmoxStack } from "../support/stacks.js";
 
 const general = (stack) => stack.proxmox.pools.general;
@@ -19,7 +19,7 @@ test("one message holds every fault, of form and across settings alike", () => {
   Object.assign(general(stack).nodes, { "worker-2": host(21), "worker-3": { address: "nowhere" } });
   const pool = "proxmox.pools.general";
   assert.deepEqual(
-    faultsOf(stack)
+    issuesOf(stack)
       .map((line) => line.split(":")[0])
       .sort(),
     [
@@ -96,17 +96,17 @@ for (const [name, [edit, pattern]] of Object.entries(FAULTS)) {
   test(`${name} is a fault`, () => {
     const stack = proxmoxStack();
     edit(stack);
-    assert.match(faultsOf(stack)[0] ?? "", pattern);
+    assert.match(issuesOf(stack)[0] ?? "", pattern);
   });
 }
 
 test("several control planes need an endpoint that outlives each", () => {
-  assert.match(faultsOf(proxmoxStack({ controlPlanes: 3, vip: undefined }))[0], /^vip: is missing/);
+  assert.match(issuesOf(proxmoxStack({ controlPlanes: 3, vip: undefined }))[0], /^vip: is missing/);
   assert.match(
-    faultsOf(proxmoxStack({ controlPlanes: 3, vip: undefined, endpoint: "192.168.10.12" }))[0],
+    issuesOf(proxmoxStack({ controlPlanes: 3, vip: undefined, endpoint: "192.168.10.12" }))[0],
     /cp-2 alone/,
   );
-  assert.deepEqual(faultsOf(proxmoxStack({ controlPlanes: 3, vip: undefined, endpoint: "k8s.example.com" })), []);
+  assert.deepEqual(issuesOf(proxmoxStack({ controlPlanes: 3, vip: undefined, endpoint: "k8s.example.com" })), []);
 });
 
 test("an even number of control planes and a newer Talos only warn", () => {

@@ -5,18 +5,18 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import { scriptInput } from "../../src/ubuntu/scripts.ts";
-import { faultsOf } from "../support/settings.js";
+import { issuesOf } from "../support/settings.js";
 import { host, hybridStack, proxmoxStack } from "../support/stacks.js";
 
 const nodes = { gpu: { address: "192.168.10.101" } };
 
 test("KubeSpan takes Ubuntu machines only where they are routed", () => {
-  assert.match(faultsOf(hybridStack({ ubuntu: { nodes } }))[0], /^ubuntu.routed: .*KubeSpan/);
-  assert.deepEqual(faultsOf(hybridStack({ ubuntu: { nodes, routed: true } })), []);
+  assert.match(issuesOf(hybridStack({ ubuntu: { nodes } }))[0], /^ubuntu.routed: .*KubeSpan/);
+  assert.deepEqual(issuesOf(hybridStack({ ubuntu: { nodes, routed: true } })), []);
 });
 
 test("an Ubuntu machine cannot have a Talos node's name or address", () => {
-  const faults = faultsOf(proxmoxStack({ ubuntu: { nodes: { "worker-1": host(50), gpu: host(11) } } }));
+  const faults = issuesOf(proxmoxStack({ ubuntu: { nodes: { "worker-1": host(50), gpu: host(11) } } }));
   assert.deepEqual(
     faults.map((fault) => /same (\w+)/.exec(fault)[1]),
     ["name", "address"],
@@ -25,10 +25,10 @@ test("an Ubuntu machine cannot have a Talos node's name or address", () => {
 
 test("a missing key file, and a platform beside existingKubeconfig, are faults", () => {
   assert.match(
-    faultsOf(proxmoxStack({ ubuntu: { nodes, ssh: { privateKeyFile: "~/nowhere" } } }))[0],
+    issuesOf(proxmoxStack({ ubuntu: { nodes, ssh: { privateKeyFile: "~/nowhere" } } }))[0],
     /privateKeyFile: .*cannot be read/,
   );
-  assert.match(faultsOf({ existingKubeconfig: "text", proxmox: {} })[0], /^proxmox: .*no cluster is built/);
+  assert.match(issuesOf({ existingKubeconfig: "text", proxmox: {} })[0], /^proxmox: .*no cluster is built/);
 });
 
 test("any text reaches a script as text", () => {

@@ -4,21 +4,21 @@ import * as pulumi from "@pulumi/pulumi";
 import type { GroupMember, MachineGroup } from "../../../src/model/machine.ts";
 import { clusterTag, privateDnsName } from "../../../src/platforms/aws/layout.ts";
 import type { PlannedInstance } from "../../../src/platforms/aws/plan.ts";
-import { refuseIfAny } from "../../../src/pulumi/abort.ts";
-import { after, gated, unchanged } from "../../../src/pulumi/outputs.ts";
-import { pack, sizeFaults } from "../../../src/talos/user-data.ts";
+import { abortDeployment } from "../../../src/pulumi/abort.ts";
+import { dependsOnChecks, unchanged, valueAfter } from "../../../src/pulumi/outputs.ts";
+import { pack, sizeIssues } from "../../../src/talos/user-data.ts";
 import { byName } from "../../../src/util/data.ts";
-import { remember } from "../../internal/commands.ts";
+import { immutableValue } from "../../internal/commands.ts";
 import { sdk } from "../../internal/sdks.ts";
 import type { AwsContext } from "./context.ts";
-import { METADATA_OPTIONS, type Surroundings } from "./instances.ts";
+import { type InstanceDeps, METADATA_OPTIONS } from "./instances.ts";
 
 const GROUP_REMEDY = "Put it back, or rename the pool, which swaps its nodes.";
 
 function launchTemplate(
   context: AwsContext,
   { spec, instanceType, diskGb, spot }: PlannedInstance,
-  around: Surroundings,
+  around: InstanceDeps,
   userData: pulumi.Input<string>,
 ): aws.ec2.LaunchTemplate {
   const args: aws.ec2.LaunchTemplateArgs = {
@@ -67,7 +67,7 @@ function membersOf({ region, parent }: AwsContext, group: aws.autoscaling.Group)
 export function createGroup(
   context: AwsContext,
   planned: PlannedInstance,
-  around: Surroundings,
+  around: InstanceDeps,
 ): { group: aws.autoscaling.Group; machine: MachineGroup } {
   const { name, config, settings, parent } = context;
   const { spec, instanceType, spot } = planned;
@@ -75,10 +75,10 @@ export function createGroup(
   const size = spec.group ?? { min: 0, max: 0 };
   // A new template would reach only future members, and leave the running ones as they are.
   const fixed = { role: spec.role, instanceType, spot };
-  const { first } = remember(`${name}-${spec.pool}-fixed`, fixed, { parent, dependsOn: config.checked });
+  const { initial } = immutableValue(`${name}-${spec.pool}-fixed`, fixed, { parent, dependsOn: config.checked });
   const userData = config.machineConfig(spec).apply(async (text) => {
     const packed = pack(text);
-    await refuseIfAny(sizeFaults(spec.path, packed.length, spec.userDataLimit));
+    await abortDeployment(sizeIssues(spec.path, packed.length, spec.userDataLimit));
     return packed.toString("base64");
   });
   const template = launchTemplate(context, planned, around, userData);
@@ -109,9 +109,9 @@ export function createGroup(
     ...spec,
     group: size,
     members: membersOf(context, group),
-    checked: after(
-      unchanged(first, fixed, spec.path, GROUP_REMEDY),
-      gated(around.securityGroupId, userData, around.ami),
+    checked: dependsOnChecks(
+      unchanged(initial, fixed, spec.path, GROUP_REMEDY),
+      valueAfter(around.securityGroupId, userData, around.ami),
     ),
     apiAddress: isWorker ? undefined : around.front?.loadBalancer.dnsName,
     isPrivate: settings.private,

@@ -1,7 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { partitionOf } from "../../../src/platforms/aws/layout.ts";
 import { TRUST_EC2 } from "../../../src/platforms/aws/policies.ts";
-import { gated } from "../../../src/pulumi/outputs.ts";
+import { valueAfter } from "../../../src/pulumi/outputs.ts";
 import { sdk } from "../../internal/sdks.ts";
 import { type AwsContext, nameTag } from "./context.ts";
 
@@ -20,5 +20,5 @@ export function instanceProfile(context: AwsContext, purpose: string, policy: st
   const rights = policy.startsWith("arn:")
     ? new sdk.iam.RolePolicyAttachment(name, { role, policyArn: policy }, { parent })
     : new sdk.iam.RolePolicy(name, { role, policy }, { parent });
-  return gated(new sdk.iam.InstanceProfile(name, { role }, { parent }).name, rights.urn);
+  return valueAfter(new sdk.iam.InstanceProfile(name, { role }, { parent }).name, rights.urn);
 }

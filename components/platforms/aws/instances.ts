@@ -1,12 +1,12 @@
 /** Single instances. They have no user data: Talos waits in maintenance mode, behind the security group. */
 import type * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import { type Fault, NODE_REMEDY } from "../../../src/model/issues.ts";
+import { NODE_REMEDY, type ValidationIssue } from "../../../src/model/issues.ts";
 import type { Machine } from "../../../src/model/machine.ts";
 import { clusterTag } from "../../../src/platforms/aws/layout.ts";
 import type { PlannedInstance } from "../../../src/platforms/aws/plan.ts";
-import { refuseIfAny } from "../../../src/pulumi/abort.ts";
-import { gated, unchanged } from "../../../src/pulumi/outputs.ts";
+import { abortDeployment } from "../../../src/pulumi/abort.ts";
+import { unchanged, valueAfter } from "../../../src/pulumi/outputs.ts";
 import { API_PORT } from "../../../src/util/network.ts";
 import { sdk } from "../../internal/sdks.ts";
 import type { AwsContext } from "./context.ts";
@@ -28,7 +28,7 @@ const IGNORED_INSTANCE_INPUTS = [
 ];
 
 /** What an instance or a group takes from the rest of the platform. */
-export interface Surroundings {
+export interface InstanceDeps {
   ami: pulumi.Input<string>;
   instanceProfile: pulumi.Input<string>;
   /** Resolves once its rules are in force. */
@@ -52,11 +52,11 @@ export function newestImage(
   { parent }: AwsContext,
   owner: string,
   name: string,
-  ifMissing?: Fault,
+  ifMissing?: ValidationIssue,
 ): pulumi.Output<string> {
   const query = { owners: [owner], mostRecent: true, filters: [{ name: "name", values: [name] }] };
   const image = sdk.ec2.getAmi(query, { parent }).catch(async (error: unknown) => {
-    if (ifMissing && String(error).includes("returned no results")) await refuseIfAny([ifMissing]);
+    if (ifMissing && String(error).includes("returned no results")) await abortDeployment([ifMissing]);
     throw error;
   });
   return pulumi.output(image).id;
@@ -66,7 +66,7 @@ export function newestImage(
 export function launch(
   context: AwsContext,
   planned: PlannedInstance,
-  around: Surroundings,
+  around: InstanceDeps,
   extra: Partial<aws.ec2.InstanceArgs> = {},
 ): { instance: aws.ec2.Instance; id: pulumi.Output<string> } {
   const { name, config, settings, parent } = context;
@@ -98,13 +98,13 @@ export function launch(
     spot: instance.instanceLifecycle.apply((lifecycle) => lifecycle === "spot"),
   };
   const wanted = { instanceType, role: spec.role, os: planned.os, spot, ...(planned.pinned && { zone }) };
-  return { instance, id: gated(instance.id, unchanged(created, wanted, spec.path, NODE_REMEDY)) };
+  return { instance, id: valueAfter(instance.id, unchanged(created, wanted, spec.path, NODE_REMEDY)) };
 }
 
 export function createInstance(
   context: AwsContext,
   planned: PlannedInstance,
-  around: Surroundings,
+  around: InstanceDeps,
 ): { instance: aws.ec2.Instance; machine: Machine } {
   const { settings, parent } = context;
   const { spec } = planned;
@@ -138,7 +138,7 @@ export function createInstance(
       { targetGroupArn, targetId: instance.id, port: API_PORT },
       { parent },
     );
-    return { instance, machine: { ...machine, id: gated(id, attachment.urn), apiAddress: loadBalancer.dnsName } };
+    return { instance, machine: { ...machine, id: valueAfter(id, attachment.urn), apiAddress: loadBalancer.dnsName } };
   }
   const address = new sdk.ec2.Eip(
     name,
@@ -150,5 +150,5 @@ export function createInstance(
     { allocationId: address.allocationId, instanceId: instance.id },
     { parent, deleteBeforeReplace: true },
   );
-  return { instance, machine: { ...machine, id: gated(id, association.urn), publicAddress: address.publicIp } };
+  return { instance, machine: { ...machine, id: valueAfter(id, association.urn), publicAddress: address.publicIp } };
 }

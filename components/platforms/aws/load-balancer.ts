@@ -2,7 +2,7 @@ import type * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
 import { ANYWHERE } from "../../../src/platforms/cloud.ts";
 import { digest } from "../../../src/protocol/digest.ts";
-import { gated } from "../../../src/pulumi/outputs.ts";
+import { valueAfter } from "../../../src/pulumi/outputs.ts";
 import { API_PORT } from "../../../src/util/network.ts";
 import { sdk } from "../../internal/sdks.ts";
 import type { AwsContext } from "./context.ts";
@@ -48,5 +48,5 @@ export function createLoadBalancer(context: AwsContext, { vpcId, subnetIds }: Aw
     defaultActions: [{ type: "forward", targetGroupArn: arn }],
   };
   const listener = new sdk.lb.Listener(`${name}-api`, forwarding, { parent });
-  return { loadBalancer, securityGroupId: group.id, targetGroupArn: gated(arn, listener.urn, group.ready) };
+  return { loadBalancer, securityGroupId: group.id, targetGroupArn: valueAfter(arn, listener.urn, group.ready) };
 }

@@ -2,7 +2,7 @@ import type * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { clusterTag, subnetCidr } from "../../../src/platforms/aws/layout.ts";
 import { ANYWHERE } from "../../../src/platforms/cloud.ts";
-import { gated } from "../../../src/pulumi/outputs.ts";
+import { valueAfter } from "../../../src/pulumi/outputs.ts";
 import { mapValues } from "../../../src/util/data.ts";
 import { sdk } from "../../internal/sdks.ts";
 import { type AwsContext, nameTag } from "./context.ts";
@@ -29,7 +29,7 @@ function routeTable(
     { routeTableId: table.id, destinationCidrBlock: ANYWHERE, ...wayOut },
     { parent },
   );
-  return gated(table.id, route.urn);
+  return valueAfter(table.id, route.urn);
 }
 
 function subnet(
@@ -46,7 +46,7 @@ function subnet(
   const tags = { ...nameTag(context, suffix), ...clusterTag(config.settings.clusterName), [role]: "1" };
   const args = { vpcId, availabilityZone: zone, cidrBlock: subnetCidr(settings.vpcCidr, zone, tier), tags };
   const { id } = new sdk.ec2.Subnet(`${name}-${suffix}`, args, { parent });
-  return gated(
+  return valueAfter(
     id,
     new sdk.ec2.RouteTableAssociation(`${name}-${suffix}`, { subnetId: id, routeTableId }, { parent }).urn,
   );
@@ -80,8 +80,8 @@ export function createNetwork(context: AwsContext): AwsNetwork {
   const { name, settings, parent, unchanged } = context;
   if (settings.vpcId)
     return {
-      vpcId: gated(settings.vpcId, unchanged),
-      subnetIds: mapValues(settings.subnetIds, (id) => gated(id, unchanged)),
+      vpcId: valueAfter(settings.vpcId, unchanged),
+      subnetIds: mapValues(settings.subnetIds, (id) => valueAfter(id, unchanged)),
     };
 
   const tags = nameTag(context, "vpc");

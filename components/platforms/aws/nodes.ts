@@ -10,11 +10,11 @@ import { nodePolicy } from "../../../src/platforms/aws/policies.ts";
 import { awsSchema, type AwsSettings } from "../../../src/platforms/aws/settings.ts";
 import { routeHint } from "../../../src/platforms/aws/tunnel.ts";
 import { ANYWHERE, outsideRules } from "../../../src/platforms/cloud.ts";
-import { refuseIfAny } from "../../../src/pulumi/abort.ts";
-import { after, gated, unchanged } from "../../../src/pulumi/outputs.ts";
+import { abortDeployment } from "../../../src/pulumi/abort.ts";
+import { dependsOnChecks, unchanged, valueAfter } from "../../../src/pulumi/outputs.ts";
 import { cached } from "../../../src/util/data.ts";
 import { API_PORT } from "../../../src/util/network.ts";
-import { inOrderOfAddition, remember } from "../../internal/commands.ts";
+import { immutableValue, inOrderOfAddition } from "../../internal/commands.ts";
 import { sdk } from "../../internal/sdks.ts";
 import type { TalosConfig } from "../../talos/config.ts";
 import type { UbuntuHost } from "../../ubuntu/fleet.ts";
@@ -24,7 +24,7 @@ import { createBastion } from "./bastion.ts";
 import { type AwsContext, nameTag } from "./context.ts";
 import { createGroup } from "./groups.ts";
 import { instanceProfile, managedPolicy } from "./iam.ts";
-import { createInstance, newestImage, type Surroundings } from "./instances.ts";
+import { createInstance, type InstanceDeps, newestImage } from "./instances.ts";
 import { createLoadBalancer } from "./load-balancer.ts";
 import { type AwsNetwork, createNetwork } from "./network.ts";
 import { SecurityGroup } from "./security-group.ts";
@@ -49,15 +49,15 @@ function checkFixed(
 ): pulumi.Output<pulumi.Resource[]> {
   const inRegion = sdk.region.getRegionOutput({}, { parent }).apply(({ region: actual }) => {
     const message = `are in ${region}, but the AWS provider's region is ${actual}. Set aws:region to match. A cluster cannot move.`;
-    return refuseIfAny(actual === region ? [] : [{ path: "aws.zones", message }]);
+    return abortDeployment(actual === region ? [] : [{ path: "aws.zones", message }]);
   });
-  const opts = { parent, dependsOn: after(config.unchanged, inRegion) };
+  const opts = { parent, dependsOn: dependsOnChecks(config.unchanged, inRegion) };
   const { vpcCidr, vpcId = "", loadBalancer, zones, subnetIds } = settings;
   const fixed = pulumi.output({ vpcCidr, vpcId, private: settings.private, loadBalancer });
   const keys = pulumi.output(subnetIds).apply((ids) => zones.map((zone) => [zone, ids[zone]].join(" ").trim()).sort());
   const kept = inOrderOfAddition(`${name}-zones`, { path: "aws.zones", keys, lasting: true }, opts);
-  return after(
-    unchanged(remember(`${name}-fixed`, fixed, opts).first, fixed, "aws", CLUSTER_REMEDY),
+  return dependsOnChecks(
+    unchanged(immutableValue(`${name}-fixed`, fixed, opts).initial, fixed, "aws", CLUSTER_REMEDY),
     kept.resource.urn,
   );
 }
@@ -103,8 +103,8 @@ export class AwsNodes extends pulumi.ComponentResource implements Platform {
     const firewall = settings.securityGroupId
       ? undefined
       : this.#createFirewall(front?.securityGroupId, bastion?.securityGroupId);
-    const rented = plan.ubuntu ?? [];
-    if (rented.length > 0)
+    const provisionedUbuntu = plan.ubuntu ?? [];
+    if (provisionedUbuntu.length > 0)
       firewall?.admitRanges([
         { description: "SSH", protocol: "tcp", port: "22", sourceCidrs: config.settings.adminCidrs },
       ]);
@@ -115,7 +115,7 @@ export class AwsNodes extends pulumi.ComponentResource implements Platform {
     const hint = settings.private ? pulumi.output(this.bastion?.id).apply((id) => routeHint(region, id)) : undefined;
     const shared = { securityGroupId: this.securityGroupId, subnetIds: this.network.subnetIds, front, routeHint: hint };
     this.machines = plan.nodes.map((planned) => {
-      const around: Surroundings = {
+      const around: InstanceDeps = {
         ...shared,
         ami: planned.ami ?? this.#talosImage(planned),
         instanceProfile: planned.instanceProfile ?? this.#profileFor(planned),
@@ -129,11 +129,11 @@ export class AwsNodes extends pulumi.ComponentResource implements Platform {
       this.instances[planned.spec.name] = instance;
       return this.#hasControlPlanes && !front && firewall ? admitToElasticIp(machine, firewall) : machine;
     });
-    const forUbuntu = (planned: PlannedInstance): Omit<Surroundings, "ami"> => ({
+    const forUbuntu = (planned: PlannedInstance): Omit<InstanceDeps, "ami"> => ({
       ...shared,
       instanceProfile: planned.instanceProfile ?? this.#profileFor(planned),
     });
-    this.ubuntuHosts = createUbuntuHosts(context, rented, forUbuntu, ubuntuLoginKey);
+    this.ubuntuHosts = createUbuntuHosts(context, provisionedUbuntu, forUbuntu, ubuntuLoginKey);
     this.registerOutputs();
   }
 
@@ -232,5 +232,5 @@ function admitToElasticIp(machine: Machine, firewall: SecurityGroup): Machine {
   const rule = firewall.admit(KUBERNETES_API, machine.name, {
     cidrIpv4: pulumi.interpolate`${machine.publicAddress}/32`,
   });
-  return { ...machine, id: gated(machine.id, rule.urn) };
+  return { ...machine, id: valueAfter(machine.id, rule.urn) };
 }

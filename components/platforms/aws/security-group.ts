@@ -1,7 +1,7 @@
 import type * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
 import { ANYWHERE, type FirewallRule } from "../../../src/platforms/cloud.ts";
-import { gated } from "../../../src/pulumi/outputs.ts";
+import { valueAfter } from "../../../src/pulumi/outputs.ts";
 import { cached } from "../../../src/util/data.ts";
 import { sdk } from "../../internal/sdks.ts";
 import { type AwsContext, nameTag } from "./context.ts";
@@ -30,7 +30,7 @@ export class SecurityGroup {
 
   /** The id, once every rule so far is in force. */
   get ready(): pulumi.Output<string> {
-    return gated(this.id, ...[...this.#rules.values()].map(({ urn }) => urn));
+    return valueAfter(this.id, ...[...this.#rules.values()].map(({ urn }) => urn));
   }
 
   /** `from` names the source. A rule is named by what it lets in, since AWS refuses two alike. */

@@ -6,14 +6,14 @@ import { cached } from "../../../src/util/data.ts";
 import { sdk } from "../../internal/sdks.ts";
 import type { UbuntuHost } from "../../ubuntu/fleet.ts";
 import type { AwsContext } from "./context.ts";
-import { launch, newestImage, type Surroundings } from "./instances.ts";
+import { type InstanceDeps, launch, newestImage } from "./instances.ts";
 
 const CANONICAL = "099720109477";
 
 export function createUbuntuHosts(
   context: AwsContext,
   planned: PlannedInstance[],
-  around: (instance: PlannedInstance) => Omit<Surroundings, "ami">,
+  around: (instance: PlannedInstance) => Omit<InstanceDeps, "ami">,
   ownKey?: pulumi.Input<string>,
 ): UbuntuHost[] {
   if (planned.length === 0) return [];

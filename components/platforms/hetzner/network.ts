@@ -6,7 +6,7 @@ import { CLUSTER_LABEL } from "../../../src/model/labels.ts";
 import { type FirewallRule, outsideRules } from "../../../src/platforms/cloud.ts";
 import { zoneOf } from "../../../src/platforms/hetzner/plan.ts";
 import type { HetznerSettings } from "../../../src/platforms/hetzner/settings.ts";
-import { gated, unchanged } from "../../../src/pulumi/outputs.ts";
+import { unchanged, valueAfter } from "../../../src/pulumi/outputs.ts";
 import { API_PORT } from "../../../src/util/network.ts";
 import { sdk } from "../../internal/sdks.ts";
 import type { TalosConfig } from "../../talos/config.ts";
@@ -60,7 +60,7 @@ export function createNetwork(context: HetznerContext): {
     networkZone: subnet.networkZone,
   };
   const checked = unchanged(created, { networkCidr, subnetCidr, networkId, networkZone }, "hetzner", CLUSTER_REMEDY);
-  return { network, networkId, subnetId: gated(subnet.id, checked) };
+  return { network, networkId, subnetId: valueAfter(subnet.id, checked) };
 }
 
 function toRules(rules: FirewallRule[]): hcloud.types.input.FirewallRule[] {

@@ -9,14 +9,22 @@ import { STORAGE_CLASS } from "../../../src/platforms/hetzner/charts.ts";
 import { imageFile, planHetzner, type PlannedServer } from "../../../src/platforms/hetzner/plan.ts";
 import { hetznerSchema } from "../../../src/platforms/hetzner/settings.ts";
 import { throwIfAny } from "../../../src/pulumi/errors.ts";
-import { gated, unchanged } from "../../../src/pulumi/outputs.ts";
+import { unchanged, valueAfter } from "../../../src/pulumi/outputs.ts";
 import { diskImageUrl } from "../../../src/talos/image.ts";
 import { asset } from "../../../src/util/assets.ts";
 import { commandLine } from "../../../src/util/shell.ts";
 import { sdk } from "../../internal/sdks.ts";
 import { planPlatform, type Platform, type PlatformArgs, tolerationsFor } from "../platform.ts";
 import { HetznerCloudController, HetznerCsi } from "./addons.ts";
-import { admitServers, clusterLabels, createFirewall, createLoadBalancer, createNetwork, type HetznerContext, ROLE_LABEL } from "./network.ts";
+import {
+  admitServers,
+  clusterLabels,
+  createFirewall,
+  createLoadBalancer,
+  createNetwork,
+  type HetznerContext,
+  ROLE_LABEL,
+} from "./network.ts";
 
 export type HetznerNodesArgs = PlatformArgs & z.input<typeof hetznerSchema>;
 
@@ -113,7 +121,7 @@ export class HetznerNodes extends pulumi.ComponentResource implements Platform {
         : {
             ...machine,
             apiAddress: front?.loadBalancer.ipv4,
-            id: gated(machine.id, ...access.map(({ urn }) => urn)),
+            id: valueAfter(machine.id, ...access.map(({ urn }) => urn)),
           },
     );
     this.registerOutputs();
@@ -174,7 +182,7 @@ export class HetznerNodes extends pulumi.ComponentResource implements Platform {
       dependsOn: config.unchanged,
       ignoreChanges: ["location"],
     });
-    const ipv4 = gated(
+    const ipv4 = valueAfter(
       primaryIp.id.apply(Number),
       unchanged({ location: primaryIp.location }, { location }, spec.path, NODE_REMEDY),
     );
@@ -222,7 +230,7 @@ export class HetznerNodes extends pulumi.ComponentResource implements Platform {
     const written = this.#writeImage(planned, server);
     return {
       ...spec,
-      id: gated(server.id, checked, written.urn),
+      id: valueAfter(server.id, checked, written.urn),
       address: server.networks.apply((networks) => networks?.[0]?.ip ?? ""),
       publicAddress: controlPlane?.primaryIp.ipAddress ?? server.ipv4Address,
       arrival: "created",

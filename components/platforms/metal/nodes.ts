@@ -3,7 +3,7 @@ import type { z } from "zod";
 import type { Machine } from "../../../src/model/machine.ts";
 import { planMetal } from "../../../src/platforms/metal/plan.ts";
 import { metalSchema } from "../../../src/platforms/metal/settings.ts";
-import { gated } from "../../../src/pulumi/outputs.ts";
+import { valueAfter } from "../../../src/pulumi/outputs.ts";
 import { planPlatform, type PlatformArgs } from "../platform.ts";
 
 export type MetalNodesArgs = PlatformArgs & z.input<typeof metalSchema>;
@@ -18,7 +18,7 @@ export class MetalNodes extends pulumi.ComponentResource {
     this.machines = plan.nodes.map(({ spec, address, maintenanceAddress }) => {
       // The claim stands for the machine: `pulumi up --replace` of it configures a reinstalled one again.
       const claim = args.config.claimAddress(spec, address);
-      return { ...spec, id: gated(claim.id, claim.checked), address, maintenanceAddress, arrival: "booted" };
+      return { ...spec, id: valueAfter(claim.id, claim.checked), address, maintenanceAddress, arrival: "booted" };
     });
     this.registerOutputs();
   }

@@ -4,11 +4,17 @@ import type { z } from "zod";
 import type { Machine } from "../../../src/model/machine.ts";
 import { type Disk, type PlannedVm, planProxmox } from "../../../src/platforms/proxmox/plan.ts";
 import { proxmoxSchema, type ProxmoxSettings } from "../../../src/platforms/proxmox/settings.ts";
-import { dataDiskArgs, ignoredVmInputs, type SpeedDefault, vmArgs, vmFaults } from "../../../src/platforms/proxmox/vm.ts";
-import { refuseIfAny } from "../../../src/pulumi/abort.ts";
+import {
+  dataDiskArgs,
+  ignoredVmInputs,
+  type SpeedDefault,
+  vmArgs,
+  vmIssues,
+} from "../../../src/platforms/proxmox/vm.ts";
+import { abortDeployment } from "../../../src/pulumi/abort.ts";
 import { ignoresInNewElements, knownOr } from "../../../src/pulumi/engine.ts";
 import { SettingsError } from "../../../src/pulumi/errors.ts";
-import { after } from "../../../src/pulumi/outputs.ts";
+import { dependsOnChecks } from "../../../src/pulumi/outputs.ts";
 import { newKeysLast } from "../../../src/run/append-only.ts";
 import { diskImageUrl } from "../../../src/talos/image.ts";
 import { cached } from "../../../src/util/data.ts";
@@ -125,7 +131,7 @@ export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
     const opts = {
       parent: this,
       provider: this.provider,
-      dependsOn: after(claimed, this.#config.rolledOut),
+      dependsOn: dependsOnChecks(claimed, this.#config.rolledOut),
       ignoreChanges: ["nodeName", "datastoreId", "sourceRaw"],
       additionalSecretOutputs: ["sourceRaw"],
     };
@@ -147,7 +153,7 @@ export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
       parent: this,
       provider: this.provider,
       // One at a time on each host, or they time out on its storage lock.
-      dependsOn: after(claim.checked, image.file.urn, this.#newestOnHost.get(host)?.urn),
+      dependsOn: dependsOnChecks(claim.checked, image.file.urn, this.#newestOnHost.get(host)?.urn),
       ignoreChanges: ignoredVmInputs(planned, this.#settings, this.#speed),
       // Its id and its address can exist only once.
       deleteBeforeReplace: true,
@@ -158,7 +164,7 @@ export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
     const { nodeName, vmId, disks, networkDevices, initialization } = vm;
     const checked = pulumi
       .output({ nodeName, vmId, disks, networkDevices, initialization })
-      .apply((created) => refuseIfAny(vmFaults(planned, this.#settings, created)));
+      .apply((created) => abortDeployment(vmIssues(planned, this.#settings, created)));
     // A preview does not know a new disk's volume. An unknown id would show the node's first config as replaced.
     const id = pulumi
       .all([vmId, networkDevices, knownOr(checked, undefined)])

@@ -1,5 +1,5 @@
 /** Checks on how Cilium's pools, peers and gateways fit the cluster's networks. */
-import { brokenRules, type Fault } from "../../model/issues.ts";
+import { brokenRules, type ValidationIssue } from "../../model/issues.ts";
 import type { PlannedNode } from "../../model/machine.ts";
 import type { TalosSettings } from "../../settings/talos.ts";
 import { gatewayCrdsUrl, neighbours } from "./objects.ts";
@@ -33,7 +33,7 @@ function occupied(
   ];
 }
 
-function poolFaults(cilium: CiliumSettings, taken: [string, Span][], nodes: PlannedNode[]): Fault[] {
+function poolIssues(cilium: CiliumSettings, taken: [string, Span][], nodes: PlannedNode[]): ValidationIssue[] {
   const pools = Object.entries(cilium.addressPools);
   const specs = nodes.map(({ spec }) => spec);
   return pools.flatMap(([name, pool], at) => {
@@ -71,7 +71,7 @@ function poolFaults(cilium: CiliumSettings, taken: [string, Span][], nodes: Plan
   });
 }
 
-function gatewayFaults(cilium: CiliumSettings, hasCloud: boolean): Fault[] {
+function gatewayIssues(cilium: CiliumSettings, hasCloud: boolean): ValidationIssue[] {
   const gateways = Object.entries(cilium.gateways);
   const getsAddress = Object.keys(cilium.addressPools).length > 0 ? defaultPool(cilium) !== undefined : hasCloud;
   return gateways.flatMap(([name, { address, hostname }]) => {
@@ -94,7 +94,7 @@ function gatewayFaults(cilium: CiliumSettings, hasCloud: boolean): Fault[] {
 }
 
 /** A node whose link is not among the devices serves no Service and announces nothing. */
-function deviceFaults({ devices }: CiliumSettings, nodes: PlannedNode[]): Fault[] {
+function deviceIssues({ devices }: CiliumSettings, nodes: PlannedNode[]): ValidationIssue[] {
   const covers = (link: string): boolean =>
     devices.some((device) => (device.endsWith("+") ? link.startsWith(device.slice(0, -1)) : link === device));
   const left = devices.length > 0 ? nodes.find(({ spec }) => spec.link && !covers(spec.link))?.spec : undefined;
@@ -108,16 +108,16 @@ function deviceFaults({ devices }: CiliumSettings, nodes: PlannedNode[]): Fault[
     : [];
 }
 
-export const cniFaults = (cni: TalosSettings["cni"]): Fault[] =>
+export const cniIssues = (cni: TalosSettings["cni"]): ValidationIssue[] =>
   cni === "cilium" ? [] : [{ path: "cilium", message: `is set, but cni is ${cni}. Remove one of the two.` }];
 
 /** `others` are the addresses of nodes that do not run Talos, by name. */
-export function ciliumFaults(
+export function ciliumIssues(
   cilium: CiliumSettings,
   talos: TalosSettings,
   nodes: PlannedNode[],
   others: Record<string, string> = {},
-): Fault[] {
+): ValidationIssue[] {
   const needsObjects = usesGatewayApi(cilium) || announces(cilium, "l2") || cilium.bgp !== undefined;
   const isCurrent = ciliumMinor(cilium) >= OLDEST_FOR_OBJECTS;
   return [
@@ -133,12 +133,12 @@ export function ciliumFaults(
         `is missing, and this release does not know which CRDs Cilium ${cilium.version} needs. Give the URL of their standard-install.yaml.`,
       ],
     ]),
-    ...poolFaults(cilium, occupied(talos, nodes, others), nodes),
-    ...gatewayFaults(
+    ...poolIssues(cilium, occupied(talos, nodes, others), nodes),
+    ...gatewayIssues(
       cilium,
       nodes.some(({ spec }) => spec.site?.cloud),
     ),
-    ...deviceFaults(cilium, nodes),
+    ...deviceIssues(cilium, nodes),
   ];
 }
 

@@ -1,28 +1,42 @@
 import type { z } from "zod";
 import { minor } from "../../model/versions.ts";
 import { DEFAULTS } from "../../protocol/defaults.ts";
-import { block } from "../../settings/check.ts";
-import { address, dnsName, flag, hostName, integer, listOf, mapOf, name, oneOf, respelt, textLike, url } from "../../settings/values.ts";
+import { strictObject } from "../../settings/check.ts";
+import {
+  address,
+  coerce,
+  dnsName,
+  flag,
+  hostName,
+  integer,
+  listOf,
+  mapOf,
+  name,
+  oneOf,
+  stringMatching,
+  url,
+} from "../../settings/values.ts";
 import { isAddress, isCidr } from "../../util/network.ts";
 import { chartSource, chartVersion } from "../chart.ts";
 
 const isRange = (text: string): boolean =>
   isCidr(text) || (text.split("-").length <= 2 && text.split("-").every(isAddress));
-const range = respelt(textLike(isRange, "a range such as 192.168.10.200-192.168.10.220 or 172.16.50.0/28"), (value) =>
-  typeof value === "string" ? value.replace(/\s*-\s*/, "-") : value,
+const range = coerce(
+  stringMatching(isRange, "a range such as 192.168.10.200-192.168.10.220 or 172.16.50.0/28"),
+  (value) => (typeof value === "string" ? value.replace(/\s*-\s*/, "-") : value),
 );
 const asn = integer(1, 4_294_967_295);
 
-export const ciliumSchema = block({
+export const ciliumSchema = strictObject({
   /** The chart's version; by default 1.19.8. A cluster keeps the default that it was created with. */
   version: chartVersion.optional(),
   ...chartSource("https://helm.cilium.io"),
   /** The interfaces that Cilium serves, where `+` ends a prefix, as in `eth+`. By default it finds them. */
-  devices: listOf(textLike(/^[\w.-]+\+?$/, "an interface, or a prefix such as eth+")).default([]),
+  devices: listOf(stringMatching(/^[\w.-]+\+?$/, "an interface, or a prefix such as eth+")).default([]),
   /** Addresses for `LoadBalancer` Services, keyed by the name that their `talos-anywhere/address-pool` label gives. */
   addressPools: mapOf(
     name,
-    block({
+    strictObject({
       /** `FIRST-LAST`, one address, or a CIDR without its first and last address. */
       range,
       /** `l2` answers ARP on the LAN that contains the range; `bgp` advertises routes to the peers. */
@@ -32,13 +46,13 @@ export const ciliumSchema = block({
     }),
   ).default({}),
   /** Whom the nodes tell about the `bgp` pools. */
-  bgp: block({
+  bgp: strictObject({
     /** The nodes' AS number. */
     localAsn: asn,
     /** The routers, keyed by name. */
     peers: mapOf(
       name,
-      block({
+      strictObject({
         /** The router's address. */
         address,
         /** Its AS number. The same as `localAsn` means iBGP. */
@@ -51,7 +65,7 @@ export const ciliumSchema = block({
   /** Gateways in the namespace `gateways`, keyed by name. Each listens for HTTP on port 80. */
   gateways: mapOf(
     name,
-    block({
+    strictObject({
       /** An address of one of the pools; by default one of the default pool, or a cloud load balancer's. */
       address: address.optional(),
       /** The only host name that it serves, such as `*.example.com`. */
@@ -65,7 +79,7 @@ export const ciliumSchema = block({
     }),
   ).default({}),
   /** Cilium's Gateway API support. */
-  gatewayApi: block({
+  gatewayApi: strictObject({
     /** Turns it on without `gateways`, for Gateways of your own. */
     enabled: flag.default(false),
     /** Makes every gateway demand the PROXY protocol, for a proxy of yours before it. */

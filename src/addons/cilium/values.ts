@@ -1,10 +1,10 @@
-import type { Fault } from "../../model/issues.ts";
-import { ETHERNET_MTU, type Fabric } from "../../model/node-network.ts";
+import type { ValidationIssue } from "../../model/issues.ts";
+import { ETHERNET_MTU, type NodeNetwork } from "../../model/node-network.ts";
 import { type Data, valueAt } from "../../util/data.ts";
 import { announces, type CiliumSettings, usesGatewayApi } from "./settings.ts";
 
 interface Topology {
-  fabric: Fabric;
+  fabric: NodeNetwork;
   /** A cluster of one node has room for only one operator. */
   singleNode: boolean;
 }
@@ -13,7 +13,7 @@ interface Topology {
 const OVER_KUBESPAN = { routingMode: "tunnel", bpf: { masquerade: false, hostLegacyRouting: true } };
 
 /** The user's values that would cut nodes off from each other. */
-export function ciliumConflicts({ kubeSpan, mtu }: Fabric, overrides: Data): Fault[] {
+export function ciliumConflicts({ kubeSpan, mtu }: NodeNetwork, overrides: Data): ValidationIssue[] {
   const needed = kubeSpan ? ["routingMode", "bpf.masquerade", "bpf.hostLegacyRouting"] : [];
   const conflicts = needed.flatMap((key) => {
     const [given, ours] = [overrides, OVER_KUBESPAN].map((values) => valueAt(values, key.split(".")));

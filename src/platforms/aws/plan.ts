@@ -1,5 +1,5 @@
 import type { Input } from "@pulumi/pulumi";
-import { brokenRules, type Fault } from "../../model/issues.ts";
+import { brokenRules, type ValidationIssue } from "../../model/issues.ts";
 import type { NodeSpec } from "../../model/machine.ts";
 import { ETHERNET_MTU } from "../../model/node-network.ts";
 import { minor } from "../../model/versions.ts";
@@ -7,7 +7,7 @@ import type { TalosSettings } from "../../settings/talos.ts";
 import { extensionsOf, GUEST_AGENT } from "../../talos/image.ts";
 import { groupBy, mapValues, unique } from "../../util/data.ts";
 import { prefixLength } from "../../util/network.ts";
-import { adminFaults, withCountedNodes } from "../cloud.ts";
+import { adminIssues, withCountedNodes } from "../cloud.ts";
 import { type Planner, subnetPatch } from "../plan.ts";
 import { resolveNodes } from "../pools.ts";
 import { STORAGE_CLASS } from "./charts.ts";
@@ -35,7 +35,7 @@ export interface PlannedInstance {
   instanceProfile?: Input<string>;
 }
 
-function networkFaults(aws: AwsSettings, nodes: PlannedInstance[]): Fault[] {
+function networkIssues(aws: AwsSettings, nodes: PlannedInstance[]): ValidationIssue[] {
   const { zones, vpcCidr, vpcId, subnetIds } = aws;
   const missing = zones.filter((zone) => !(zone in subnetIds));
   const needsLoadBalancer = aws.private || nodes.some(({ spec }) => spec.group);
@@ -71,11 +71,11 @@ function networkFaults(aws: AwsSettings, nodes: PlannedInstance[]): Fault[] {
   ]);
 }
 
-function poolFaults(
+function poolIssues(
   { spec, os, instanceType, zone, spot, ami }: PlannedInstance,
   aws: AwsSettings,
   cluster: TalosSettings,
-): Fault[] {
+): ValidationIssue[] {
   const { group, role } = spec;
   const pool = aws.pools[spec.pool];
   const isStock = extensionsOf(cluster, spec).length === 1 && cluster.kernelArgs.length + spec.kernelArgs.length === 0;
@@ -87,7 +87,7 @@ function poolFaults(
           {
             path: `aws.pools.${spec.pool}.instanceType`,
             message: "is missing. Set a type such as t3.medium.",
-            absence: true,
+            missing: true,
           },
         ]),
     ...brokenRules(`aws.pools.${spec.pool}`, [
@@ -144,15 +144,15 @@ function uefiWarnings({ talosVersion }: TalosSettings, nodes: PlannedInstance[])
   return unique(warnings);
 }
 
-export const planAws: Planner<AwsSettings, PlannedInstance> = (aws, cluster, faults) => {
+export const planAws: Planner<AwsSettings, PlannedInstance> = (aws, cluster, issues) => {
   // Jumbo frames pass inside a VPC, but not out of it.
   const site = { path: "aws.vpcCidr", cidr: aws.vpcCidr, mtu: ETHERNET_MTU, cloud: true };
   const { enabled } = aws.cloudController;
   // A group is planned as one node, its template.
-  const pools = mapValues(withCountedNodes("aws", aws.pools, cluster, faults), (pool, name) =>
+  const pools = mapValues(withCountedNodes("aws", aws.pools, cluster, issues), (pool, name) =>
     pool.autoScaling ? { ...pool, nodes: { [`${cluster.clusterName}-${name}`]: {} } } : pool,
   );
-  const resolved = groupBy(resolveNodes("aws", pools, instanceSettings, faults), ({ spec }) => spec.pool);
+  const resolved = groupBy(resolveNodes("aws", pools, instanceSettings, issues), ({ spec }) => spec.pool);
   const nodes = [...resolved.values()].flatMap((pool) =>
     pool.map(({ spec, settings }, at): PlannedInstance => {
       const { instanceType = "", diskGb, spot, ami, instanceProfile } = settings;
@@ -187,10 +187,10 @@ export const planAws: Planner<AwsSettings, PlannedInstance> = (aws, cluster, fau
       };
     }),
   );
-  faults.push(
-    ...adminFaults("aws", cluster),
-    ...networkFaults(aws, nodes),
-    ...nodes.flatMap((node) => poolFaults(node, aws, cluster)),
+  issues.push(
+    ...adminIssues("aws", cluster),
+    ...networkIssues(aws, nodes),
+    ...nodes.flatMap((node) => poolIssues(node, aws, cluster)),
   );
   const runs = (os: string): PlannedInstance[] => nodes.filter((node) => node.os === os);
   return {

@@ -1,18 +1,20 @@
 import { z } from "zod";
 import { optionalChart } from "../../addons/chart.ts";
-import { block } from "../../settings/check.ts";
+import { strictObject } from "../../settings/check.ts";
 import { nodeSettings, poolsOf } from "../../settings/node.ts";
-import { cidr, flag, input, integer, listOf, lowerCased, oneOf, text, textLike } from "../../settings/values.ts";
+import { cidr, flag, input, integer, listOf, lowerCased, oneOf, stringMatching, text } from "../../settings/values.ts";
 import { countSetting, firewallSetting } from "../cloud.ts";
 
-const zone = lowerCased(textLike(/^[a-z]{2,4}(-[a-z]+)+-\d[a-h]$/, "an availability zone such as us-east-1a"));
+const zone = lowerCased(stringMatching(/^[a-z]{2,4}(-[a-z]+)+-\d[a-h]$/, "an availability zone such as us-east-1a"));
 const idOf = (prefix: string): ReturnType<typeof input<z.ZodType<string, string>>> =>
-  input(textLike(new RegExp(`^${prefix}-[0-9a-f]+$`), `an id such as ${prefix}-0123456789abcdef0`));
+  input(stringMatching(new RegExp(`^${prefix}-[0-9a-f]+$`), `an id such as ${prefix}-0123456789abcdef0`));
 
 export const instanceSettings = {
   ...nodeSettings,
   /** Such as `m7i.large`, or `m7g.large` for Arm. Required on the pool or the node, and fixed at creation. */
-  instanceType: lowerCased(textLike(/^[a-z][a-z0-9-]*\.[a-z0-9-]+$/, "an instance type such as t3.medium")).optional(),
+  instanceType: lowerCased(
+    stringMatching(/^[a-z][a-z0-9-]*\.[a-z0-9-]+$/, "an instance type such as t3.medium"),
+  ).optional(),
   /** By default a pool's nodes take the zones in turn. Fixed at the node's creation. */
   zone: zone.optional(),
   /** The root volume in GiB, an encrypted gp3. It can grow. */
@@ -28,7 +30,7 @@ export const instanceSettings = {
 export const controllerSchema = optionalChart("0.0.11", "https://kubernetes.github.io/cloud-provider-aws");
 export const csiSchema = optionalChart("2.64.0", "https://kubernetes-sigs.github.io/aws-ebs-csi-driver");
 
-export const awsSchema = block({
+export const awsSchema = strictObject({
   /** Availability zones of the provider's region. Zones can be added, and never taken away. */
   zones: listOf(zone).refine((zones) => zones.length > 0, "a list of at least one zone"),
   /** The VPC's range, from /16 to /22; with `vpcId`, the range that it has. Fixed once created. */
@@ -59,7 +61,7 @@ export const awsSchema = block({
       /** With `ubuntu`, the pool's workers run Ubuntu 24.04 and are joined over SSH. Fixed at creation. */
       os: oneOf("talos", "ubuntu").default("talos"),
       /** Makes the pool an autoscaling group, in place of `count` or `nodes`. Renaming it swaps its nodes. */
-      autoScaling: block({
+      autoScaling: strictObject({
         /** The size that it starts at and never goes below. An autoscaler may set the desired capacity. */
         min: integer(0, 2000),
         /** The size that it never goes above. For control planes it must equal `min`. */

@@ -1,10 +1,10 @@
 import type { Input } from "@pulumi/pulumi";
 import semverSatisfies from "semver/functions/satisfies.js";
-import { brokenRules, type Fault } from "../../model/issues.ts";
+import { brokenRules, type ValidationIssue } from "../../model/issues.ts";
 import type { NodeSpec } from "../../model/machine.ts";
 import type { TalosSettings } from "../../settings/talos.ts";
 import { capacity, networkAddress, nthAddress, within } from "../../util/network.ts";
-import { adminFaults, withCountedNodes } from "../cloud.ts";
+import { adminIssues, withCountedNodes } from "../cloud.ts";
 import { type Planner, subnetPatch } from "../plan.ts";
 import { resolveNodes } from "../pools.ts";
 import { STORAGE_CLASS } from "./charts.ts";
@@ -39,7 +39,7 @@ export const zoneOf = ({ networkZone }: HetznerSettings, location: string): stri
 export const imageFile = ({ serverType }: PlannedServer): string =>
   `hcloud-${serverType.startsWith("cax") ? "arm64" : "amd64"}.raw.xz`;
 
-function networkFaults({ networkCidr, subnetCidr }: HetznerSettings, servers: PlannedServer[]): Fault[] {
+function networkIssues({ networkCidr, subnetCidr }: HetznerSettings, servers: PlannedServer[]): ValidationIssue[] {
   const controlPlanes = servers.filter(({ spec }) => spec.role === "controlplane").length;
   return brokenRules("hetzner", [
     [
@@ -71,7 +71,7 @@ function networkFaults({ networkCidr, subnetCidr }: HetznerSettings, servers: Pl
   ]);
 }
 
-function locationFault(hetzner: HetznerSettings, location: string, path: string): Fault[] {
+function locationFault(hetzner: HetznerSettings, location: string, path: string): ValidationIssue[] {
   const [zone, home] = [zoneOf(hetzner, location), zoneOf(hetzner, hetzner.location)];
   if (!zone)
     return [
@@ -86,7 +86,7 @@ function locationFault(hetzner: HetznerSettings, location: string, path: string)
 }
 
 /** A server with a snapshot first boots the snapshot's Talos, and one that has its config asks for none. */
-function bootFaults({ talosVersion }: TalosSettings, servers: PlannedServer[]): Fault[] {
+function bootIssues({ talosVersion }: TalosSettings, servers: PlannedServer[]): ValidationIssue[] {
   if (
     !semverSatisfies(talosVersion, TALOS_NEEDING_USER_DATA) ||
     servers.every(({ snapshotId }) => snapshotId !== undefined)
@@ -96,7 +96,7 @@ function bootFaults({ talosVersion }: TalosSettings, servers: PlannedServer[]): 
   return [{ path: "talosVersion", message }];
 }
 
-export const planHetzner: Planner<HetznerSettings, PlannedServer> = (hetzner, cluster, faults) => {
+export const planHetzner: Planner<HetznerSettings, PlannedServer> = (hetzner, cluster, issues) => {
   const privateGateway = nthAddress(networkAddress(hetzner.networkCidr), 1);
   const site = {
     path: "hetzner.networkCidr",
@@ -106,13 +106,13 @@ export const planHetzner: Planner<HetznerSettings, PlannedServer> = (hetzner, cl
     cloud: true,
   };
   const { enabled } = hetzner.cloudController;
-  const pools = withCountedNodes("hetzner", hetzner.pools, cluster, faults);
-  const nodes = resolveNodes("hetzner", pools, serverSettings, faults).map(({ spec, settings }): PlannedServer => {
+  const pools = withCountedNodes("hetzner", hetzner.pools, cluster, issues);
+  const nodes = resolveNodes("hetzner", pools, serverSettings, issues).map(({ spec, settings }): PlannedServer => {
     const { serverType = "", location = hetzner.location, snapshotId } = settings;
     const poolPath = `hetzner.pools.${spec.pool}`;
     if (!serverType)
-      faults.push({ path: `${poolPath}.serverType`, message: "is missing. Set a type such as cx33.", absence: true });
-    if (location !== hetzner.location) faults.push(...locationFault(hetzner, location, `${poolPath}.location`));
+      issues.push({ path: `${poolPath}.serverType`, message: "is missing. Set a type such as cx33.", missing: true });
+    if (location !== hetzner.location) issues.push(...locationFault(hetzner, location, `${poolPath}.location`));
     // The private link is attached after the server has started, so the platform's metadata does not cover it.
     const interfaces = ["eth0", "eth1"].map((name) => ({ interface: name, dhcp: true }));
     const platformPatches = [
@@ -126,18 +126,18 @@ export const planHetzner: Planner<HetznerSettings, PlannedServer> = (hetzner, cl
       snapshotId,
     };
   });
-  faults.push(
-    ...adminFaults("hetzner", cluster),
+  issues.push(
+    ...adminIssues("hetzner", cluster),
     ...locationFault(hetzner, hetzner.location, "hetzner.location"),
-    ...networkFaults(hetzner, nodes),
+    ...networkIssues(hetzner, nodes),
   );
-  const creationFaults = bootFaults(cluster, nodes);
+  const creationIssues = bootIssues(cluster, nodes);
   return {
     nodes,
     site,
     storageClasses: hetzner.csi.enabled ? [STORAGE_CLASS] : [],
     frontsApi: hetzner.loadBalancer,
-    creationFaults,
-    warnings: creationFaults.map(({ path, message }) => `${path} ${message}`),
+    creationIssues,
+    warnings: creationIssues.map(({ path, message }) => `${path} ${message}`),
   };
 };

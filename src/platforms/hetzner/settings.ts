@@ -1,15 +1,15 @@
 import type { z } from "zod";
 import { optionalChart } from "../../addons/chart.ts";
-import { block } from "../../settings/check.ts";
+import { strictObject } from "../../settings/check.ts";
 import { nodeSettings, poolsOf } from "../../settings/node.ts";
-import { cidr, flag, input, lowerCased, text, textLike } from "../../settings/values.ts";
+import { cidr, flag, input, lowerCased, stringMatching, text } from "../../settings/values.ts";
 import { countSetting, firewallSetting } from "../cloud.ts";
 
 const CHARTS = "https://charts.hetzner.cloud";
 
 const word = (example: string): z.ZodType<string, string> =>
-  lowerCased(textLike(/^[a-z][a-z0-9-]*$/, `a name such as ${example}`));
-const id = input(textLike(/^[1-9]\d*$/, "a numeric id"));
+  lowerCased(stringMatching(/^[a-z][a-z0-9-]*$/, `a name such as ${example}`));
+const id = input(stringMatching(/^[1-9]\d*$/, "a numeric id"));
 
 export const serverSettings = {
   ...nodeSettings,
@@ -24,7 +24,7 @@ export const serverSettings = {
 export const controllerSchema = optionalChart("1.35.0", CHARTS);
 export const csiSchema = optionalChart("2.22.1", CHARTS);
 
-export const hetznerSchema = block({
+export const hetznerSchema = strictObject({
   /** Where the servers and the load balancer are, such as `fsn1`. */
   location: word("fsn1"),
   /** The location's network zone, needed only for a location that this release does not know. */

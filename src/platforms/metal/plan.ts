@@ -1,11 +1,11 @@
-import type { Fault } from "../../model/issues.ts";
+import type { ValidationIssue } from "../../model/issues.ts";
 import type { NodeSpec } from "../../model/machine.ts";
 import { planInstallDisk } from "../../settings/install-disk.ts";
 import type { TalosSettings } from "../../settings/talos.ts";
 import { GUEST_AGENT } from "../../talos/image.ts";
 import { mentions } from "../../talos/patches/mentions.ts";
 import { unique } from "../../util/data.ts";
-import { lanFaults, lanPatches, lanSite, sharesVip, staticAddressPatch } from "../lan.ts";
+import { lanIssues, lanPatches, lanSite, sharesVip, staticAddressPatch } from "../lan.ts";
 import type { Planner } from "../plan.ts";
 import { resolveNodes } from "../pools.ts";
 import { machineSettings, type MetalSettings } from "./settings.ts";
@@ -26,37 +26,37 @@ function agentWarnings(cluster: TalosSettings, nodes: PlannedMachine[]): string[
   ];
 }
 
-export const planMetal: Planner<MetalSettings, PlannedMachine> = ({ network, pools }, cluster, faults) => {
+export const planMetal: Planner<MetalSettings, PlannedMachine> = ({ network, pools }, cluster, issues) => {
   const site = network && lanSite("metal", network);
-  const nodes = resolveNodes("metal", pools, machineSettings, faults).map(({ spec, settings }): PlannedMachine => {
+  const nodes = resolveNodes("metal", pools, machineSettings, issues).map(({ spec, settings }): PlannedMachine => {
     const { address, maintenanceAddress, mac, overlay, secureBoot } = settings;
-    const fault = (key: string, message: string, absence = false): number =>
-      faults.push({ path: `${spec.path}.${key}`, message, absence } satisfies Fault);
+    const issue = (key: string, message: string, missing = false): number =>
+      issues.push({ path: `${spec.path}.${key}`, message, missing } satisfies ValidationIssue);
 
     // A node's own choice of disk or link overrides its pool's, also where the two use different keys.
     const own = pools[spec.pool]?.nodes[spec.name];
     const installDisk = own?.installDiskSelector ? own.installDisk : settings.installDisk;
     const installDiskSelector = own?.installDisk ? own.installDiskSelector : settings.installDiskSelector;
-    const disk = planInstallDisk({ installDisk, installDiskSelector }, spec.path, faults);
-    if (mac && own?.interface) fault("mac", `is ${mac}, and interface is set too. Keep one.`);
+    const disk = planInstallDisk({ installDisk, installDiskSelector }, spec.path, issues);
+    if (mac && own?.interface) issue("mac", `is ${mac}, and interface is set too. Keep one.`);
     if (secureBoot && overlay)
-      fault("secureBoot", "is true, but the Image Factory has no Secure Boot image with an overlay. Keep one.");
+      issue("secureBoot", "is true, but the Image Factory has no Secure Boot image with an overlay. Keep one.");
 
     const link = mac
       ? { deviceSelector: { hardwareAddr: mac } }
       : settings.interface && { interface: settings.interface };
     if (link && !network)
-      faults.push({
+      issues.push({
         path: "metal.network",
         message: "is missing. A static address needs its cidr and gateway.",
-        absence: true,
+        missing: true,
       });
     if (
       !link &&
       sharesVip(spec, network, cluster.vip) &&
       !mentions([...spec.patches, ...cluster.loadedPatches.controlplane], cluster.vip)
     ) {
-      fault(
+      issue(
         "interface",
         `is missing, so there is no link to put the vip ${cluster.vip} on. Set interface or mac, or add the VIP in a patch.`,
         true,
@@ -88,6 +88,6 @@ export const planMetal: Planner<MetalSettings, PlannedMachine> = ({ network, poo
       maintenanceAddress,
     };
   });
-  if (network) faults.push(...lanFaults("metal", network, nodes));
+  if (network) issues.push(...lanIssues("metal", network, nodes));
   return { nodes, site, warnings: agentWarnings(cluster, nodes) };
 };

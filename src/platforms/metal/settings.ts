@@ -1,12 +1,12 @@
 import type { z } from "zod";
-import { block } from "../../settings/check.ts";
+import { strictObject } from "../../settings/check.ts";
 import { diskSettings } from "../../settings/install-disk.ts";
 import { nodeSettings, poolsOf } from "../../settings/node.ts";
-import { address, flag, respelt, text, textLike } from "../../settings/values.ts";
+import { address, coerce, flag, stringMatching, text } from "../../settings/values.ts";
 import { lanSettings } from "../lan.ts";
 
-const mac = respelt(
-  textLike(/^([0-9a-f]{2}:){5}[0-9a-f]{2}$/, 'a MAC address in quotes, such as "02:00:00:00:00:01"'),
+const mac = coerce(
+  stringMatching(/^([0-9a-f]{2}:){5}[0-9a-f]{2}$/, 'a MAC address in quotes, such as "02:00:00:00:00:01"'),
   (value) => (typeof value === "string" ? value.toLowerCase().replaceAll("-", ":") : value),
 );
 
@@ -14,9 +14,9 @@ export const machineSettings = {
   ...nodeSettings,
   ...diskSettings,
   /** The interface that gets `address` as a static address. Without it or `mac`, DHCP or your patches set one. */
-  interface: textLike(/^[\w.-]{1,15}$/, "an interface name such as enp2s0").optional(),
+  interface: stringMatching(/^[\w.-]{1,15}$/, "an interface name such as enp2s0").optional(),
   /** The Image Factory overlay of a single-board computer. */
-  overlay: block({
+  overlay: strictObject({
     /** Such as `rpi_generic`. */
     name: text,
     /** Such as `siderolabs/sbc-raspberrypi`. */
@@ -26,9 +26,9 @@ export const machineSettings = {
   secureBoot: flag.default(false),
 };
 
-export const metalSchema = block({
+export const metalSchema = strictObject({
   /** The machines' network. Needed for static addresses and for a VIP. */
-  network: block(lanSettings).optional(),
+  network: strictObject(lanSettings).optional(),
   /** Groups of like nodes, keyed by name. */
   pools: poolsOf(
     machineSettings,

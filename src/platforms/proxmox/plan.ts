@@ -1,9 +1,9 @@
-import type { Fault } from "../../model/issues.ts";
+import type { ValidationIssue } from "../../model/issues.ts";
 import type { NodeSpec } from "../../model/machine.ts";
 import { digest } from "../../protocol/digest.ts";
 import { extensionsOf, GUEST_AGENT } from "../../talos/image.ts";
 import { groupBy, unique } from "../../util/data.ts";
-import { lanFaults, lanPatches, lanSite, staticAddressPatch } from "../lan.ts";
+import { lanIssues, lanPatches, lanSite, staticAddressPatch } from "../lan.ts";
 import type { Planner } from "../plan.ts";
 import { resolveNodes } from "../pools.ts";
 import { storageClassOf, topologyLabels } from "./charts.ts";
@@ -35,7 +35,7 @@ export interface PlannedVm {
 /** A slot that follows from the name alone, so that adding or removing a disk never moves another. */
 const slotFor = (name: string): number => 1 + (parseInt(digest(name, 8), 16) % 30);
 
-function clashes(vms: PlannedVm[]): Fault[] {
+function clashes(vms: PlannedVm[]): ValidationIssue[] {
   const ids = groupBy(
     vms.filter(({ vmId }) => vmId),
     ({ vmId }) => vmId,
@@ -57,16 +57,16 @@ function clashes(vms: PlannedVm[]): Fault[] {
   return [...sameId, ...sameSlot];
 }
 
-export const planProxmox: Planner<ProxmoxSettings, PlannedVm> = (proxmox, cluster, faults) => {
+export const planProxmox: Planner<ProxmoxSettings, PlannedVm> = (proxmox, cluster, issues) => {
   const { network } = proxmox;
   const site = lanSite("proxmox", network);
-  const nodes = resolveNodes("proxmox", proxmox.pools, vmSettings, faults).map(({ spec, settings }): PlannedVm => {
+  const nodes = resolveNodes("proxmox", proxmox.pools, vmSettings, issues).map(({ spec, settings }): PlannedVm => {
     const { address, host = "", vmId, cores, cpuType, memoryGb, datastore = proxmox.datastore } = settings;
     if (!host)
-      faults.push({
+      issues.push({
         path: `${spec.path}.host`,
         message: "is missing. Name the Proxmox host, on the node or its pool.",
-        absence: true,
+        missing: true,
       });
     const dataDisks = Object.entries(settings.dataDisks).map(([name, disk]): Disk => ({
       slot: disk.slot ?? slotFor(name),
@@ -82,7 +82,7 @@ export const planProxmox: Planner<ProxmoxSettings, PlannedVm> = (proxmox, cluste
     for (const [key, value] of Object.entries(topology).filter(
       ([key, value]) => (spec.labels[key] ?? value) !== value,
     )) {
-      faults.push({
+      issues.push({
         path: `${spec.path}.labels`,
         message: `sets ${key} to ${spec.labels[key]}, but the CSI driver needs ${value}. Remove it.`,
       });
@@ -113,6 +113,6 @@ export const planProxmox: Planner<ProxmoxSettings, PlannedVm> = (proxmox, cluste
       tags: unique(["talos", cluster.clusterName, ...settings.tags]).sort(),
     };
   });
-  faults.push(...clashes(nodes), ...lanFaults("proxmox", network, nodes));
+  issues.push(...clashes(nodes), ...lanIssues("proxmox", network, nodes));
   return { nodes, site, storageClasses: proxmox.csi?.datastores.map(storageClassOf) };
 };

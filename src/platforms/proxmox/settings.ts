@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { chartSettings } from "../../addons/chart.ts";
-import { block } from "../../settings/check.ts";
+import { strictObject } from "../../settings/check.ts";
 import { nodeSettings, poolsOf } from "../../settings/node.ts";
 import {
   address,
@@ -11,16 +11,16 @@ import {
   listOf,
   lowerCased,
   mapOf,
+  stringMatching,
   text,
-  textLike,
   url,
 } from "../../settings/values.ts";
 import { lanSettings } from "../lan.ts";
 
 /** How Proxmox names hosts, datastores, bridges and mappings. */
-const identifier = textLike(/^[A-Za-z0-9][\w.-]*$/, "a Proxmox name: letters, digits and -_.");
+const identifier = stringMatching(/^[A-Za-z0-9][\w.-]*$/, "a Proxmox name: letters, digits and -_.");
 
-const tag = lowerCased(textLike(/^[a-z0-9_][a-z0-9_+.-]*$/, "a tag of letters, digits and -_+."));
+const tag = lowerCased(stringMatching(/^[a-z0-9_][a-z0-9_+.-]*$/, "a tag of letters, digits and -_+."));
 
 export const vmSettings = {
   ...nodeSettings,
@@ -38,8 +38,8 @@ export const vmSettings = {
   datastore: identifier.optional(),
   /** Blank disks, keyed by a name that becomes the disk's serial number. Proxmox keeps a removed one as unused. */
   dataDisks: mapOf(
-    textLike(/^[a-z0-9][a-z0-9-]{0,19}$/, "a name of at most 20 lower-case letters, digits and hyphens"),
-    block({
+    stringMatching(/^[a-z0-9][a-z0-9-]{0,19}$/, "a name of at most 20 lower-case letters, digits and hyphens"),
+    strictObject({
       /** The disk's size in GiB. It can grow. */
       sizeGb: integer(1),
       /** By default the VM's datastore. */
@@ -54,7 +54,7 @@ export const vmSettings = {
   tags: listOf(tag).default([]),
 };
 
-export const csiSchema = block({
+export const csiSchema = strictObject({
   ...chartSettings("0.5.9", "oci://ghcr.io/sergelogvinov/charts"),
   /** A Proxmox API token for the driver, as `user@realm!name=secret`. */
   apiToken: input(text),
@@ -62,7 +62,7 @@ export const csiSchema = block({
   datastores: listOf(identifier).refine((list) => list.length > 0, "a list of at least one datastore"),
 });
 
-export const proxmoxSchema = block({
+export const proxmoxSchema = strictObject({
   /** The Proxmox API's URL; by default `PROXMOX_VE_ENDPOINT`. */
   endpoint: input(url).optional(),
   /** An API token, `user@realm!name=secret`; by default `PROXMOX_VE_API_TOKEN`. */
@@ -74,7 +74,7 @@ export const proxmoxSchema = block({
   /** The datastore that each host downloads Talos to. It must allow the content type `import`. */
   imageDatastore: identifier.default("local"),
   /** The VMs' network. All but `nameservers` is fixed at a node's creation. */
-  network: block({
+  network: strictObject({
     ...lanSettings,
     /** The bridge that the VMs attach to. */
     bridge: identifier.default("vmbr0"),
@@ -85,7 +85,7 @@ export const proxmoxSchema = block({
    * Delivers each first config as a cloud-init snippet, so that no VM waits unclaimed in maintenance mode. It needs SSH
    * to the hosts, and leaves the cluster's keys on them. Fixed at a node's creation.
    */
-  snippets: block({
+  snippets: strictObject({
     /** A datastore that allows the content type `snippets`. */
     datastore: identifier.default("local"),
     /** A user of the hosts' operating system. */

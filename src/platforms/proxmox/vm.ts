@@ -1,7 +1,7 @@
 /** A planned VM as the Proxmox provider's arguments, and what of them may never change. */
 import type { types, VmLegacyArgs } from "@muhlba91/pulumi-proxmoxve";
 import type { Input } from "@pulumi/pulumi";
-import { changedValues, type Fault, NODE_REMEDY } from "../../model/issues.ts";
+import { changedValues, NODE_REMEDY, type ValidationIssue } from "../../model/issues.ts";
 import type { Data } from "../../util/data.ts";
 import { withPrefix } from "../lan.ts";
 import type { Disk, PlannedVm } from "./plan.ts";
@@ -96,7 +96,11 @@ const sizes = (disks: { serial?: string; size?: number }[]): Data =>
 const NETWORK_KEYS = ["gateway", "bridge", "vlan"];
 
 /** Compares a VM as it exists with its settings. */
-export function vmFaults(vm: PlannedVm, { network, snippets, csi }: ProxmoxSettings, created: CreatedVm): Fault[] {
+export function vmIssues(
+  vm: PlannedVm,
+  { network, snippets, csi }: ProxmoxSettings,
+  created: CreatedVm,
+): ValidationIssue[] {
   const [device] = created.networkDevices ?? [];
   const ipv4 = created.initialization?.ipConfigs?.[0]?.ipv4;
   const was = {

@@ -1,11 +1,11 @@
 /** A platform starts and ends a group's members by itself, so they are found when a run begins. */
 import { GROUP_LABEL } from "../../model/labels.ts";
-import type { Target, WantedGroup, WantedNode } from "../../protocol/payloads.ts";
+import type { DesiredGroup, DesiredNode, Target } from "../../protocol/payloads.ts";
 import type { Session } from "../context.ts";
 import { isControlPlane, type KubeNode } from "../state.ts";
 import { identify, inParallel } from "./observe.ts";
 
-function asNode({ template }: WantedGroup, target: Target): WantedNode {
+function asNode({ template }: DesiredGroup, target: Target): DesiredNode {
   return { ...template, ...target, firstContact: target.dial, machineId: target.name };
 }
 
@@ -14,8 +14,8 @@ async function gatewayOf({ input, talos }: Session, nodes: KubeNode[]): Promise<
   const recorded = nodes.flatMap(({ name, role, ready, record }) =>
     record && ready ? [{ ...record, name, role }] : [],
   );
-  for (const candidate of [...input.nodes, ...recorded].filter(isControlPlane)) {
-    if ((await identify(talos, candidate)).kind === "ours") return candidate.dial;
+  for (const sample of [...input.nodes, ...recorded].filter(isControlPlane)) {
+    if ((await identify(talos, sample)).kind === "ours") return sample.dial;
   }
   return undefined;
 }
@@ -27,7 +27,7 @@ export async function withGroupMembers(session: Session): Promise<Session> {
   const nodes = await kube.nodes().catch((): KubeNode[] => []);
   const gateway = await gatewayOf(session, nodes);
 
-  const membersOf = async (group: WantedGroup): Promise<WantedNode[]> => {
+  const membersOf = async (group: DesiredGroup): Promise<DesiredNode[]> => {
     const listed = group.members ?? [];
     const unlisted = nodes.filter(
       (node) => node.labels[GROUP_LABEL] === group.template.pool && !listed.some(({ name }) => name === node.name),

@@ -1,6 +1,6 @@
 /** What happens to a machine before the Talos provider sends its first config. */
 import { minor } from "../../model/versions.ts";
-import type { Delivery, WantedNode } from "../../protocol/payloads.ts";
+import type { Delivery, DesiredNode } from "../../protocol/payloads.ts";
 import { patchConfig, ToolError } from "../../util/exec.ts";
 import { type Session, wantedConfig } from "../context.ts";
 import { foreignMachine } from "../plan/identity.ts";
@@ -11,7 +11,7 @@ import { identify, inParallel, maintenanceTarget } from "./observe.ts";
 const BOOT_MINUTES = 3;
 
 /** It is the Talos that a machine has booted that reads its first config, and only it knows the machine's disks. */
-async function rejection(session: Session, node: WantedNode): Promise<string | undefined> {
+async function rejection(session: Session, node: DesiredNode): Promise<string | undefined> {
   const { talos, input } = session;
   const version = await talos.versionInMaintenance(node.firstContact);
   const remedy = "Rebuild it with `pulumi up --replace`, or leave it out of the stack for one `up`.";
@@ -33,7 +33,7 @@ async function rejection(session: Session, node: WantedNode): Promise<string | u
   }
 }
 
-async function checkNewcomer(session: Session, node: WantedNode, unfinished: boolean): Promise<string | undefined> {
+async function checkNewcomer(session: Session, node: DesiredNode, unfinished: boolean): Promise<string | undefined> {
   const { talos } = session;
   const { name, firstContact } = node;
   let problem: string | undefined;
@@ -64,7 +64,7 @@ async function checkNewcomer(session: Session, node: WantedNode, unfinished: boo
  * Why some of these machines cannot take their first config. The provider would try for ten minutes, and say little.
  * `unfinished` means that an earlier `up` may have sent configs, and ended before the bootstrap.
  */
-export async function newcomerRefusals(session: Session, nodes: WantedNode[], unfinished: boolean): Promise<string[]> {
+export async function newcomerRefusals(session: Session, nodes: DesiredNode[], unfinished: boolean): Promise<string[]> {
   const waiting = nodes.filter(({ arrival }) => arrival !== "user-data");
   const reasons = await inParallel.map(waiting, (node) => checkNewcomer(session, node, unfinished));
   return reasons.filter((reason) => reason !== undefined);

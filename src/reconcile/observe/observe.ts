@@ -2,12 +2,28 @@
 import pLimit from "p-limit";
 import type { Talosctl } from "../../clients/talosctl.ts";
 import { CLUSTER_LABEL, GROUP_LABEL } from "../../model/labels.ts";
-import type { Target, WantedNode } from "../../protocol/payloads.ts";
-import { configChange, imageVersion, lacksExtensionConfig, parseConfig, textAt, usesImageKernelArgs } from "../../talos/config-change.ts";
+import type { DesiredNode, Target } from "../../protocol/payloads.ts";
+import {
+  configChange,
+  imageVersion,
+  lacksExtensionConfig,
+  parseConfig,
+  textAt,
+  usesImageKernelArgs,
+} from "../../talos/config-change.ts";
 import { byName, valueAt } from "../../util/data.ts";
 import { ToolError } from "../../util/exec.ts";
 import { type Session, wantedConfig } from "../context.ts";
-import { answers, type Contact, isControlPlane, isKnown, type KubeNode, type Live, type LiveNode, type Member } from "../state.ts";
+import {
+  answers,
+  type Contact,
+  isControlPlane,
+  isKnown,
+  type KubeNode,
+  type Live,
+  type LiveNode,
+  type Member,
+} from "../state.ts";
 import { explaining, pause } from "../wait.ts";
 import { healthOf } from "./health.ts";
 
@@ -39,7 +55,7 @@ export async function identify(talos: Talosctl, target: Target): Promise<Identit
   return isStranger(second) ? { kind: "foreign" } : second;
 }
 
-export const maintenanceTarget = ({ name, firstContact }: Pick<WantedNode, "name" | "firstContact">): Target => ({
+export const maintenanceTarget = ({ name, firstContact }: Pick<DesiredNode, "name" | "firstContact">): Target => ({
   name,
   address: firstContact,
   dial: firstContact,

@@ -1,11 +1,11 @@
 /** Hardware that a platform has recorded, and that reaches a machine only when someone stops and starts it. */
 import { RESTART_ANNOTATION } from "../../protocol/annotations.ts";
-import type { WantedNode } from "../../protocol/payloads.ts";
+import type { DesiredNode } from "../../protocol/payloads.ts";
 import type { Session } from "../context.ts";
 import { answers, type KubeNode, type LiveNode } from "../state.ts";
 import type { Step } from "./steps.ts";
 
-export function hardwareNotice(node: KubeNode, wanted: WantedNode): string | undefined {
+export function hardwareNotice(node: KubeNode, wanted: DesiredNode): string | undefined {
   const { record } = node;
   if (!wanted.hardware || !record?.hardware || record.hardware === wanted.hardware.summary) return undefined;
   if (wanted.machineId && record.machineId !== wanted.machineId) return undefined;

@@ -1,13 +1,18 @@
 /** Brings a Node's labels, taints and record in line with its settings. */
 import { isDeepStrictEqual } from "node:util";
 import { taintId } from "../../model/labels.ts";
-import { type NodeRecord, RECORD_ANNOTATION, RESTART_ANNOTATION, REVISION_ANNOTATION } from "../../protocol/annotations.ts";
-import type { WantedNode } from "../../protocol/payloads.ts";
+import {
+  type NodeRecord,
+  RECORD_ANNOTATION,
+  RESTART_ANNOTATION,
+  REVISION_ANNOTATION,
+} from "../../protocol/annotations.ts";
+import type { DesiredNode } from "../../protocol/payloads.ts";
 import type { Data } from "../../util/data.ts";
 import type { KubeNode } from "../state.ts";
 
 type Marks = Pick<
-  WantedNode,
+  DesiredNode,
   "machineId" | "address" | "dial" | "maxUnavailable" | "fixed" | "hardware" | "labels" | "taints"
 >;
 

@@ -1,7 +1,7 @@
 /** What a joining machine needs to know, asked of the cluster itself. None of it is secret. */
 import type { Kubectl } from "../../clients/kubectl.ts";
 import { minor } from "../../model/versions.ts";
-import type { Facts, PrepareInput } from "../../protocol/ubuntu.ts";
+import type { JoinFacts, PrepareInput } from "../../protocol/ubuntu.ts";
 import { Stop } from "../../reconcile/wait.ts";
 import { imageVersion } from "../../talos/config-change.ts";
 import { valueAt } from "../../util/data.ts";
@@ -30,7 +30,7 @@ async function learnApiServers(kube: Kubectl): Promise<string[]> {
 }
 
 /** Without CoreDNS's Service, its address is the tenth of the range whose first is the API's. */
-async function learnDns(kube: Kubectl): Promise<Pick<Facts, "clusterDns" | "clusterDomain">> {
+async function learnDns(kube: Kubectl): Promise<Pick<JoinFacts, "clusterDns" | "clusterDomain">> {
   const clusterDns =
     (await textOf(kube, ["service", "kube-system", "kube-dns"], "spec", "clusterIP")) ??
     nthAddress((await textOf(kube, ["service", "default", "kubernetes"], "spec", "clusterIP")) ?? "10.96.0.1", 9);
@@ -41,7 +41,7 @@ async function learnDns(kube: Kubectl): Promise<Pick<Facts, "clusterDns" | "clus
   };
 }
 
-export async function learn(kube: Kubectl, input: PrepareInput): Promise<Omit<Facts, "token" | "run">> {
+export async function learn(kube: Kubectl, input: PrepareInput): Promise<Omit<JoinFacts, "token" | "run">> {
   const apiVersion = imageVersion(`:${await kube.serverVersion()}`);
   const { kubernetesVersion = apiVersion } = input;
   if (minor(kubernetesVersion) > minor(apiVersion)) {

@@ -1,6 +1,6 @@
 /** Gets a machine ready for its join or its upgrade, and prints what that needs to know. */
 import { randomInt, randomUUID } from "node:crypto";
-import type { Facts, PrepareInput } from "../../protocol/ubuntu.ts";
+import type { JoinFacts, PrepareInput } from "../../protocol/ubuntu.ts";
 import { drainNode } from "../../reconcile/execute/drain.ts";
 import { explaining, report, Stop, waitUntil } from "../../reconcile/wait.ts";
 import { checkFlannelPlugin } from "./flannel.ts";
@@ -22,7 +22,7 @@ async function reboot({ ssh, input }: UbuntuSession): Promise<void> {
   );
 }
 
-async function gather(session: UbuntuSession<PrepareInput>): Promise<Facts> {
+async function gather(session: UbuntuSession<PrepareInput>): Promise<JoinFacts> {
   const { kube, ssh, input } = session;
   await waitUntil("the Kubernetes API", Math.min(3, input.timeouts.nodeMinutes), () => kube.checkReady());
   const known = await learn(kube, input);

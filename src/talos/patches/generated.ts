@@ -1,7 +1,16 @@
 /** The patches that this project applies before any of the user's. */
-import { CLUSTER_LABEL, foreignProviderId, gpuLabels, GROUP_LABEL, kubeletMaySet, parseTaints, PLATFORM_LABEL, POOL_LABEL } from "../../model/labels.ts";
+import {
+  CLUSTER_LABEL,
+  foreignProviderId,
+  gpuLabels,
+  GROUP_LABEL,
+  kubeletMaySet,
+  parseTaints,
+  PLATFORM_LABEL,
+  POOL_LABEL,
+} from "../../model/labels.ts";
 import type { NodeSpec, Role } from "../../model/machine.ts";
-import { type Fabric, planFabric } from "../../model/node-network.ts";
+import { type NodeNetwork, planNodeNetwork } from "../../model/node-network.ts";
 import { minor } from "../../model/versions.ts";
 import { RESET_ANNOTATION } from "../../protocol/annotations.ts";
 import { DEFAULTS, type Defaults } from "../../protocol/defaults.ts";
@@ -12,23 +21,23 @@ import { type Data, unique } from "../../util/data.ts";
 const assetPatch = (name: string): string => asset(`patches/${name}.yaml`);
 
 /** What the base configs take from the cluster as a whole. */
-export interface Surroundings {
+export interface ClusterFacts {
   hasWorkers: boolean;
-  fabric: Fabric;
+  fabric: NodeNetwork;
   /** Every name and address under which the control planes are reached together. */
   certSans: string[];
   /** Flannel uses the link that leads to this address, and otherwise that of the default route. */
   flannelTarget?: string;
 }
 
-export const surroundingsOf = (
+export const clusterFactsOf = (
   settings: TalosSettings,
   nodes: NodeSpec[],
   certSans: string[],
   { flannelLink }: Defaults = DEFAULTS,
-): Surroundings => ({
+): ClusterFacts => ({
   hasWorkers: nodes.some(({ role }) => role === "worker"),
-  fabric: planFabric(settings, nodes),
+  fabric: planNodeNetwork(settings, nodes),
   certSans,
   flannelTarget: flannelLink ? nodes.find(({ site }) => site?.privateGateway)?.site?.privateGateway : undefined,
 });
@@ -39,7 +48,7 @@ const flannelPatch = (target: string): Data => ({
 });
 
 /** Peers must not try each other at an address that moves, or that only exists inside the tunnel. */
-function kubeSpanPatch({ podCidrs, serviceCidrs, vip }: TalosSettings, { mtu }: Fabric): Data {
+function kubeSpanPatch({ podCidrs, serviceCidrs, vip }: TalosSettings, { mtu }: NodeNetwork): Data {
   const endpoints = [
     "0.0.0.0/0",
     ...[...podCidrs, ...serviceCidrs, ...(vip ? [`${vip}/32`] : [])].map((range) => `!${range}`),
@@ -51,7 +60,7 @@ function kubeSpanPatch({ podCidrs, serviceCidrs, vip }: TalosSettings, { mtu }: 
 export function rolePatches(
   settings: TalosSettings,
   role: Role,
-  { hasWorkers, fabric, certSans, flannelTarget }: Surroundings,
+  { hasWorkers, fabric, certSans, flannelTarget }: ClusterFacts,
 ): string[] {
   const { podCidrs, serviceCidrs, dnsDomain, cni, scheduleOnControlPlanes = !hasWorkers } = settings;
   const controlPlane = role === "controlplane";

@@ -2,12 +2,12 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import * as pulumi from "@pulumi/pulumi";
 import { type Document, isScalar, LineCounter, parseAllDocuments, visit } from "yaml";
-import type { Fault } from "../../model/issues.ts";
+import type { ValidationIssue } from "../../model/issues.ts";
 import type { LoadedPatch } from "../../model/machine.ts";
-import { refuseIfAny } from "../../pulumi/abort.ts";
+import { abortDeployment } from "../../pulumi/abort.ts";
 import { isLazy } from "../../settings/values.ts";
 import { isData } from "../../util/data.ts";
-import { trespasses } from "./reserved.ts";
+import { reservedFieldErrors } from "./reserved.ts";
 
 const MAX_BYTES = 1_000_000;
 const TOO_LARGE = "is over 1 MB. Move large manifests into a Helm chart or cluster.extraManifests.";
@@ -101,7 +101,7 @@ function split(source: string): { text: string; content: unknown }[] {
   });
 }
 
-function documentsOf(patch: unknown, path: string, faults: Fault[]): string[] {
+function documentsOf(patch: unknown, path: string, issues: ValidationIssue[]): string[] {
   try {
     const documents = split(sourceOf(patch)).filter(({ content }) => content !== null);
     for (const { content } of documents) {
@@ -112,12 +112,12 @@ function documentsOf(patch: unknown, path: string, faults: Fault[]): string[] {
       }
       if (!isData(content))
         throw new BadPatch("is not a map. Write a strategic merge patch, such as {machine: {...}}.");
-      faults.push(...trespasses(content).map((message) => ({ path, message })));
+      issues.push(...reservedFieldErrors(content).map((message) => ({ path, message })));
     }
     return documents.filter(({ content }) => Object.keys(content as object).length > 0).map(({ text }) => text);
   } catch (error) {
     if (!(error instanceof BadPatch)) throw error;
-    faults.push({ path, message: error.message });
+    issues.push({ path, message: error.message });
     return [];
   }
 }
@@ -126,14 +126,14 @@ const holdsLazy = (value: unknown): boolean =>
   isLazy(value) || ((isData(value) || Array.isArray(value)) && Object.values(value).some(holdsLazy));
 
 /** Adds to `faults` at once, except for a patch that holds an Output, which is checked when that resolves. */
-export function loadPatches(patches: unknown[], listPath: string, faults: Fault[]): LoadedPatch[] {
+export function loadPatches(patches: unknown[], listPath: string, issues: ValidationIssue[]): LoadedPatch[] {
   return patches.map((patch, index) => {
     const path = `${listPath}[${index}]`;
-    if (!holdsLazy(patch)) return { path, documents: documentsOf(patch, path, faults) };
+    if (!holdsLazy(patch)) return { path, documents: documentsOf(patch, path, issues) };
     const documents = pulumi.output(patch as object).apply(async (resolved) => {
-      const late: Fault[] = [];
+      const late: ValidationIssue[] = [];
       const texts = documentsOf(resolved, path, late);
-      await refuseIfAny(late);
+      await abortDeployment(late);
       return texts;
     });
     return { path, documents };

@@ -4,7 +4,7 @@ const SECRETS = "The cluster's secrets are generated once and kept in the stack.
 const use = (key: string): string => `Use the setting ${key}.`;
 
 /** The parts of a machine config that settings decide. A patch to one would go round the checks on that setting. */
-const OWNED: Record<string, string> = {
+const RESERVED: Record<string, string> = {
   "cluster.clusterName": use("clusterName"),
   "cluster.controlPlane.endpoint": use("endpoint"),
   "cluster.controlPlane.localAPIServerPort": "The API stays on port 6443; a port in the setting endpoint can front it.",
@@ -49,11 +49,11 @@ function touches(document: Data, path: string): boolean {
 }
 
 /** What one document of a patch must not do, each with its remedy. */
-export function trespasses(document: Data): string[] {
-  if (document.kind === "HostnameConfig") return [`has a HostnameConfig. ${OWNED["machine.network.hostname"]}`];
+export function reservedFieldErrors(document: Data): string[] {
+  if (document.kind === "HostnameConfig") return [`has a HostnameConfig. ${RESERVED["machine.network.hostname"]}`];
   if (document.kind === "KubeSpanConfig") return [`has a KubeSpanConfig. ${use("kubeSpan")}`];
   if (document.kind !== undefined) return [];
-  const owned = Object.entries(OWNED).filter(([path]) => touches(document, path));
+  const owned = Object.entries(RESERVED).filter(([path]) => touches(document, path));
   const prism = Object.entries(KUBE_PRISM).filter(
     ([path, value]) => touches(document, path) && valueAt(document, path.split(".")) !== value,
   );

@@ -1,15 +1,15 @@
 /** Picks the configs that are worth validating: one for each set of nodes that differ in name and address alone. */
 import * as pulumi from "@pulumi/pulumi";
-import type { Fault } from "../../model/issues.ts";
+import type { ValidationIssue } from "../../model/issues.ts";
 import type { LoadedPatch, NodeSpec } from "../../model/machine.ts";
 import { possibleContracts } from "../../model/versions.ts";
-import { refuseIfAny } from "../../pulumi/abort.ts";
+import { abortDeployment } from "../../pulumi/abort.ts";
 import type { TalosSettings } from "../../settings/talos.ts";
 import { groupBy } from "../../util/data.ts";
 import { isOnPath } from "../../util/exec.ts";
 import { installerImage } from "../image.ts";
-import { nodePatches, rolePatches, surroundingsOf } from "./generated.ts";
-import { type Candidate, throwAwaySecrets, validateConfigs } from "./validate.ts";
+import { clusterFactsOf, nodePatches, rolePatches } from "./generated.ts";
+import { type Sample, throwAwaySecrets, validateConfigs } from "./validate.ts";
 
 export const userPatches = (settings: TalosSettings, node: NodeSpec): LoadedPatch[] => [
   ...settings.loadedPatches[node.role],
@@ -32,24 +32,24 @@ function shapeOf(node: NodeSpec): string {
   ]);
 }
 
-type Faults = (contract: string) => Promise<Fault[]>;
+type Issues = (contract: string) => Promise<ValidationIssue[]>;
 
-function validator(settings: TalosSettings, nodes: NodeSpec[]): pulumi.Output<Faults> {
+function validator(settings: TalosSettings, nodes: NodeSpec[]): pulumi.Output<Issues> {
   // talosctl makes them while the program declares its resources. A failure shows where they are used.
   throwAwaySecrets().catch(() => undefined);
   const samples = [...groupBy(nodes, shapeOf).values()].flatMap((alike) => alike.slice(0, 1));
   const patches = samples.map((node) =>
     userPatches(settings, node).map(({ path, documents }) => ({ path, documents, secret: !Array.isArray(documents) })),
   );
-  return pulumi.output(patches).apply((resolved): Faults => (contract) => {
-    const candidates = samples.map((node, at): Candidate => ({
+  return pulumi.output(patches).apply((resolved): Issues => (contract) => {
+    const candidates = samples.map((node, at): Sample => ({
       node: node.path,
       role: node.role,
       mode: node.imagePlatform ? "cloud" : "metal",
       contract,
       userDataLimit: node.userDataLimit,
-      productPatches: [
-        ...rolePatches(settings, node.role, surroundingsOf(settings, nodes, [])),
+      generatedPatches: [
+        ...rolePatches(settings, node.role, clusterFactsOf(settings, nodes, [])),
         ...nodePatches(node, settings.clusterName, contract, installerImage(node, "schematic", settings.talosVersion)),
       ],
       userPatches: resolved[at] ?? [],
@@ -66,17 +66,17 @@ export function validUnder(
 ): pulumi.Output<void> {
   return pulumi
     .all([validator(settings, nodes), contract])
-    .apply(async ([faults, known]) => refuseIfAny(await faults(known)));
+    .apply(async ([issues, known]) => abortDeployment(await issues(known)));
 }
 
 /** The contract is known only once the stack has a resource, so this refuses just what no contract would take. */
 export function validUnderAnyContract(settings: TalosSettings, nodes: NodeSpec[]): pulumi.Output<void> {
-  return validator(settings, nodes).apply(async (faults) => {
-    const verdicts: Fault[][] = [];
+  return validator(settings, nodes).apply(async (issues) => {
+    const verdicts: ValidationIssue[][] = [];
     for (const contract of possibleContracts(settings.talosVersion)) {
-      verdicts.push(await faults(contract));
+      verdicts.push(await issues(contract));
       if (verdicts.at(-1)?.length === 0) return;
     }
-    await refuseIfAny(verdicts[0] ?? []);
+    await abortDeployment(verdicts[0] ?? []);
   });
 }

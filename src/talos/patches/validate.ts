@@ -1,20 +1,20 @@
 /** Has talosctl render and validate configs. Throw-away secrets let it run before the cluster has any. */
 import pLimit from "p-limit";
 import { parse } from "yaml";
-import type { Fault } from "../../model/issues.ts";
+import type { ValidationIssue } from "../../model/issues.ts";
 import type { Role } from "../../model/machine.ts";
 import { cached, isData } from "../../util/data.ts";
 import { PrivateFolder, runTool, ToolError } from "../../util/exec.ts";
-import { pack, sizeFaults } from "../user-data.ts";
+import { pack, sizeIssues } from "../user-data.ts";
 
 /** One node's config, as the patches that make it. */
-export interface Candidate {
+export interface Sample {
   node: string;
   role: Role;
   mode: "metal" | "cloud";
   contract: string;
   userDataLimit?: number;
-  productPatches: string[];
+  generatedPatches: string[];
   userPatches: { path: string; documents: string[]; secret: boolean }[];
 }
 
@@ -28,20 +28,20 @@ export const throwAwaySecrets = (): Promise<string> =>
   (secrets ??= runTool("talosctl", ["gen", "secrets", "--talos-version", "v1.6", "--output-file", "-"]));
 
 /** The config, or what talosctl has against it. */
-async function render(folder: PrivateFolder, candidate: Candidate, patchCount: number): Promise<ToolError | string> {
+async function render(folder: PrivateFolder, sample: Sample, patchCount: number): Promise<ToolError | string> {
   const patches = [
-    ...candidate.productPatches,
-    ...candidate.userPatches.slice(0, patchCount).flatMap((patch) => patch.documents),
+    ...sample.generatedPatches,
+    ...sample.userPatches.slice(0, patchCount).flatMap((patch) => patch.documents),
   ];
-  const patchFlag = candidate.role === "worker" ? "--config-patch-worker" : "--config-patch-control-plane";
+  const patchFlag = sample.role === "worker" ? "--config-patch-worker" : "--config-patch-control-plane";
   const flags = [
-    ...["--with-secrets", folder.write(await throwAwaySecrets()), "--talos-version", candidate.contract],
-    ...["--output-types", candidate.role, "--output", "-", "--with-docs=false", "--with-examples=false"],
+    ...["--with-secrets", folder.write(await throwAwaySecrets()), "--talos-version", sample.contract],
+    ...["--output-types", sample.role, "--output", "-", "--with-docs=false", "--with-examples=false"],
     ...patches.flatMap((patch) => [patchFlag, `@${folder.write(patch)}`]),
   ];
   try {
     const config = await runTool("talosctl", ["gen", "config", "check", "https://192.0.2.1:6443", ...flags]);
-    await runTool("talosctl", ["validate", "--config", folder.write(config), "--mode", candidate.mode]);
+    await runTool("talosctl", ["validate", "--config", folder.write(config), "--mode", sample.mode]);
     return config;
   } catch (error) {
     if (error instanceof ToolError) return error;
@@ -73,24 +73,24 @@ function reasonFor(error: ToolError, secretDocuments: string[]): string {
     .message;
 }
 
-async function faultsOf(folder: PrivateFolder, candidate: Candidate): Promise<Fault[]> {
-  let count = candidate.userPatches.length;
-  const whole = await render(folder, candidate, count);
+async function issuesOf(folder: PrivateFolder, sample: Sample): Promise<ValidationIssue[]> {
+  let count = sample.userPatches.length;
+  const whole = await render(folder, sample, count);
   if (typeof whole === "string") {
-    const bytes = pack(whole).length + (candidate.role === "controlplane" ? RSA_KEY_BYTES : 0);
-    return sizeFaults(candidate.node, bytes, candidate.userDataLimit);
+    const bytes = pack(whole).length + (sample.role === "controlplane" ? RSA_KEY_BYTES : 0);
+    return sizeIssues(sample.node, bytes, sample.userDataLimit);
   }
   let error = whole;
   // The patch to blame is the last one without which the config is valid.
   while (count > 0) {
-    const earlier = await render(folder, candidate, count - 1);
+    const earlier = await render(folder, sample, count - 1);
     if (typeof earlier === "string") break;
     error = earlier;
     count--;
   }
-  const secretDocuments = candidate.userPatches.flatMap((patch) => (patch.secret ? patch.documents : []));
+  const secretDocuments = sample.userPatches.flatMap((patch) => (patch.secret ? patch.documents : []));
   const reason = reasonFor(error, secretDocuments);
-  const path = candidate.userPatches[count - 1]?.path ?? candidate.node;
+  const path = sample.userPatches[count - 1]?.path ?? sample.node;
   return [
     {
       path,
@@ -99,10 +99,10 @@ async function faultsOf(folder: PrivateFolder, candidate: Candidate): Promise<Fa
   ];
 }
 
-const verdicts = new Map<string, Promise<Fault[]>>();
+const verdicts = new Map<string, Promise<ValidationIssue[]>>();
 
-export async function validateConfigs(candidates: Candidate[]): Promise<Fault[]> {
-  const verdictOn = (candidate: Candidate): Promise<Fault[]> =>
-    cached(verdicts, JSON.stringify(candidate), () => PrivateFolder.during((folder) => faultsOf(folder, candidate)));
+export async function validateConfigs(candidates: Sample[]): Promise<ValidationIssue[]> {
+  const verdictOn = (sample: Sample): Promise<ValidationIssue[]> =>
+    cached(verdicts, JSON.stringify(sample), () => PrivateFolder.during((folder) => issuesOf(folder, sample)));
   return (await pLimit(4).map(candidates, verdictOn)).flat();
 }
