@@ -1,8 +1,9 @@
 /** Frees a Helm release that a killed `up` has left pending, which Helm would otherwise refuse for good. */
 import * as pulumi from "@pulumi/pulumi";
-import { Kubectl } from "../../src/clients/kubectl.ts";
+import { kubectl } from "../../src/clients/kubectl.ts";
 import { hasResourceHooks } from "../../src/pulumi/engine.ts";
-import { PrivateFolder, ToolError } from "../../src/util/exec.ts";
+import { ToolError } from "../../src/util/errors.ts";
+import { PrivateFolder } from "../../src/util/private-folder.ts";
 
 /** A provider's inputs are its outputs too, though its class does not declare them. */
 type Connection = Partial<Record<"kubeconfig" | "context" | "cluster", pulumi.Output<string | undefined>>>;
@@ -34,7 +35,7 @@ export function freeIfPending(
     if (!kubeconfig) return;
     try {
       const deleted = await PrivateFolder.during((folder) =>
-        new Kubectl({ kubeconfig }, folder).deleteSecrets(namespace, selector),
+        kubectl({ kubeconfig }, folder).deleteSecrets(namespace, selector),
       );
       if (deleted.length > 0)
         await pulumi.log.info(`${release}: deleted ${deleted.join(", ")}, a revision that Helm never finished`);

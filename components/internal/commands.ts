@@ -1,8 +1,7 @@
 /** The kinds of local Command that this project declares. */
 import { local } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
-import type { Action } from "../../src/run/actions.ts";
-import type { AppendOnly } from "../../src/run/append-only.ts";
+import type { Action, Payload } from "../../src/protocol/actions.ts";
 import { type Data, isData } from "../../src/util/data.ts";
 
 /** A Command without a script: a value in the state, with an id that changes whenever the value does. */
@@ -30,7 +29,7 @@ const interpreter = ["node", "-e", 'import("talos-anywhere/run")'];
 /** The keys in the order in which `up`s have added them. Its own short output is this Command's memory. */
 export function inOrderOfAddition(
   name: string,
-  input: Omit<AppendOnly, "keys"> & { keys: pulumi.Input<string[]> },
+  input: Omit<Payload<"append-only">, "keys"> & { keys: pulumi.Input<string[]> },
   opts: pulumi.CustomResourceOptions,
 ): { resource: local.Command; keys: pulumi.Output<string[]> } {
   const args = {

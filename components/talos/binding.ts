@@ -3,15 +3,10 @@
  * State is interchangeable with that SDK's.
  */
 import * as pulumi from "@pulumi/pulumi";
+import type { ClientConfiguration } from "../../src/talos/credentials.ts";
 import type { MachineSecrets } from "../../src/talos/secrets.ts";
 
 const PLUGIN = { version: "0.8.1", pluginDownloadURL: "github://api.github.com/pulumiverse" };
-
-export interface ClientConfiguration {
-  caCertificate: string;
-  clientCertificate: string;
-  clientKey: string;
-}
 
 class Secrets extends pulumi.CustomResource {
   declare readonly machineSecrets: pulumi.Output<MachineSecrets>;

@@ -3,6 +3,7 @@ import type * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
 import { topologyIssues, topologyWarnings } from "../../src/cluster/topology.ts";
+import type { ClusterAccess } from "../../src/model/access.ts";
 import {
   isGroup,
   isSingle,
@@ -13,7 +14,6 @@ import {
 } from "../../src/model/machine.ts";
 import { planNodeNetwork } from "../../src/model/node-network.ts";
 import { packInput } from "../../src/protocol/packing.ts";
-import type { ClusterAccess } from "../../src/protocol/payloads.ts";
 import { throwIfAny } from "../../src/pulumi/errors.ts";
 import { dependsOnChecks, valueAfter } from "../../src/pulumi/outputs.ts";
 import { parseSettings, strictObject } from "../../src/settings/check.ts";

@@ -1,41 +1,29 @@
-/** The local OpenSSH client, which unlike a remote Command can be given a time limit and allowed to fail. */
-import type { Hop, Login } from "../protocol/ubuntu.ts";
+import type { Login, SshHost } from "../protocol/ubuntu.ts";
 import { asRoot } from "../ubuntu/scripts.ts";
-import { type PrivateFolder, runTool } from "../util/exec.ts";
+import { UserError } from "../util/errors.ts";
+import { runTool } from "../util/exec.ts";
+import type { PrivateFolder } from "../util/private-folder.ts";
 
-export class Ssh {
-  readonly #config: string;
-  readonly #login: Login;
+/** A shell on one machine. A call that fails throws a `ToolError`. */
+export interface SshClient {
+  run(command: string, options?: { seconds?: number; stdin?: string }): Promise<string>;
+  sudo(...words: string[]): Promise<string>;
+}
 
-  constructor(login: Login, folder: PrivateFolder) {
-    const entry = (alias: string, { host, port, user, privateKey, hostKey }: Hop, extra: string[] = []): string[] => {
-      if (![host, user].every((word) => /^[\w.:-]+$/.test(word)))
-        throw new Error(`${JSON.stringify(`${user}@${host}`)} is no SSH destination`);
-      const identity = privateKey
-        ? [`IdentityFile "${folder.write(`${privateKey.trim()}\n`)}"`, "IdentitiesOnly yes"]
-        : [];
-      const known = folder.write(hostKey ? `${alias} ${hostKey.trim()}\n` : "");
-      const trust = [
-        `HostKeyAlias ${alias}`,
-        `UserKnownHostsFile "${known}"`,
-        `StrictHostKeyChecking ${hostKey ? "yes" : "no"}`,
-      ];
-      return [`Host ${alias}`, `HostName ${host}`, `Port ${port}`, `User ${user}`, ...identity, ...trust, ...extra];
-    };
-    const lines = [
-      ...entry("node", login, login.proxy ? ["ProxyJump bastion"] : []),
-      ...(login.proxy ? entry("bastion", login.proxy) : []),
-      ...["Host *", "BatchMode yes", "ConnectTimeout 10", "ServerAliveInterval 5", "LogLevel ERROR"],
-    ];
-    this.#config = folder.write(`${lines.join("\n")}\n`);
-    this.#login = login;
-  }
-
-  run(command: string, seconds = 30, stdin?: string): Promise<string> {
-    return runTool("ssh", ["-F", this.#config, "node", command], seconds, {}, stdin);
-  }
-
-  sudo(...words: string[]): Promise<string> {
-    return this.run(asRoot(this.#login.user, ...words));
-  }
+/** The local OpenSSH client. Unlike a remote Command, it can be given a time limit and allowed to fail. */
+export function openSsh(login: Login, folder: PrivateFolder): SshClient {
+  const entry = (alias: string, { host, port, user, privateKey, hostKey }: SshHost): string[] => {
+    if (![host, user].every((word) => /^[\w.:-]+$/.test(word)))
+      throw new UserError(`${JSON.stringify(`${user}@${host}`)} is not a valid SSH destination`);
+    const key = privateKey ? [`IdentityFile "${folder.write(`${privateKey.trim()}\n`)}"`, "IdentitiesOnly yes"] : [];
+    const knownHosts = `UserKnownHostsFile "${folder.write(hostKey ? `${alias} ${hostKey.trim()}\n` : "")}"`;
+    const trust = [`HostKeyAlias ${alias}`, knownHosts, `StrictHostKeyChecking ${hostKey ? "yes" : "no"}`];
+    return [`Host ${alias}`, `HostName ${host}`, `Port ${port}`, `User ${user}`, ...key, ...trust];
+  };
+  const bastion = login.proxy ? ["ProxyJump bastion", ...entry("bastion", login.proxy)] : [];
+  const common = ["Host *", "BatchMode yes", "ConnectTimeout 10", "ServerAliveInterval 5", "LogLevel ERROR"];
+  const config = folder.write(`${[...entry("node", login), ...bastion, ...common].join("\n")}\n`);
+  const run: SshClient["run"] = (command, options) =>
+    runTool("ssh", ["-F", config, "node", command], { seconds: 30, ...options });
+  return { run, sudo: (...words) => run(asRoot(login.user, ...words)) };
 }

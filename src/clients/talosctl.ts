@@ -1,37 +1,42 @@
 /** The Talos API, through talosctl. Every flag here exists in talosctl 1.10 to 1.14, or is chosen by version. */
+import { once } from "es-toolkit/function";
 import { minor } from "../model/versions.ts";
-import type { Access, Target } from "../protocol/payloads.ts";
-import { COMPONENTS, type StaticPod } from "../reconcile/observe/static-pods.ts";
-import type { Health, Member } from "../reconcile/state.ts";
-import { report } from "../reconcile/wait.ts";
+import type { TalosAccess, Target } from "../protocol/payloads.ts";
+import { parseConfig } from "../talos/config-change.ts";
 import { oneRun, talosClient, talosconfig } from "../talos/credentials.ts";
-import { valueAt } from "../util/data.ts";
-import { type PrivateFolder, runTool } from "../util/exec.ts";
+import { runTool } from "../util/exec.ts";
+import type { PrivateFolder } from "../util/private-folder.ts";
+import type { TalosClient } from "./talos.ts";
 
 const PROBE_SECONDS = 15;
-const ACTION_SECONDS = 420;
+const ACTION_SECONDS = 60;
 
-interface Resource {
-  metadata: { id: string; updated: string };
-  spec: unknown;
-}
-
-interface MachineStatus {
-  stage: string;
-  status: { unmetConditions?: { name: string; reason: string }[] | null };
-}
-
-interface PodStatus {
-  containerStatuses?: { ready: boolean; restartCount: number; state: { running?: { startedAt: string } } }[];
-}
+const CONTROL_PLANE_PODS = ["kube-apiserver", "kube-controller-manager", "kube-scheduler"];
 
 /** The lines of `upgrade-k8s` that mark its progress. Others repeat, or show manifests, which may hold secrets. */
 const UPGRADE_PROGRESS =
   /^updating (manifests|"?kube-)|^ [<>] "[\d.]+": (pre-pulling|starting update|successfully updated)/;
 
+/** The parts of Talos' resources that are read here, by resource type. */
+interface Specs {
+  nodename: { nodename: string };
+  version: { version: string };
+  extensions: { metadata: { name: string; version: string } };
+  machinestatus: { stage: string; status: { unmetConditions?: { name: string; reason: string }[] | null } };
+  staticpods: unknown;
+  staticpodstatus: {
+    containerStatuses?: { ready: boolean; restartCount: number; state: { running?: { startedAt: string } } }[];
+  };
+  addresses: { address: string };
+  securitystate: { bootedWithUKI?: boolean };
+  machineconfig: string;
+}
+
+type Resource<Type extends keyof Specs> = { metadata: { id: string; updated: string }; spec: Specs[Type] };
+
 /** `get --output json` prints one indented object after another. */
-const parseResources = (output: string): Resource[] =>
-  output.split(/^(?=\{)/m).flatMap((text) => (text.trim() ? [JSON.parse(text) as Resource] : []));
+const parseResources = <Type extends keyof Specs>(output: string): Resource<Type>[] =>
+  output.split(/^(?=\{)/m).flatMap((text) => (text.trim() ? [JSON.parse(text) as Resource<Type>] : []));
 
 /** Cells may be empty or hold spaces, so a table is cut where its headings start. */
 export function parseTable(output: string): Record<string, string>[] {
@@ -44,201 +49,111 @@ export function parseTable(output: string): Record<string, string>[] {
   );
 }
 
-export class Talosctl {
-  readonly #folder: PrivateFolder;
-  readonly #env: NodeJS.ProcessEnv;
-  readonly #nodeSeconds: number;
-  #version?: Promise<string>;
+/** A client with credentials that are issued for this run. */
+export function talosctl(access: TalosAccess, folder: PrivateFolder): TalosClient {
+  const credentials = talosClient(access.authorities.os, oneRun(Date.now()));
+  const env = { TALOSCONFIG: folder.write(talosconfig(access.cluster, credentials, [], [])) };
+  const run = (node: Target, args: string[], seconds = PROBE_SECONDS, onLine?: (line: string) => void) =>
+    runTool("talosctl", [...args, "--nodes", node.address, "--endpoints", node.dial], { seconds, env, onLine });
+  const act = async (node: Target, args: string[], seconds = ACTION_SECONDS) => void (await run(node, args, seconds));
+  const runInMaintenance = (address: string, args: string[]) =>
+    runTool("talosctl", [...args, "--insecure", "--nodes", address], { seconds: PROBE_SECONDS, env });
+  const get = async <Type extends keyof Specs>(node: Target, type: Type) =>
+    parseResources<Type>(await run(node, ["get", type, "--output", "json"]));
+  const clientVersion = once(
+    async () => /v\d+\.\d+\.\d+/.exec(await runTool("talosctl", ["version", "--client", "--short"]))?.[0] ?? "v1.0.0",
+  );
 
-  constructor(access: Access, folder: PrivateFolder) {
-    const client = talosClient(access.authorities.os, oneRun(Date.now()));
-    this.#folder = folder;
-    this.#env = { TALOSCONFIG: folder.write(talosconfig(access.cluster, client, [], [])) };
-    this.#nodeSeconds = access.timeouts.nodeMinutes * 60;
-  }
-
-  #run(
-    { address, dial }: Target,
-    args: string[],
-    seconds = PROBE_SECONDS,
-    onLine?: (line: string) => void,
-  ): Promise<string> {
-    return runTool(
-      "talosctl",
-      [...args, "--nodes", address, "--endpoints", dial],
-      seconds,
-      this.#env,
-      undefined,
-      onLine,
-    );
-  }
-
-  /** Succeeds only in maintenance mode: a configured node demands a client certificate. */
-  #runInMaintenance(address: string, args: string[]): Promise<string> {
-    return runTool("talosctl", [...args, "--insecure", "--nodes", address], PROBE_SECONDS, this.#env);
-  }
-
-  async #get(target: Target, type: string): Promise<Resource[]> {
-    return parseResources(await this.#run(target, ["get", type, "--output", "json"]));
-  }
-
-  async #field(target: Target, type: string, field: string): Promise<string> {
-    const value = valueAt((await this.#get(target, type))[0]?.spec, [field]);
-    return typeof value === "string" ? value : "";
-  }
-
-  clientVersion(): Promise<string> {
-    this.#version ??= runTool("talosctl", ["version", "--client", "--short"]).then(
-      (output) => /v\d+\.\d+\.\d+/.exec(output)?.[0] ?? "v1.0.0",
-    );
-    return this.#version;
-  }
-
-  async versionInMaintenance(address: string): Promise<string> {
-    const output = await this.#runInMaintenance(address, ["get", "version", "--output", "json"]);
-    return String(valueAt(parseResources(output)[0]?.spec, ["version"]));
-  }
-
-  async applyFirstConfig(address: string, config: string, how: "apply" | "dry-run"): Promise<void> {
-    const flags = ["--file", this.#folder.write(config), ...(how === "dry-run" ? ["--dry-run"] : [])];
-    await this.#runInMaintenance(address, ["apply-config", ...flags]);
-  }
-
-  nodeName(target: Target): Promise<string> {
-    return this.#field(target, "nodename", "nodename");
-  }
-
-  version(target: Target): Promise<string> {
-    return this.#field(target, "version", "version");
-  }
-
-  /** The Image Factory lists the schematic as an extension whose version is its id. */
-  async schematic(target: Target): Promise<string | undefined> {
-    const extensions = (await this.#get(target, "extensions")).map(
-      ({ spec }) => valueAt(spec, ["metadata"]) as { name: string; version: string },
-    );
-    return extensions.find(({ name }) => name === "schematic")?.version;
-  }
-
-  async machineStatus(target: Target): Promise<Health> {
-    const machine = (await this.#get(target, "machinestatus"))[0]?.spec as MachineStatus | undefined;
-    const unmet = (machine?.status.unmetConditions ?? []).filter(({ name }) => name !== "nodeReady");
-    return { stage: machine?.stage ?? "unknown", problems: unmet.map(({ name, reason }) => `${name}: ${reason}`) };
-  }
-
-  /** The services that hold the boot, such as an extension's, of which the machine's status says nothing. */
-  async waitingServices(target: Target): Promise<string[]> {
-    return parseTable(await this.#run(target, ["services"]))
-      .filter(({ STATE }) => STATE === "Waiting")
-      .map((row) => `the service ${row.SERVICE} holds the boot (${row["LAST EVENT"]})`);
-  }
-
-  async staticPods(target: Target): Promise<StaticPod[]> {
-    const defined = (await this.#get(target, "staticpods")).filter(({ metadata }) => COMPONENTS.includes(metadata.id));
-    const statuses = await this.#get(target, "staticpodstatus");
-    return defined.map(({ metadata: { id, updated } }) => {
-      const found = statuses.find(({ metadata }) => metadata.id === `kube-system/${id}-${target.name}`);
-      const [container] = (found?.spec as PodStatus | undefined)?.containerStatuses ?? [];
-      const running = container?.state.running;
-      const status = container && {
-        ready: container.ready,
-        restarts: container.restartCount,
-        startedAt: running && Date.parse(running.startedAt),
-      };
-      return { name: id, definedAt: Date.parse(updated), status };
-    });
-  }
-
-  async addresses(target: Target): Promise<string[]> {
-    return (await this.#get(target, "addresses")).map(({ spec }) =>
-      String(valueAt(spec, ["address"])).replace(/\/.*/, ""),
-    );
-  }
-
-  async bootsWithGrub(target: Target): Promise<boolean> {
-    return valueAt((await this.#get(target, "securitystate"))[0]?.spec, ["bootedWithUKI"]) !== true;
-  }
-
-  async configs(target: Target): Promise<{ active: string; stored: string }> {
-    const resources = await this.#get(target, "machineconfig");
-    const textOf = (id: string): string | undefined =>
-      resources.find(({ metadata }) => metadata.id === id)?.spec as string | undefined;
-    const active = textOf("v1alpha1") ?? "";
-    return { active, stored: textOf("persistent") ?? active };
-  }
-
-  async bootId(target: Target): Promise<string> {
-    return (await this.#run(target, ["read", "/proc/sys/kernel/random/boot_id"])).trim();
-  }
-
-  async hasEtcdData(target: Target): Promise<boolean> {
-    // A table up to 1.13, and bare names from 1.14.
-    return /(^|\s)member\s*$/m.test(await this.#run(target, ["list", "/var/lib/etcd"]));
-  }
-
-  async members(target: Target): Promise<Member[]> {
-    return parseTable(await this.#run(target, ["etcd", "members"])).map((row) => ({
-      id: row.ID ?? "",
-      name: row.HOSTNAME ?? "",
-      address: /\/\/([^:,]+)/.exec(row["PEER URLS"] ?? "")?.[1] ?? "",
-      learner: row.LEARNER === "true",
-    }));
-  }
-
-  /** True if the node's member answers, votes, follows a leader and has no alarm. */
-  async memberIsHealthy(target: Target): Promise<boolean> {
-    const [status] = parseTable(await this.#run(target, ["etcd", "status"]).catch(() => ""));
-    return status?.LEARNER === "false" && /[^0]/.test(status.LEADER ?? "") && !status.ERRORS;
-  }
-
-  async bootstrap(target: Target): Promise<void> {
-    await this.#run(target, ["bootstrap"], 60);
-  }
-
-  async applyConfig(target: Target, config: string, mode: "no-reboot" | "staged"): Promise<void> {
-    await this.#run(target, ["apply-config", "--mode", mode, "--file", this.#folder.write(config)], 60);
-  }
-
-  async reboot(target: Target): Promise<void> {
-    await this.#run(target, ["reboot", "--wait=false"], 60);
-  }
-
-  /** `force` passes the etcd check of nodes before 1.13, which would refuse to mend a member that is down. */
-  async upgrade(target: Target, installer: string, force: boolean): Promise<void> {
-    // From 1.13 talosctl drains by itself, through an endpoint that may not resolve here, and then waits for a CNI.
-    const noDrain = minor(await this.clientVersion()) >= 13 ? ["--drain=false"] : [];
-    const flags = ["--image", installer, "--wait=false", ...noDrain, ...(force ? ["--force"] : [])];
-    await this.#run(target, ["upgrade", ...flags], this.#nodeSeconds);
-  }
-
-  /** Leaves the kubelets to the configs that follow: talosctl would take every Node for a Talos node. */
-  async upgradeKubernetes(target: Target, version: string, apiUrl: string, controlPlanes: number): Promise<void> {
-    const flags = [
-      "--to",
-      version.slice(1),
-      "--endpoint",
-      apiUrl,
-      "--upgrade-kubelet=false",
-      "--with-docs=false",
-      "--with-examples=false",
-    ];
-    await this.#run(target, ["upgrade-k8s", ...flags], this.#nodeSeconds * controlPlanes, (line) => {
-      if (UPGRADE_PROGRESS.test(line)) report(line);
-    });
-  }
-
-  async leaveEtcd(target: Target): Promise<void> {
-    await this.#run(target, ["etcd", "forfeit-leadership"], 60);
-    await this.#run(target, ["etcd", "leave"], ACTION_SECONDS);
-  }
-
-  async removeMember(through: Target, id: string): Promise<void> {
-    await this.#run(through, ["etcd", "remove-member", id], 60);
-  }
-
-  /** Wipes the node's config and data, and no other disk or partition. It comes back in maintenance mode. */
-  async reset(target: Target): Promise<void> {
-    const wipe = ["--wipe-mode", "system-disk", "--system-labels-to-wipe", "STATE,EPHEMERAL"];
-    await this.#run(target, ["reset", "--graceful=false", "--reboot", "--wait=false", ...wipe]);
-  }
+  return {
+    clientVersion,
+    async patchConfig(base, patches) {
+      const flags = patches.flatMap((patch) => ["--patch", `@${folder.write(patch)}`]);
+      return parseConfig(await runTool("talosctl", ["machineconfig", "patch", folder.write(base), ...flags]));
+    },
+    async versionInMaintenance(address) {
+      const output = await runInMaintenance(address, ["get", "version", "--output", "json"]);
+      return parseResources<"version">(output)[0]?.spec.version ?? "";
+    },
+    async applyFirstConfig(address, config, how) {
+      const flags = ["--file", folder.write(config), ...(how === "dry-run" ? ["--dry-run"] : [])];
+      await runInMaintenance(address, ["apply-config", ...flags]);
+    },
+    nodeName: async (node) => (await get(node, "nodename"))[0]?.spec.nodename ?? "",
+    version: async (node) => (await get(node, "version"))[0]?.spec.version ?? "",
+    // The Image Factory lists the schematic as an extension whose version is its id.
+    schematic: async (node) =>
+      (await get(node, "extensions")).find(({ spec }) => spec.metadata.name === "schematic")?.spec.metadata.version,
+    async machineStatus(node) {
+      const machine = (await get(node, "machinestatus"))[0]?.spec;
+      const unmet = (machine?.status.unmetConditions ?? []).filter(({ name }) => name !== "nodeReady");
+      return { stage: machine?.stage ?? "unknown", problems: unmet.map(({ name, reason }) => `${name}: ${reason}`) };
+    },
+    waitingServices: async (node) =>
+      parseTable(await run(node, ["services"]))
+        .filter(({ STATE }) => STATE === "Waiting")
+        .map((row) => `the service ${row.SERVICE} holds the boot (${row["LAST EVENT"]})`),
+    async staticPods(node) {
+      const pods = (await get(node, "staticpods")).filter(({ metadata }) => CONTROL_PLANE_PODS.includes(metadata.id));
+      const statuses = await get(node, "staticpodstatus");
+      return pods.map(({ metadata: { id, updated } }) => {
+        const found = statuses.find(({ metadata }) => metadata.id === `kube-system/${id}-${node.name}`);
+        const [container] = found?.spec.containerStatuses ?? [];
+        const startedAt = container?.state.running && Date.parse(container.state.running.startedAt);
+        const status = container && { ready: container.ready, restarts: container.restartCount, startedAt };
+        return { name: id, definedAt: Date.parse(updated), status };
+      });
+    },
+    addresses: async (node) => (await get(node, "addresses")).map(({ spec }) => spec.address.replace(/\/.*/, "")),
+    bootsWithGrub: async (node) => !(await get(node, "securitystate"))[0]?.spec.bootedWithUKI,
+    async configs(node) {
+      const texts = new Map((await get(node, "machineconfig")).map(({ metadata, spec }) => [metadata.id, spec]));
+      const active = parseConfig(texts.get("v1alpha1") ?? "");
+      const stored = texts.get("persistent") ?? active.text;
+      return { active, stored: stored === active.text ? active : parseConfig(stored) };
+    },
+    bootId: async (node) => (await run(node, ["read", "/proc/sys/kernel/random/boot_id"])).trim(),
+    // talosctl prints a table up to 1.13, and bare names from 1.14.
+    hasEtcdData: async (node) => /(^|\s)member\s*$/m.test(await run(node, ["list", "/var/lib/etcd"])),
+    members: async (node) =>
+      parseTable(await run(node, ["etcd", "members"])).map((row) => ({
+        id: row.ID ?? "",
+        name: row.HOSTNAME ?? "",
+        address: /\/\/([^:,]+)/.exec(row["PEER URLS"] ?? "")?.[1] ?? "",
+        learner: row.LEARNER === "true",
+      })),
+    async memberIsHealthy(node) {
+      const [status] = parseTable(await run(node, ["etcd", "status"]).catch(() => ""));
+      return status?.LEARNER === "false" && /[^0]/.test(status.LEADER ?? "") && !status.ERRORS;
+    },
+    bootstrap: (node) => act(node, ["bootstrap"]),
+    applyConfig: (node, config, mode) => act(node, ["apply-config", "--mode", mode, "--file", folder.write(config)]),
+    reboot: (node) => act(node, ["reboot", "--wait=false"]),
+    async upgrade(node, installer, force) {
+      // From 1.13 talosctl drains by itself, through an endpoint that may not resolve here, and then waits for a CNI.
+      const noDrain = minor(await clientVersion()) >= 13 ? ["--drain=false"] : [];
+      const flags = ["--image", installer, "--wait=false", ...noDrain, ...(force ? ["--force"] : [])];
+      await act(node, ["upgrade", ...flags], access.timeouts.nodeMinutes * 60);
+    },
+    async upgradeKubernetes(node, { version, apiUrl, minutes }, onProgress) {
+      // talosctl would treat every Node as a Talos node. The kubelets get their version with their next config.
+      const flags = ["--upgrade-kubelet=false", "--with-docs=false", "--with-examples=false"];
+      await run(
+        node,
+        ["upgrade-k8s", "--to", version.slice(1), "--endpoint", apiUrl, ...flags],
+        minutes * 60,
+        (line) => {
+          if (UPGRADE_PROGRESS.test(line)) onProgress(line);
+        },
+      );
+    },
+    async leaveEtcd(node) {
+      await act(node, ["etcd", "forfeit-leadership"]);
+      await act(node, ["etcd", "leave"], 420);
+    },
+    removeMember: (through, id) => act(through, ["etcd", "remove-member", id]),
+    reset(node) {
+      const wipe = ["--wipe-mode", "system-disk", "--system-labels-to-wipe", "STATE,EPHEMERAL"];
+      return act(node, ["reset", "--graceful=false", "--reboot", "--wait=false", ...wipe], PROBE_SECONDS);
+    },
+  };
 }

@@ -1,23 +1,35 @@
-/** What this project notes on each Node. It outlives a node's settings, so it is all that is known of a removed one. */
-import type { Taint } from "../model/labels.ts";
+/** The annotations that this project keeps on each Node. They are all that is known of a node that left the stack. */
+import { z } from "zod";
+import { machineId, stringMap, taints } from "./payloads.ts";
 
 export const RECORD_ANNOTATION = "talos-anywhere/record";
-/** The wanted revision that the node last reached. It is taken off while a change is under way. */
+/** The desired revision that the node last reached. It is removed while a change is under way. */
 export const REVISION_ANNOTATION = "talos-anywhere/revision";
-/** Tells our cordon from an operator's, which must stay. */
+/** Marks a cordon as ours. A cordon without it is an operator's, and must stay. */
 export const CORDON_ANNOTATION = "talos-anywhere/cordoned";
-/** The boot id under which the operator was asked to restart the machine, and the hardware that waits for it. */
+/** The boot id at the time when the operator was asked to restart the machine, a space, and the new hardware. */
 export const RESTART_ANNOTATION = "talos-anywhere/restart-asked";
 export const RESET_ANNOTATION = "talos-anywhere/reset-on-removal";
 
-export interface NodeRecord {
-  machineId?: string;
-  address: string;
-  dial: string;
-  maxUnavailable: number;
-  fixed: Record<string, string>;
-  hardware?: string;
-  /** The label keys and taints that are ours to take away again. */
-  labels: string[];
-  taints: Taint[];
+const nodeRecord = z.object({
+  machineId,
+  address: z.string(),
+  dial: z.string(),
+  maxUnavailable: z.number(),
+  fixed: stringMap,
+  hardware: z.string().optional(),
+  /** The label keys and the taints that this project has set, and may remove again. */
+  labels: z.array(z.string()),
+  taints,
+});
+
+export type NodeRecord = z.output<typeof nodeRecord>;
+
+/** A record that someone has damaged counts as missing, and settle writes it again. */
+export function readRecord(text = ""): NodeRecord | undefined {
+  try {
+    return nodeRecord.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
 }

@@ -1,95 +1,83 @@
-/** What the Pulumi program tells the program that runs during an `up`, as JSON on standard input. */
-import type { Taint } from "../model/labels.ts";
-import type { ConfigDelivery, Role } from "../model/machine.ts";
-import type { KeyPair } from "../talos/secrets.ts";
+/** The JSON that the actions on Talos nodes read. Deployed states hold it, so a new field must be optional. */
+import { z } from "zod";
+
+const strings = z.array(z.string());
+const keyPair = z.object({ cert: z.string(), key: z.string() });
+export const stringMap = z.record(z.string(), z.string());
+export const taints = z.array(z.object({ key: z.string(), value: z.string().optional(), effect: z.string() }));
+/** A program in JavaScript may have given a number. */
+export const machineId = z.coerce.string().optional();
+export const timeouts = z.object({ drainMinutes: z.number(), nodeMinutes: z.number() });
 
 /** A node, and how to reach its Talos API. */
-export interface Target {
-  name: string;
+const target = z.object({
+  name: z.string(),
   /** The node's own address. */
-  address: string;
+  address: z.string(),
   /** The address to connect to. */
-  dial: string;
+  dial: z.string(),
   /** What to tell an operator who has no route to it. */
-  routeHint?: string;
-}
+  routeHint: z.string().optional(),
+});
 
-export interface Image {
-  installer: string;
-  schematic?: string;
-}
-
-export interface NodeTemplate extends Image {
-  path: string;
-  role: Role;
-  pool: string;
-  maxUnavailable: number;
-  arrival: ConfigDelivery;
-  patches: string[];
+const nodeTemplate = z.object({
+  path: z.string(),
+  role: z.enum(["controlplane", "worker"]),
+  pool: z.string(),
+  maxUnavailable: z.number(),
+  arrival: z.enum(["booted", "created", "user-data"]),
+  installer: z.string(),
+  schematic: z.string().optional(),
+  patches: strings,
   /** Changes whenever the node's image or config should. */
-  revision: string;
-  labels: Record<string, string>;
-  taints: Taint[];
-  fixed: Record<string, string>;
-  hardware?: { summary: string; restart: string };
-}
+  revision: z.string(),
+  labels: stringMap,
+  taints,
+  fixed: stringMap,
+  hardware: z.object({ summary: z.string(), restart: z.string() }).optional(),
+});
 
-export interface DesiredNode extends NodeTemplate, Target {
-  /** Where the machine waits for its first config. */
-  firstContact: string;
-  /** The rollout is not told for a machine that is created after it. */
-  machineId?: string;
-}
+/** `firstContact` is where the machine waits for its first config. */
+const newMachine = target.extend({ firstContact: z.string() });
 
-export interface DesiredGroup {
-  template: NodeTemplate;
-  max: number;
-  isPrivate: boolean;
-  /** The platform's own list. The rollout comes before the group is updated, and is not told. */
-  members?: Target[];
-}
+/** `machineId` is missing in the rollout's input if the machine is created after the rollout. */
+const desiredNode = nodeTemplate.extend({ ...newMachine.shape, machineId });
 
-export interface Timeouts {
-  drainMinutes: number;
-  nodeMinutes: number;
-}
+const desiredGroup = z.object({
+  template: nodeTemplate,
+  max: z.number(),
+  isPrivate: z.boolean(),
+  /** The platform's own list. It is missing in the rollout's input, because the group is updated after the rollout. */
+  members: z.array(target).optional(),
+});
 
-/** A cluster of this stack, for which each run makes fresh credentials. */
-export interface ClusterAccess {
-  cluster: string;
-  authorities: { k8s: KeyPair };
-  /** URLs at which the Kubernetes API may answer, the preferred one first. */
-  apiUrls: string[];
-}
+const clusterAccess = z.object({ cluster: z.string(), authorities: z.object({ k8s: keyPair }), apiUrls: strings });
 
-export type KubeAccess = ClusterAccess | { kubeconfig: string };
+export const kubeAccess = z.union([clusterAccess, z.object({ kubeconfig: z.string() })]);
 
-export interface Access extends ClusterAccess {
-  authorities: { os: KeyPair; k8s: KeyPair };
-  timeouts: Timeouts;
-}
+export const talosAccess = clusterAccess.extend({ authorities: z.object({ os: keyPair, k8s: keyPair }), timeouts });
 
-export interface Wanted extends Access {
-  talosVersion: string;
-  kubernetesVersion: string;
-  /** False with `cni: none`, where nodes are not Ready until the user has installed one. */
-  hasCni: boolean;
-  kubeSpan: boolean;
-  skipNodes: string[];
-  baseConfigs: Record<Role, string>;
-  nodes: DesiredNode[];
-  groups: DesiredGroup[];
-}
+export const desiredState = talosAccess.extend({
+  talosVersion: z.string(),
+  kubernetesVersion: z.string(),
+  /** False with `cni: none`, where nodes are not Ready until the user has installed a CNI. */
+  hasCni: z.boolean(),
+  kubeSpan: z.boolean(),
+  skipNodes: strings,
+  baseConfigs: z.object({ controlplane: z.string(), worker: z.string() }),
+  nodes: z.array(desiredNode),
+  groups: z.array(desiredGroup),
+});
 
-/** The input of the actions that concern a list of nodes and nothing of their config. */
-export interface Targets extends Access {
-  targets: Target[];
-}
+export const targetList = talosAccess.extend({ targets: z.array(target) });
 
-/** The input of the action that takes one machine from its maintenance address to its own. */
-export interface Delivery extends Access {
-  node: Target & Pick<DesiredNode, "firstContact">;
-  machineId: string;
-  baseConfig: string;
-  patches: string[];
-}
+export const delivery = talosAccess.extend({ node: newMachine, machineId, baseConfig: z.string(), patches: strings });
+
+export type Target = z.output<typeof target>;
+export type NodeTemplate = z.output<typeof nodeTemplate>;
+export type DesiredNode = z.output<typeof desiredNode>;
+export type DesiredGroup = z.output<typeof desiredGroup>;
+export type DesiredState = z.output<typeof desiredState>;
+export type Timeouts = z.output<typeof timeouts>;
+export type KubeAccess = z.output<typeof kubeAccess>;
+export type TalosAccess = z.output<typeof talosAccess>;

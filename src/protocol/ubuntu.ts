@@ -1,52 +1,45 @@
-/** What `UbuntuNode`'s local commands read, and what the first of them answers. */
-import type { Taint } from "../model/labels.ts";
-import type { KubeAccess, Timeouts } from "./payloads.ts";
+/** The JSON that the actions on Ubuntu machines read, and that `ubuntu-prepare` prints. */
+import { z } from "zod";
+import { kubeAccess, stringMap, taints, timeouts } from "./payloads.ts";
 
-export interface Hop {
-  host: string;
-  port: number;
-  user: string;
-  privateKey?: string;
-  hostKey?: string;
-}
+const sshHost = z.object({
+  host: z.string(),
+  port: z.number(),
+  user: z.string(),
+  privateKey: z.string().optional(),
+  hostKey: z.string().optional(),
+});
 
-export interface Login extends Hop {
-  proxy?: Hop;
-}
+const login = sshHost.extend({ proxy: sshHost.optional() });
 
-export interface UbuntuInput {
-  name: string;
-  access: KubeAccess;
-  timeouts: Timeouts;
-  login: Login;
-}
+export const ubuntuInput = z.object({ name: z.string(), access: kubeAccess, timeouts, login });
 
-export interface PrepareInput extends UbuntuInput {
-  kubernetesVersion?: string;
-  apiServers?: string[];
-  mayNeedReboot: boolean;
-}
+export const prepareInput = ubuntuInput.extend({
+  kubernetesVersion: z.string().optional(),
+  apiServers: z.array(z.string()).optional(),
+  mayNeedReboot: z.boolean(),
+});
 
-/** What the join needs to know of the cluster. */
-export interface JoinFacts {
-  kubernetesVersion: string;
-  apiServers: string[];
-  caCertificate: string;
-  clusterDns: string;
-  clusterDomain: string;
-  /** Empty if the machine is a live node already. It is valid only while the machine is being admitted. */
-  token: string;
+/** What the join needs to know about the cluster. */
+export const joinFacts = z.object({
+  kubernetesVersion: z.string(),
+  apiServers: z.array(z.string()),
+  caCertificate: z.string(),
+  clusterDns: z.string(),
+  clusterDomain: z.string(),
+  /** Empty if the machine is a live node already. It is valid only while `ubuntu-admit` runs. */
+  token: z.string(),
   /** Differs from run to run, so that the node is uncordoned after each. */
-  run: string;
+  run: z.string(),
   /**
-   * The join also trusts the newest Kubernetes minor's signing key. Facts in a state may lack this. Their script then
-   * stays the same text, since any change of it would run the join again on a live node.
+   * The join also trusts the newest Kubernetes minor's signing key. Older states lack this field. Their script then
+   * keeps its text, because any change of the text would run the join again on a live node.
    */
-  newestKey?: true;
-}
+  newestKey: z.literal(true).optional(),
+});
 
-export interface AdmitInput extends UbuntuInput {
-  facts: JoinFacts;
-  labels: Record<string, string>;
-  taints: Taint[];
-}
+export const admitInput = ubuntuInput.extend({ facts: joinFacts, labels: stringMap, taints });
+
+export type SshHost = z.output<typeof sshHost>;
+export type Login = z.output<typeof login>;
+export type JoinFacts = z.output<typeof joinFacts>;

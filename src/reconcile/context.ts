@@ -1,22 +1,24 @@
-import { Kubectl } from "../clients/kubectl.ts";
-import { Talosctl } from "../clients/talosctl.ts";
-import type { Access, DesiredNode, Wanted } from "../protocol/payloads.ts";
-import { cached } from "../util/data.ts";
-import { patchConfig, type PrivateFolder } from "../util/exec.ts";
+import type { Clock } from "../clients/clock.ts";
+import type { KubeClient } from "../clients/kube.ts";
+import type { TalosClient } from "../clients/talos.ts";
+import type { DesiredNode, DesiredState } from "../protocol/payloads.ts";
+import type { MachineConfig } from "../talos/config-change.ts";
 
-/** One run's input, and its clients with their fresh credentials. */
-export interface Session<Input extends Access = Wanted> {
+/** An action's input, and everything through which it reaches the outside world. */
+export interface Context<Input = unknown> {
   input: Input;
-  folder: PrivateFolder;
-  talos: Talosctl;
-  kube: Kubectl;
+  kube: KubeClient;
+  clock: Clock;
+  /** Shows a line of progress to the operator. */
+  report: (line: string) => void;
 }
 
-export function openSession<Input extends Access>(input: Input, folder: PrivateFolder): Session<Input> {
-  return { input, folder, talos: new Talosctl(input, folder), kube: new Kubectl(input, folder) };
+export type TalosContext<Input = DesiredState> = Context<Input> & { talos: TalosClient };
+
+const rendered = new WeakMap<DesiredNode, Promise<MachineConfig>>();
+
+export function desiredConfig({ input, talos }: TalosContext, node: DesiredNode): Promise<MachineConfig> {
+  const config = rendered.get(node) ?? talos.patchConfig(input.baseConfigs[node.role], node.patches);
+  rendered.set(node, config);
+  return config;
 }
-
-const rendered = new Map<DesiredNode, Promise<string>>();
-
-export const wantedConfig = ({ input, folder }: Session, node: DesiredNode): Promise<string> =>
-  cached(rendered, node, () => patchConfig(folder, input.baseConfigs[node.role], node.patches));

@@ -1,21 +1,21 @@
-/** The cluster as it is, and the judgements about it that planning and execution share. */
-import type { Taint } from "../model/labels.ts";
+/** The observed state of a cluster, and the predicates on it that the planner and the executor share. */
+import type { KubeNode } from "../clients/kube.ts";
+import type { MachineStatus, Member } from "../clients/talos.ts";
 import type { Role } from "../model/machine.ts";
-import type { NodeRecord } from "../protocol/annotations.ts";
 import type { DesiredNode, Target } from "../protocol/payloads.ts";
+import type { ConfigChange } from "../talos/config-change.ts";
 
-/** What it takes to give a node its wanted config. `record` only changes what a later install would use. */
-export type ConfigChange = "none" | "record" | "live" | "reboot";
+/** Who answers at a node's address. `reachable` is the node itself, with this cluster's credentials and its name. */
+export type Identity =
+  | { kind: "reachable" }
+  | { kind: "maintenance" }
+  | { kind: "foreign" }
+  | { kind: "other-node"; name: string }
+  | { kind: "unreachable"; reason: string };
 
-export interface Health {
-  stage: string;
-  /** Whatever is wrong, except the Node's readiness, which depends on the CNI. */
-  problems: string[];
-}
-
-/** A node that answers to this cluster's credentials under the expected name. */
-export interface Answer extends Health {
-  kind: "ours";
+/** What a reachable node says about itself. */
+export interface NodeStatus extends MachineStatus {
+  kind: "reachable";
   version: string;
   schematic?: string;
   /** The installer image in its config. */
@@ -24,106 +24,79 @@ export interface Answer extends Health {
   kubelet: string;
   /** On a control plane: the versions of the API server, the controller manager and the scheduler. */
   components: string[];
-  /** The wanted config has a kernel module or an extension's config that the node lacks. */
+  /** The desired config has a kernel module or an extension's config that the node lacks. */
   lacksExtensionConfig: boolean;
   /** It boots with GRUB, and needs `grubUseUKICmdline` before an upgrade can give it its kernel arguments. */
   ignoresKernelArgs: boolean;
   kubeSpan: boolean;
+  /** Only asked while etcd is unreachable. */
   hasEtcdData: boolean;
+  /** Only asked while new hardware waits for a restart. */
+  bootId?: string;
 }
 
-export type Contact =
-  | Answer
-  | { kind: "maintenance" }
-  | { kind: "foreign" }
-  | { kind: "other-node"; name: string }
-  | { kind: "silent"; reason: string };
+export type Probe = NodeStatus | Exclude<Identity, { kind: "reachable" }>;
 
-export interface KubeNode {
-  name: string;
-  resourceVersion: string;
+export interface ObservedNode extends Target {
   role: Role;
-  address: string;
-  externalAddress?: string;
-  isTalos: boolean;
-  ready: boolean;
-  /** Its kubelet reports, Ready or not. */
-  alive: boolean;
-  kubelet: string;
-  cordoned: boolean;
-  cordonedByUs: boolean;
-  resetOnRemoval: boolean;
-  labels: Record<string, string>;
-  taints: Taint[];
-  record?: NodeRecord;
-  revision?: string;
-  restartAsked?: string;
-}
-
-export interface Member {
-  id: string;
-  /** Empty until the member has started. */
-  name: string;
-  address: string;
-  learner: boolean;
-}
-
-export interface LiveNode extends Target {
-  role: Role;
-  wanted?: DesiredNode;
-  /** This cluster's, and no longer wanted. A node that is neither was joined by someone else, and is left alone. */
+  desired?: DesiredNode;
+  /** It is this cluster's, but no longer desired. Someone else has joined a node that is neither, and it is left alone. */
   leaving: boolean;
-  contact: Contact;
-  node?: KubeNode;
+  probe: Probe;
+  kubeNode?: KubeNode;
   member?: Member & { healthy: boolean };
 }
 
-export interface Live {
-  apiAnswers: boolean;
-  etcdAnswers: boolean;
+/** A machine that still needs its first config. In maintenance mode it has a Talos `version`, and may reject the config. */
+export type NewMachine = { node: DesiredNode; identity: Identity; version?: string; rejection?: string };
+
+export interface ObservedState {
+  /** False if no node on a private network can be reached. Nothing else has been asked then. */
+  hasRoute: boolean;
+  apiReachable: boolean;
+  etcdReachable: boolean;
   talosctlVersion: string;
-  nodes: LiveNode[];
+  nodes: ObservedNode[];
+  newMachines: NewMachine[];
 }
 
-export type Answering = LiveNode & { contact: Answer };
+export type ReachableNode = ObservedNode & { probe: NodeStatus };
 
-export const answers = (node: LiveNode): node is Answering => node.contact.kind === "ours";
+export const isReachable = (node: ObservedNode): node is ReachableNode => node.probe.kind === "reachable";
 
 /** A machine has the address, but no Talos API: Talos is installing, starting, or wiping the disk. */
-export const isWithoutApi = (contact: { kind: string; reason?: string }): boolean =>
-  contact.kind === "silent" && Boolean(contact.reason?.includes("connection refused"));
+export const isWithoutApi = (identity: Identity): boolean =>
+  identity.kind === "unreachable" && identity.reason.includes("connection refused");
 
 export const isControlPlane = (node: { role: Role }): boolean => node.role === "controlplane";
 
-/** A node in neither etcd nor the Node list is new, not dead. */
-export const isKnown = (node: LiveNode): boolean => Boolean(node.node ?? node.member);
+/** A node that is in neither etcd nor the Node list is new, not dead. */
+export const isKnown = (node: ObservedNode): boolean => Boolean(node.kubeNode ?? node.member);
 
-export const hasJoined = (node: LiveNode): boolean =>
-  isControlPlane(node) ? node.member?.learner === false : node.node !== undefined;
+export const hasJoined = (node: ObservedNode): boolean =>
+  isControlPlane(node) ? node.member?.learner === false : node.kubeNode !== undefined;
 
-/** While no node is Ready the CNI is missing, and no change to a node can be blamed for that or mend it. */
-export const isNetworked = (live: Live): boolean => live.nodes.some(({ node }) => node?.ready);
+/** While no Node is Ready the CNI is missing. No change to a node causes that or repairs it. */
+export const hasWorkingCni = ({ nodes }: ObservedState): boolean => nodes.some(({ kubeNode }) => kubeNode?.ready);
 
-export function healthProblems({ stage, problems }: Health): string[] {
-  return stage === "running" || problems.length > 0 ? problems : [`Talos is at stage ${stage}`];
+export const talosProblems = ({ stage, problems }: MachineStatus): string[] =>
+  stage === "running" || problems.length > 0 ? problems : [`Talos is at stage ${stage}`];
+
+export function describeIdentity(identity: Identity, address: string): string {
+  if (identity.kind === "maintenance") return `${address} is in maintenance mode`;
+  if (identity.kind === "foreign") return `${address} belongs to another cluster`;
+  if (identity.kind === "other-node") return `${address} answers as ${identity.name}`;
+  return identity.kind === "unreachable" ? `${address} does not answer: ${identity.reason}` : `${address} answers`;
 }
 
-export function describeContact({ contact, dial }: Pick<LiveNode, "contact" | "dial">): string {
-  if (contact.kind === "maintenance") return `${dial} is in maintenance mode`;
-  if (contact.kind === "foreign") return `${dial} belongs to another cluster`;
-  if (contact.kind === "other-node") return `${dial} answers as ${contact.name}`;
-  return contact.kind === "silent" ? `${dial} does not answer: ${contact.reason}` : `${dial} answers`;
-}
-
-/** Why a node that has joined is not well. Empty if it is. */
-export function ailments(node: LiveNode, networked: boolean): string[] {
-  if (!answers(node)) return [describeContact(node)];
+/** Why a node that has joined is unhealthy. Empty if it is healthy. */
+export function healthProblems(node: ObservedNode, mustBeReady: boolean): string[] {
+  if (!isReachable(node)) return [describeIdentity(node.probe, node.dial)];
   return [
-    ...healthProblems(node.contact),
+    ...talosProblems(node.probe),
     ...(node.member?.healthy === false ? ["its etcd member is not healthy"] : []),
-    ...(networked && !node.node?.ready ? ["its Node is not Ready"] : []),
+    ...(mustBeReady && !node.kubeNode?.ready ? ["its Node is not Ready"] : []),
   ];
 }
 
-/** Names as a person lists them. */
-export const named = (nodes: { name: string }[]): string => nodes.map(({ name }) => name).join(", ");
+export const namesOf = (nodes: { name: string }[]): string => nodes.map(({ name }) => name).join(", ");

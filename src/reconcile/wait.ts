@@ -1,43 +1,40 @@
-import { setTimeout } from "node:timers/promises";
-import { ToolError } from "../util/exec.ts";
-
-/** Ends the run with a message for the operator, and no stack trace. */
-export class Stop extends Error {}
+import { messageOf, ToolError, UserError } from "../util/errors.ts";
+import type { Context } from "./context.ts";
 
 const POLL_SECONDS = 5;
+export const API_MINUTES = 3;
 
-export const pause = (seconds: number): Promise<void> => setTimeout(seconds * 1000);
+/** Says what is still being waited for, or nothing once the wait is over. */
+type Check = () => Promise<string | void>;
 
-/** Progress goes to standard error, because some actions answer on standard output. */
-export const report = (line: string): void => console.error(line);
-
-/**
- * Asks again and again until nothing stands in the way. `obstacle` says what still does; a tool that fails is an
- * obstacle too, since nodes and the API come and go during a change.
- */
-export async function waitUntil(goal: string, minutes: number, obstacle: () => Promise<string | void>): Promise<void> {
-  const start = Date.now();
+/** Repeats `check` until it passes. A tool's failure only fails that try, because nodes and the API come and go. */
+export async function waitUntil(
+  { clock, report }: Context,
+  goal: string,
+  minutes: number,
+  check: Check,
+): Promise<void> {
+  const start = clock.now();
   for (let reported = 0; ;) {
-    const reason = await obstacle().catch((error: unknown) => {
+    const reason = await check().catch((error: unknown) => {
       if (error instanceof ToolError) return error.message;
       throw error;
     });
     if (!reason) return;
-    const waited = Math.floor((Date.now() - start) / 60_000);
-    if (Date.now() - start >= minutes * 60_000)
-      throw new Stop(`gave up after ${Math.ceil(minutes)} min waiting for ${goal}: ${reason}`);
+    const elapsed = (clock.now() - start) / 1000;
+    const waited = Math.floor(elapsed / 60);
+    if (elapsed >= minutes * 60)
+      throw new UserError(`gave up after ${Math.ceil(minutes)} min waiting for ${goal}: ${reason}`);
     if (waited > reported) report(`waiting for ${goal} (${(reported = waited)} min): ${reason}`.slice(0, 2000));
     // Long waits ask less often.
-    const elapsed = (Date.now() - start) / 1000;
-    await pause(Math.max(0, Math.min(POLL_SECONDS + elapsed / 4, 60, minutes * 60 - elapsed)));
+    await clock.sleep(Math.min(POLL_SECONDS + elapsed / 4, 60, minutes * 60 - elapsed));
   }
 }
 
-/** Runs `work`, and puts a failure of it into words. */
-export async function explaining<T>(explain: (reason: string) => string, work: () => Promise<T>): Promise<T> {
-  try {
-    return await work();
-  } catch (error) {
-    throw error instanceof Stop || error instanceof ToolError ? new Stop(explain(error.message)) : error;
-  }
-}
+/** Retries a call to the Kubernetes API, which is down for a moment whenever its address moves to another node. */
+export const retryApi = (context: Context, call: () => Promise<void>): Promise<void> =>
+  waitUntil(context, "the Kubernetes API", API_MINUTES, call);
+
+/** Like `waitUntil`, but gives false if the time runs out. */
+export const passesWithin = async (...args: Parameters<typeof waitUntil>): Promise<boolean> =>
+  (await waitUntil(...args).catch(messageOf)) === undefined;

@@ -1,60 +1,77 @@
-/** The actions of the program that runs during an `up`. */
-import type { Access, KubeAccess } from "../protocol/payloads.ts";
-import type { UbuntuInput } from "../protocol/ubuntu.ts";
-import { openSession, type Session } from "../reconcile/context.ts";
-import { resetMachines } from "../reconcile/execute/reset.ts";
-import { deliverFirstConfig } from "../reconcile/observe/new-machines.ts";
-import { preflight, rollout } from "../reconcile/rollout.ts";
+/** Connects each action that a Command can name to its code and to the clients that it needs. */
+import { systemClock } from "../clients/clock.ts";
+import { kubectl } from "../clients/kubectl.ts";
+import { openSsh } from "../clients/ssh.ts";
+import { talosctl } from "../clients/talosctl.ts";
+import { type Action, type Payload, readPayload } from "../protocol/actions.ts";
+import type { KubeAccess, TalosAccess } from "../protocol/payloads.ts";
+import type { Context, TalosContext } from "../reconcile/context.ts";
+import { preflight, rollout } from "../reconcile/reconcile.ts";
 import { settle } from "../reconcile/settle.ts";
-import type { PrivateFolder } from "../util/exec.ts";
-import { type AppendOnly, appendOnly } from "./append-only.ts";
+import { PrivateFolder } from "../util/private-folder.ts";
+import { appendOnly } from "./append-only.ts";
 import { awaitApi, bootstrap } from "./bootstrap.ts";
-import { type CloudNodesInput, initializeNodes } from "./cloud-nodes.ts";
-import { awaitCrds, type CrdInput } from "./crds.ts";
+import { initializeNodes } from "./cloud-nodes.ts";
+import { awaitCrds } from "./crds.ts";
+import { deliverFirstConfig } from "./first-config.ts";
+import { resetMachines } from "./reset.ts";
 import { checkBeforePools, checkServices } from "./services.ts";
 import { admit } from "./ubuntu/admit.ts";
+import type { UbuntuContext } from "./ubuntu/context.ts";
 import { leave, wipe } from "./ubuntu/leave.ts";
 import { prepare } from "./ubuntu/prepare.ts";
-import { openUbuntuSession, type UbuntuSession } from "./ubuntu/session.ts";
 
-type Act = (input: unknown, folder: PrivateFolder) => Promise<void>;
+type Run<Input> = (input: Input, folder: PrivateFolder) => Promise<void> | void;
+
+// Progress goes to standard error, because some actions answer on standard output.
+const contextOf = <Input>(input: Input, access: KubeAccess, folder: PrivateFolder): Context<Input> => ({
+  input,
+  kube: kubectl(access, folder),
+  clock: systemClock,
+  report: (line) => console.error(line),
+});
+
+const onKube =
+  <Input extends { access: KubeAccess }>(act: (context: Context<Input>) => Promise<void>): Run<Input> =>
+  (input, folder) =>
+    act(contextOf(input, input.access, folder));
 
 const onTalos =
-  <Input extends Access>(act: (session: Session<Input>) => Promise<void>): Act =>
+  <Input extends TalosAccess>(act: (context: TalosContext<Input>) => Promise<void>): Run<Input> =>
   (input, folder) =>
-    act(openSession(input as Input, folder));
+    act({ ...contextOf(input, input, folder), talos: talosctl(input, folder) });
 
 const onUbuntu =
-  <Input extends UbuntuInput>(act: (session: UbuntuSession<Input>) => Promise<void>): Act =>
+  <Input extends Payload<"ubuntu-wipe">>(act: (context: UbuntuContext<Input>) => Promise<void>): Run<Input> =>
   (input, folder) =>
-    act(openUbuntuSession(input as Input, folder));
+    act({ ...contextOf(input, input.access, folder), ssh: openSsh(input.login, folder) });
 
-const reorder: Act = (input) => {
-  const previous = JSON.parse(process.env.PULUMI_COMMAND_STDOUT ?? "[]") as string[];
-  return Promise.resolve(console.log(JSON.stringify(appendOnly(previous, input as AppendOnly))));
-};
+/** The command provider passes on what this Command printed in its last run. */
+const previousOutput = process.env.PULUMI_COMMAND_STDOUT;
 
-/** The names stand in deployed stacks' states, where a `delete` is looked up years later: never rename one. */
-export const ACTIONS = {
+const ACTIONS: { [A in Action]: Run<Payload<A>> } = {
   preflight: onTalos(preflight),
   rollout: onTalos(rollout),
   "deliver-first-config": onTalos(deliverFirstConfig),
   bootstrap: onTalos(bootstrap),
   "await-api": onTalos(awaitApi),
   settle: onTalos(settle),
-  "check-services": onTalos(checkServices),
-  "check-before-pools": (input: unknown, folder: PrivateFolder): Promise<void> =>
-    checkBeforePools(input as KubeAccess, folder),
+  // Only one URL is tried, so that a destroy stays quick when everything is off.
+  "check-services": (input, folder) => checkServices(kubectl({ ...input, apiUrls: input.apiUrls.slice(0, 1) }, folder)),
+  "check-before-pools": (input, folder) => checkBeforePools(kubectl(input, folder)),
   reset: onTalos(resetMachines),
   "ubuntu-prepare": onUbuntu(prepare),
   "ubuntu-admit": onUbuntu(admit),
   "ubuntu-leave": onUbuntu(leave),
   "ubuntu-wipe": onUbuntu(wipe),
-  "await-crds": (input: unknown, folder: PrivateFolder): Promise<void> => awaitCrds(input as CrdInput, folder),
-  "initialize-nodes": (input: unknown, folder: PrivateFolder): Promise<void> =>
-    initializeNodes(input as CloudNodesInput, folder),
-  "append-only": reorder,
-  count: (): Promise<void> => Promise.resolve(console.log(String(Number(process.env.PULUMI_COMMAND_STDOUT || 0) + 1))),
+  "await-crds": onKube(awaitCrds),
+  "initialize-nodes": onKube(initializeNodes),
+  "append-only": (input) =>
+    console.log(JSON.stringify(appendOnly(JSON.parse(previousOutput ?? "[]") as string[], input))),
+  count: () => console.log(String(Number(previousOutput || 0) + 1)),
 };
 
-export type Action = keyof typeof ACTIONS;
+export function runAction<A extends Action>(action: A, stdin: string): Promise<void> {
+  const input = readPayload(action, stdin);
+  return PrivateFolder.during((folder) => ACTIONS[action](input, folder));
+}

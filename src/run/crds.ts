@@ -1,22 +1,15 @@
-import { Kubectl } from "../clients/kubectl.ts";
-import type { KubeAccess } from "../protocol/payloads.ts";
-import { explaining, waitUntil } from "../reconcile/wait.ts";
-import type { PrivateFolder } from "../util/exec.ts";
+import type { Payload } from "../protocol/actions.ts";
+import type { Context } from "../reconcile/context.ts";
+import { waitUntil } from "../reconcile/wait.ts";
+import { withHint } from "../util/errors.ts";
 
-export interface CrdInput {
-  access: KubeAccess;
-  /** A manifest to apply first. Nothing ever deletes it, because a CRD takes all of its objects with it. */
-  url?: string;
-  names: string[];
-}
-
-export async function awaitCrds({ access, url, names }: CrdInput, folder: PrivateFolder): Promise<void> {
-  const kube = new Kubectl(access, folder);
-  const explain = (reason: string): string =>
+export async function awaitCrds(context: Context<Payload<"await-crds">>): Promise<void> {
+  const { url, names } = context.input;
+  const hint = (reason: string): string =>
     `${url} could not be applied: ${reason}. ` +
     (reason.includes("safe-upgrades")
       ? "Newer CRDs are installed. To go back, run `kubectl delete validatingadmissionpolicy safe-upgrades.gateway.networking.k8s.io` first."
       : "If it cannot be reached, set cilium.gatewayApi.crdsUrl to a mirror.");
-  if (url) await explaining(explain, () => kube.applyUrl(url));
-  await waitUntil(`the CRDs ${names.join(", ")}`, 5, () => kube.checkEstablished(names));
+  if (url) await withHint(hint, () => context.kube.applyUrl(url));
+  await waitUntil(context, `the CRDs ${names.join(", ")}`, 5, () => context.kube.checkEstablished(names));
 }

@@ -1,15 +1,13 @@
-/** The program that Commands run during an `up`: the action is its argument, and the input is JSON on standard input. */
-import { json } from "node:stream/consumers";
-import { unpackInput } from "../protocol/packing.ts";
-import { Stop } from "../reconcile/wait.ts";
-import { PrivateFolder, ToolError } from "../util/exec.ts";
-import { type Action, ACTIONS } from "./actions.ts";
+/** The process that a Command starts during an `up`. Its argument is the action, and its standard input the payload. */
+import { text } from "node:stream/consumers";
+import { readAction } from "../protocol/actions.ts";
+import { UserError } from "../util/errors.ts";
+import { runAction } from "./actions.ts";
 
 try {
-  const input = unpackInput(await json(process.stdin));
-  await PrivateFolder.during((folder) => ACTIONS[process.argv.at(-1) as Action](input, folder));
+  await runAction(readAction(process.argv.at(-1) ?? ""), await text(process.stdin));
 } catch (error) {
-  // The stack alone: an error's other properties may hold a tool's output.
-  console.error(error instanceof Stop || error instanceof ToolError ? error.message : (error as Error).stack);
+  // Only the stack is printed, because an error's other properties may hold a tool's output.
+  console.error(error instanceof UserError ? error.message : (error as Error).stack);
   process.exitCode = 1;
 }

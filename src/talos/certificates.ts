@@ -6,7 +6,7 @@ import { createPrivateKey, createPublicKey, hkdfSync, type KeyObject, sign, X509
 import { p256 } from "@noble/curves/nist.js";
 import { AsnConvert, OctetString } from "@peculiar/asn1-schema";
 import * as x509 from "@peculiar/asn1-x509";
-import type { KeyPair } from "./secrets.ts";
+import type { KeyPair } from "../model/access.ts";
 
 export interface Validity {
   notBefore: Date;

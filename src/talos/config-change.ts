@@ -2,20 +2,23 @@
 import { isDeepStrictEqual } from "node:util";
 import { parseAllDocuments } from "yaml";
 import { minor } from "../model/versions.ts";
-import type { ConfigChange } from "../reconcile/state.ts";
 import { type Data, isData, mapValues, valueAt } from "../util/data.ts";
 
 /**
  * What Talos 1.10 to 1.13 applies without a reboot (`CanApplyImmediate`), besides `cluster` and every further document.
  * Talos 1.14 accepts any change at once, but some of the rest take effect only at boot, so the list holds there too.
  */
-const LIVE_MACHINE_KEYS = [
-  ...["ca", "acceptedCAs", "time", "certSANs", "install", "network", "sysfs", "sysctls", "logging", "controlPlane"],
-  ...["kubelet", "kernel", "registries", "pods", "seccompProfiles", "nodeAnnotations", "nodeLabels", "nodeTaints"],
-];
+const LIVE_MACHINE_KEYS =
+  "ca acceptedCAs time certSANs install network sysfs sysctls logging controlPlane kubelet kernel registries pods seccompProfiles nodeAnnotations nodeLabels nodeTaints".split(
+    " ",
+  );
 const LIVE_FEATURES = ["kubernetesTalosAPIAccess", "kubePrism", "hostDNS", "imageCache", "nodeAddressSortAlgorithm"];
 
+/** What it takes to give a node its desired config. `install-only` changes only what a later install would use. */
+export type ConfigChange = "none" | "install-only" | "live" | "reboot";
+
 export interface MachineConfig {
+  text: string;
   main: Data;
   documents: Data;
 }
@@ -44,7 +47,7 @@ export function parseConfig(text: string): MachineConfig {
     all.find(({ kind }) => !kind),
     ["persist"],
   );
-  return { main: withoutBlanks(main, 2), documents: Object.fromEntries(documents) };
+  return { text, main: withoutBlanks(main, 2), documents: Object.fromEntries(documents) };
 }
 
 export function textAt({ main }: MachineConfig, path: string): string {
@@ -79,44 +82,45 @@ function registryAuth(config: MachineConfig): unknown[] {
   return [Object.fromEntries(older), documentsOf(config, "RegistryAuthConfig")];
 }
 
-/** A volume's keys are set up when it is opened. A user's volume that is new is opened at once. */
-function changesEncryption(active: MachineConfig, wanted: MachineConfig): boolean {
-  const ids = Object.keys({ ...active.documents, ...wanted.documents });
+/** Talos sets a volume's keys up when it opens the volume. It opens a new user volume at once, and all others at boot. */
+function changesEncryption(active: MachineConfig, desired: MachineConfig): boolean {
+  const ids = Object.keys({ ...active.documents, ...desired.documents });
   return ids.some((id) => {
-    const [before, after] = [active, wanted].map(({ documents }) => documents[id] as Data | undefined);
+    const [before, after] = [active, desired].map(({ documents }) => documents[id] as Data | undefined);
     const isOpen = (before ?? after)?.kind === "VolumeConfig" || (before && after);
     return isOpen && !isDeepStrictEqual(before?.encryption, after?.encryption);
   });
 }
 
 /** Talos takes these changes at once, but they have no effect until the next boot. */
-function takesEffectAtBoot(active: MachineConfig, wanted: MachineConfig, talosVersion: string): boolean {
-  const differs = (part: (config: MachineConfig) => unknown): boolean => !isDeepStrictEqual(part(active), part(wanted));
-  const [loaded, modules] = [modulesOf(active), modulesOf(wanted)];
+function takesEffectAtBoot(active: MachineConfig, desired: MachineConfig, talosVersion: string): boolean {
+  const differs = (part: (config: MachineConfig) => unknown): boolean =>
+    !isDeepStrictEqual(part(active), part(desired));
+  const [loaded, modules] = [modulesOf(active), modulesOf(desired)];
   const reloaded = modules.filter(({ name }) => loaded.some((module) => module.name === name));
   return (
-    (textAt(wanted, "machine.type") === "controlplane" && differs(({ main }) => valueAt(main, ["cluster", "etcd"]))) ||
+    (textAt(desired, "machine.type") === "controlplane" && differs(({ main }) => valueAt(main, ["cluster", "etcd"]))) ||
     differs((config) => documentsOf(config, "EnvironmentConfig")) ||
     lacksAny(modules, loaded) ||
     lacksAny(loaded, reloaded) ||
-    changesEncryption(active, wanted) ||
+    changesEncryption(active, desired) ||
     (minor(talosVersion) <= 13 && differs(registryAuth))
   );
 }
 
 /** An extension's service may wait for a kernel module or a config of its own, and hold the boot until then. */
-export function lacksExtensionConfig(active: MachineConfig, wanted: MachineConfig): boolean {
+export function lacksExtensionConfig(active: MachineConfig, desired: MachineConfig): boolean {
   const parts = (config: MachineConfig): Data[] => [
     ...modulesOf(config),
     ...documentsOf(config, "ExtensionServiceConfig"),
   ];
-  return lacksAny(parts(active), parts(wanted));
+  return lacksAny(parts(active), parts(desired));
 }
 
 export const usesImageKernelArgs = ({ main }: MachineConfig): boolean =>
   valueAt(main, ["machine", "install", "grubUseUKICmdline"]) === true;
 
-/** Only an upgrade reads `grubUseUKICmdline`, and sets it for itself, so that alone is no reason to touch a node. */
+/** Only an upgrade needs `grubUseUKICmdline`, and that step sets it, so the key alone is no reason to touch a node. */
 const installOf = ({ main }: MachineConfig): Data =>
   without(valueAt(main, ["machine", "install"]), ["grubUseUKICmdline"]);
 
@@ -130,13 +134,12 @@ const apartFromInstall = ({ main, documents }: MachineConfig): Data => ({
 export function configChange(
   active: MachineConfig,
   stored: MachineConfig,
-  wanted: MachineConfig,
+  desired: MachineConfig,
   talosVersion: string,
 ): ConfigChange {
-  if (!isDeepStrictEqual(refusedLive(active), refusedLive(wanted)) || takesEffectAtBoot(active, wanted, talosVersion))
+  if (!isDeepStrictEqual(refusedLive(active), refusedLive(desired)) || takesEffectAtBoot(active, desired, talosVersion))
     return "reboot";
-  if (!isDeepStrictEqual(apartFromInstall(active), apartFromInstall(wanted))) return "live";
-  return isDeepStrictEqual(installOf(active), installOf(wanted)) && isDeepStrictEqual(stored, active)
-    ? "none"
-    : "record";
+  if (!isDeepStrictEqual(apartFromInstall(active), apartFromInstall(desired))) return "live";
+  const isStored = isDeepStrictEqual([stored.main, stored.documents], [active.main, active.documents]);
+  return isStored && isDeepStrictEqual(installOf(active), installOf(desired)) ? "none" : "install-only";
 }

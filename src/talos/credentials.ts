@@ -1,8 +1,14 @@
 /** Administrator credentials for the Talos and Kubernetes APIs. */
 import { parseDocument, stringify } from "yaml";
-import type { ClientConfiguration } from "../../components/talos/binding.ts";
+import type { KeyPair } from "../model/access.ts";
 import { issueClient, issuedAt, type Validity } from "./certificates.ts";
-import type { KeyPair } from "./secrets.ts";
+
+/** A client's credentials, as the Talos provider takes them. */
+export interface ClientConfiguration {
+  caCertificate: string;
+  clientCertificate: string;
+  clientKey: string;
+}
 
 const DAY = 86_400_000;
 const RENEWAL = 180 * DAY;

@@ -1,10 +1,5 @@
 import { stringify } from "yaml";
-
-/** A certificate and its key, each as base64 of PEM. */
-export interface KeyPair {
-  cert: string;
-  key: string;
-}
+import type { KeyPair } from "../model/access.ts";
 
 /** The cluster's secrets, as the Talos provider spells them. */
 export interface MachineSecrets {

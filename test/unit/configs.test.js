@@ -105,11 +105,11 @@ test("a config change is told apart by what it costs", async () => {
   );
   assert.deepEqual(
     [base, newer, tuned, rebooted].map((wanted) => configChange(base, base, wanted, "v1.12.6")),
-    ["none", "record", "live", "reboot"],
+    ["none", "install-only", "live", "reboot"],
   );
   assert.equal(
     configChange(base, rebooted, base, "v1.12.6"),
-    "record",
+    "install-only",
     "a staged config that was reverted is overwritten",
   );
 });

@@ -5,7 +5,7 @@ import { parse } from "yaml";
 import { parseTable } from "../../src/clients/talosctl.ts";
 import { issueClient } from "../../src/talos/certificates.ts";
 import { currentTerm } from "../../src/talos/credentials.ts";
-import { ToolError } from "../../src/util/exec.ts";
+import { ToolError } from "../../src/util/errors.ts";
 import { secrets } from "../support/render.js";
 
 const DAY = 86_400_000;

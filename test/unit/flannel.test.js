@@ -34,14 +34,14 @@ test("Flannel with Ubuntu machines gets a warning", () => {
 });
 
 test("only a new Ubuntu node that lacks the plugin of Talos' Flannel is refused", async (t) => {
-  const reported = t.mock.method(console, "error", () => {});
+  const reported = t.mock.fn();
   const daemonSet = (...names) => ({
     spec: { template: { spec: { initContainers: names.map((name) => ({ name })) } } },
   });
   const check = (daemonSets, { hasPlugin = false, hasJoined = false } = {}) => {
     const kube = { get: async (_kind, _namespace, name) => daemonSets[name] };
     const ssh = { sudo: async () => (hasPlugin ? "yes" : "") };
-    return checkFlannelPlugin({ kube, ssh, input: { name: "gpu" } }, hasJoined);
+    return checkFlannelPlugin({ kube, ssh, report: reported, input: { name: "gpu" } }, hasJoined);
   };
   const talos = { "kube-flannel": daemonSet("install-config") };
   await assert.rejects(check(talos), /has no \/opt\/cni\/bin\/flannel/);

@@ -163,5 +163,5 @@ test("the credentials that are derived from the cluster's authorities", () => {
 test("the packed input of a Command", () => {
   const input = { cluster: "lab", nodes: [{ name: "worker-1" }, { name: "worker-2" }] };
   check("packedInput", packInput(input));
-  assert.deepEqual(unpackInput(golden.packedInput), input);
+  assert.deepEqual(unpackInput(JSON.stringify(golden.packedInput)), input);
 });

@@ -2,13 +2,14 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { parse } from "yaml";
-import { openSession } from "../../src/reconcile/context.ts";
+import { kubectl } from "../../src/clients/kubectl.ts";
+import { talosctl } from "../../src/clients/talosctl.ts";
 import { withoutVips } from "../../src/reconcile/execute/vip.ts";
 import { healthOf } from "../../src/reconcile/observe/health.ts";
-import { identify } from "../../src/reconcile/observe/observe.ts";
+import { identify } from "../../src/reconcile/observe/identify.ts";
 import { isWithoutApi } from "../../src/reconcile/state.ts";
 import { configChange, parseConfig } from "../../src/talos/config-change.ts";
-import { PrivateFolder } from "../../src/util/exec.ts";
+import { PrivateFolder } from "../../src/util/private-folder.ts";
 import { secrets } from "../support/render.js";
 import { recorded, replayingTools, transcript } from "../support/transcripts.js";
 
@@ -23,13 +24,17 @@ const access = {
 const node = { name: "cp-1", address: "10.5.0.11", dial: "10.5.0.11", role: "controlplane" };
 
 const replayed = (name, check) =>
-  test(name, (t) => PrivateFolder.during((folder) => check(replayingTools(t), openSession(access, folder), t)));
+  test(name, (t) =>
+    PrivateFolder.during((folder) =>
+      check(replayingTools(t), { talos: talosctl(access, folder), kube: kubectl(access, folder) }),
+    ),
+  );
 
 replayed("who answers at an address", async (replay, { talos }) => {
   const nodename = (pattern) => recorded("talosctl-get-nodename", pattern);
   const insecure = (pattern) => recorded("talosctl-get-version-insecure", pattern);
   const found = (...answers) => (replay(...answers), identify(talos, node));
-  assert.deepEqual(await found(nodename(/"nodename"/)), { kind: "ours" });
+  assert.deepEqual(await found(nodename(/"nodename"/)), { kind: "reachable" });
   assert.deepEqual(await found(nodename(/unknown authority"/), insecure(/"version"/)), { kind: "maintenance" });
   const stranger = nodename(/Ed25519 verification failure/);
   assert.deepEqual(await found(stranger, insecure(/certificate required/), stranger), { kind: "foreign" });
@@ -58,11 +63,11 @@ replayed("a node's image and config", async (replay, { talos }) => {
   replay(recorded("talosctl-get-extensions", /schematic/), recorded("talosctl-get-machineconfig", /hostname: cp-1/));
   assert.equal(await talos.schematic(node), "376567988ad370138ad8b2698212367b8edcb69b5fd68c80be1f2ec7d603b4ba");
   const { active } = await talos.configs(node);
-  const { config, vips } = withoutVips(active);
-  const [before, after] = [parseConfig(active), parseConfig(config)];
+  const { config, vips } = withoutVips(active.text);
+  const [before, after] = [active, parseConfig(config)];
   assert.deepEqual([vips, configChange(before, before, after, "v1.12.6")], [["10.5.0.10"], "live"]);
   delete before.main.machine.network.interfaces[0].vip;
-  assert.deepEqual(after, before);
+  assert.deepEqual([after.main, after.documents], [before.main, before.documents]);
 });
 
 replayed(
@@ -98,11 +103,12 @@ replayed("kubectl goes on to the next URL after each kind of outage", async (rep
   }
 });
 
-replayed("a Kubernetes upgrade shows its progress, without repeats or manifests", async (replay, { talos }, t) => {
-  const said = t.mock.method(console, "error", () => {});
+replayed("a Kubernetes upgrade shows its progress, without repeats or manifests", async (replay, { talos }) => {
+  const lines = [];
   replay(...transcript("talosctl-upgrade-k8s"));
-  await talos.upgradeKubernetes(node, "v1.34.3", access.apiUrls[0], 3);
-  const lines = said.mock.calls.map((call) => call.arguments[0]);
+  await talos.upgradeKubernetes(node, { version: "v1.34.3", apiUrl: access.apiUrls[0], minutes: 3 }, (line) =>
+    lines.push(line),
+  );
   assert.equal(lines.filter((line) => line.includes("successfully updated")).length, 9);
   assert.doesNotMatch(lines.join("\n"), /mismatch|Secret/);
 });

@@ -1,10 +1,9 @@
 /** Moves a VIP off a control plane that is about to leave etcd. */
 import { parseAllDocuments, stringify } from "yaml";
-import type { Talosctl } from "../../clients/talosctl.ts";
 import type { Target } from "../../protocol/payloads.ts";
 import { type Data, isData, valueAt } from "../../util/data.ts";
-import { report, waitUntil } from "../wait.ts";
-import { API_MINUTES } from "./drain.ts";
+import type { TalosContext } from "../context.ts";
+import { API_MINUTES, waitUntil } from "../wait.ts";
 
 const VIP_KINDS: unknown[] = ["Layer2VIPConfig", "HCloudVIPConfig"];
 
@@ -31,15 +30,16 @@ export function withoutVips(text: string): { config: string; vips: string[] } {
 
 /**
  * Talos hands a VIP over through an election in etcd. A node that has left etcd cannot resign from it, so the VIP
- * would be away until that node's lease ends, a minute later. That holds for the next in line too, so every
+ * would be away until that node's lease ends, a minute later. The same is true of the node that is next in the election, so every
  * control plane resigns before it leaves.
  */
-export async function releaseVips(talos: Talosctl, node: Target): Promise<void> {
-  const { config, vips } = withoutVips((await talos.configs(node)).active);
+export async function releaseVips(context: TalosContext, node: Target): Promise<void> {
+  const { talos, report } = context;
+  const { config, vips } = withoutVips((await talos.configs(node)).active.text);
   if (vips.length === 0) return;
   report(`${node.name}: giving up ${vips.join(", ")}`);
   await talos.applyConfig(node, config, "no-reboot");
-  await waitUntil(`${node.name} to give up its VIP`, API_MINUTES, async () => {
+  await waitUntil(context, `${node.name} to give up its VIP`, API_MINUTES, async () => {
     const held = (await talos.addresses(node)).find((address) => vips.includes(address));
     return held && `it still has ${held}`;
   });

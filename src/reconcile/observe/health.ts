@@ -1,71 +1,40 @@
-/** Asks one node whether it is healthy, and whether it stays so. */
-import { ToolError } from "../../util/exec.ts";
-import type { Session } from "../context.ts";
-import { type Health, isControlPlane, type LiveNode } from "../state.ts";
-import { Stop } from "../wait.ts";
-import { API_SERVER, type StaticPod, staticPodProblems } from "./static-pods.ts";
+/** Asks one node whether it is healthy. */
+import type { KubeClient } from "../../clients/kube.ts";
+import type { MachineStatus, StaticPod } from "../../clients/talos.ts";
+import type { Role } from "../../model/machine.ts";
+import type { Target } from "../../protocol/payloads.ts";
+import { messageOf } from "../../util/errors.ts";
+import type { TalosContext } from "../context.ts";
+import { isControlPlane } from "../state.ts";
 
-type Subject = Pick<LiveNode, "name" | "address" | "dial" | "role">;
+export const API_SERVER = "kube-apiserver";
 
-/** A firewall may let only the endpoint reach a control plane's port 6443. Its static pods then have to tell. */
-const OUT_OF_REACH = /dial tcp .*(i\/o timeout|no route to host)/;
+/** A firewall may let only the endpoint reach a control plane's port 6443. The static pods' status then decides. */
+const BLOCKED = /dial tcp .*(i\/o timeout|no route to host)/;
 
-/** A slow start may cost the API server a restart or two. */
-const CRASH_LOOP_RESTARTS = 3;
-
-/** Its pod has no probe and counts as ready whenever it runs, and the endpoint may lead to another API server. */
-async function apiServerProblems({ kube }: Session, { dial }: Subject): Promise<string[]> {
-  try {
-    await kube.checkReadyAt(dial);
-    return [];
-  } catch (error) {
-    if (!(error instanceof ToolError)) throw error;
-    return OUT_OF_REACH.test(error.output) ? [] : [`its API server is not ready: ${error.message}`];
-  }
+function podProblems({ name, definedAt, status }: StaticPod): string[] {
+  if (!status) return [`${name} has not started`];
+  if (!status.ready || status.startedAt === undefined) return [`${name} is not ready`];
+  return status.startedAt < definedAt ? [`${name} still runs the old config`] : [];
 }
 
-export async function healthOf(session: Session, node: Subject): Promise<Health & { pods: StaticPod[] }> {
-  const { talos } = session;
+/** The API server's pod has no probe and counts as ready whenever it runs, so the server itself is asked too. */
+async function controlPlaneProblems(kube: KubeClient, address: string, pods: StaticPod[]): Promise<string[]> {
+  // A config can turn the other two pods off.
+  if (!pods.some(({ name }) => name === API_SERVER)) return [`${API_SERVER} has not started`];
+  const problems = pods.flatMap(podProblems);
+  if (problems.length > 0) return problems;
+  const failure = await kube.checkReadyAt(address).catch(messageOf);
+  return failure && !BLOCKED.test(failure) ? [`its API server is not ready: ${failure}`] : [];
+}
+
+export async function healthOf(
+  { talos, kube }: TalosContext<unknown>,
+  node: Target & { role: Role },
+): Promise<MachineStatus & { pods: StaticPod[] }> {
   const { stage, problems } = await talos.machineStatus(node);
   if (stage === "booting" && problems.length === 0) problems.push(...(await talos.waitingServices(node)));
   if (!isControlPlane(node) || stage !== "running") return { stage, problems, pods: [] };
   const pods = await talos.staticPods(node);
-  if (problems.length === 0) problems.push(...staticPodProblems(pods));
-  if (problems.length === 0) problems.push(...(await apiServerProblems(session, node)));
-  return { stage, problems, pods };
-}
-
-/** Follows one node through the answers of a wait. */
-export class HealthWatch {
-  readonly #seconds: number;
-  #healthy?: { since: number; starts: string };
-  #restartsBefore = Infinity;
-
-  /** `seconds` is how long the node has to stay healthy, with no restart of a static pod. */
-  constructor(seconds: number) {
-    this.#seconds = seconds;
-  }
-
-  /** What still stands in the way, given the problem that the node has now, if any. */
-  obstacle(problem: string | undefined, pods: StaticPod[]): string | undefined {
-    const starts = pods.map(({ status }) => status?.startedAt).join();
-    if (problem) this.#healthy = undefined;
-    else if (this.#healthy?.starts !== starts) this.#healthy = { since: Date.now(), starts };
-    if (!this.#healthy) return problem;
-    return Date.now() - this.#healthy.since < this.#seconds * 1000
-      ? `it has to stay healthy for ${this.#seconds} s`
-      : undefined;
-  }
-
-  /** Stops a wait that cannot end well, so that the edit can be reverted sooner. */
-  stopOnCrashLoop({ name, address }: Subject, pods: StaticPod[]): void {
-    const restarts = pods.find((pod) => pod.name === API_SERVER)?.status?.restarts;
-    if (restarts === undefined) return;
-    // A new pod counts from zero again.
-    this.#restartsBefore = Math.min(this.#restartsBefore, restarts);
-    if (restarts - this.#restartsBefore < CRASH_LOOP_RESTARTS) return;
-    throw new Stop(
-      `the API server on ${name} keeps crashing. To see why, find it in \`talosctl containers -k --nodes ${address}\` and read its \`talosctl logs -k\``,
-    );
-  }
+  return { stage, pods, problems: problems.length > 0 ? problems : await controlPlaneProblems(kube, node.dial, pods) };
 }

@@ -1,40 +1,34 @@
-/** Hardware that a platform has recorded, and that reaches a machine only when someone stops and starts it. */
-import { RESTART_ANNOTATION } from "../../protocol/annotations.ts";
+/** Hardware that a platform has recorded, and that a machine gets only when someone stops and starts it. */
+import type { KubeNode } from "../../clients/kube.ts";
 import type { DesiredNode } from "../../protocol/payloads.ts";
-import type { Session } from "../context.ts";
-import { answers, type KubeNode, type LiveNode } from "../state.ts";
-import type { Step } from "./steps.ts";
+import { isReachable } from "../state.ts";
+import { type Refusal, refusal } from "./plan.ts";
+import type { Batch } from "./steps.ts";
 
-export function hardwareNotice(node: KubeNode, wanted: DesiredNode): string | undefined {
-  const { record } = node;
-  if (!wanted.hardware || !record?.hardware || record.hardware === wanted.hardware.summary) return undefined;
-  if (wanted.machineId && record.machineId !== wanted.machineId) return undefined;
-  const commands = [
-    `kubectl drain ${node.name} --ignore-daemonsets --delete-emptydir-data`,
-    wanted.hardware.restart,
-    `kubectl uncordon ${node.name}`,
-  ];
-  return `${node.name} gets its new hardware (${wanted.hardware.summary}) once it is stopped and started. One node at a time: ${commands.join("; ")}`;
+/** What the operator has to do, if new hardware waits for a restart of this node. */
+export function hardwareNotice(node?: KubeNode, desired?: DesiredNode): string | undefined {
+  if (!desired?.hardware || !node?.record?.hardware || node.record.hardware === desired.hardware.summary) return;
+  if (desired.machineId && node.record.machineId !== desired.machineId) return;
+  const drain = `kubectl drain ${node.name} --ignore-daemonsets --delete-emptydir-data`;
+  const commands = [drain, desired.hardware.restart, `kubectl uncordon ${node.name}`].join("; ");
+  return `${node.name} gets its new hardware (${desired.hardware.summary}) once it is stopped and started. One node at a time: ${commands}`;
 }
 
-const changesExtensions = (node: LiveNode): boolean =>
-  answers(node) && node.contact.schematic !== node.wanted?.schematic;
-
 /**
- * An extension that waits for a device, as the guest agent's does, keeps Talos from ever finishing its boot. So the
- * restart must come before the upgrade. The boot id that is noted here lets the next run see that it has.
+ * An extension that waits for a device, as the guest agent's does, keeps Talos from finishing its boot. So the restart
+ * must come before the upgrade. A first plan notes the boot id, and later plans refuse until that id has changed.
  */
-export async function restartsNeededFirst({ talos, kube }: Session, steps: Step[]): Promise<string[]> {
-  const notices: string[] = [];
-  for (const { node } of steps.filter((step) => step.action === "upgrade" && changesExtensions(step.node))) {
-    const notice = node.node && node.wanted && hardwareNotice(node.node, node.wanted);
-    if (!notice) continue;
-    const bootId = await talos.bootId(node);
-    const [askedAt, askedFor] = node.node?.restartAsked?.split(/ (.*)/) ?? [];
-    const summary = node.wanted?.hardware?.summary;
-    if (askedFor === summary && askedAt !== bootId) continue;
-    await kube.patchNode(node.name, { metadata: { annotations: { [RESTART_ANNOTATION]: `${bootId} ${summary}` } } });
-    notices.push(`${notice}. Its new extensions may need that, so do it first and run \`pulumi up\` again.`);
+export function planRestarts(changes: Batch[]): { requests: Batch; refusals: Refusal[] } {
+  const result: ReturnType<typeof planRestarts> = { requests: [], refusals: [] };
+  for (const node of new Set(changes.flat().flatMap((step) => (step.action === "upgrade" ? step.node : [])))) {
+    const notice = hardwareNotice(node.kubeNode, node.desired);
+    if (!notice || !isReachable(node) || node.probe.schematic === node.desired?.schematic) continue;
+    const [bootId, hardware] = node.kubeNode?.restartAsked?.split(/ (.*)/) ?? [];
+    const summary = node.desired?.hardware?.summary;
+    const message = `${notice}. Its new extensions may need that, so do it first and run \`pulumi up\` again.`;
+    if (hardware !== summary)
+      result.requests.push({ action: "request-restart", node, request: `${node.probe.bootId} ${summary}` });
+    else if (bootId === node.probe.bootId) result.refusals.push(refusal("machine-needs-restart", message, node));
   }
-  return notices;
+  return result;
 }

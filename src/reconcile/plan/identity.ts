@@ -1,66 +1,58 @@
-/** Whether each wanted node is the machine that the cluster knows by that name. */
+/** Whether each desired node is the machine that the cluster knows by that name. */
+import { pickBy } from "es-toolkit/object";
 import { changedValues, NODE_REMEDY } from "../../model/issues.ts";
-import { answers, describeContact, isControlPlane, isKnown, type LiveNode } from "../state.ts";
-import type { Goal } from "./steps.ts";
+import type { Target } from "../../protocol/payloads.ts";
+import type { Data } from "../../util/data.ts";
+import { describeIdentity, isControlPlane, isKnown, isReachable, type ObservedNode } from "../state.ts";
+import { type Refusal, refusal } from "./plan.ts";
 
-/** The name is known to the cluster, but a new machine has taken it, as after `pulumi up --replace`. */
-export function wasRebuilt(node: LiveNode): boolean {
-  const { wanted, contact } = node;
-  if (!wanted?.machineId || !isKnown(node) || answers(node)) return false;
-  const recorded = node.node?.record?.machineId;
-  if (recorded === undefined) return contact.kind === "maintenance";
-  return recorded !== wanted.machineId;
+/** The cluster knows the name, but a new machine has taken it, as after `pulumi up --replace`. */
+export function wasRebuilt(node: ObservedNode): boolean {
+  const { desired, probe, kubeNode } = node;
+  if (!desired?.machineId || !isKnown(node) || isReachable(node)) return false;
+  const recorded = kubeNode?.record?.machineId;
+  return recorded === undefined ? probe.kind === "maintenance" : recorded !== desired.machineId;
 }
 
-export function identityRefusals(node: LiveNode, all: LiveNode[]): string[] {
-  const { wanted, contact } = node;
-  if (!wanted) return [];
-  const record = node.node?.record;
-  const known = { role: node.member ? "controlplane" : record && node.node?.role, ...record?.fixed };
-  const asked = Object.entries({ role: wanted.role, ...wanted.fixed }).filter(
-    ([key]) => known[key as "role"] !== undefined,
-  );
-  const changed = changedValues(known, Object.fromEntries(asked), (key) => `${wanted.path}.${key}`, NODE_REMEDY);
-  if (changed.length > 0) return changed.map(({ path, message }) => `${path} ${message}`);
+export function foreignMachineRefusal(node: Target, address: string): Refusal {
+  const message = `${node.name}: the machine at ${address} belongs to another cluster. Correct the address, or reset that machine with its own cluster's talosconfig.`;
+  return refusal("machine-foreign", message, node);
+}
 
-  // A machine that the stack has rebuilt may well have a new address.
-  if (
-    wanted.arrival === "booted" &&
-    record &&
-    record.address !== wanted.address &&
-    node.node?.ready &&
-    !answers(node)
-  ) {
-    return [`${node.name} is running at ${record.address}, not at ${wanted.address}. ${NODE_REMEDY}`];
-  }
-  const holder =
-    contact.kind === "other-node"
-      ? contact.name
-      : all.find((other) => other.leaving && other.address === node.address && answers(other))?.name;
-  if (holder)
+export function identityRefusals(node: ObservedNode, all: ObservedNode[]): Refusal[] {
+  const { name, address, desired, probe, kubeNode } = node;
+  if (!desired) return [];
+  const record = kubeNode?.record;
+  const known: Data = { role: node.member ? "controlplane" : record && kubeNode.role, ...record?.fixed };
+  const asked = pickBy({ role: desired.role, ...desired.fixed }, (_, key) => known[key] !== undefined);
+  const changed = changedValues(known, asked, (key) => `${desired.path}.${key}`, NODE_REMEDY);
+  if (changed.length > 0)
+    return changed.map(({ path, message }) => refusal("fixed-setting-changed", `${path} ${message}`, node));
+
+  // A machine that the stack has rebuilt may have a new address, but one that the user has booted may not.
+  if (desired.arrival === "booted" && record && record.address !== address && kubeNode.ready && !isReachable(node))
     return [
-      `${node.name} has the address of ${holder}, ${node.address}. Give it another, or remove ${holder} in one \`up\` and add ${node.name} in the next.`,
+      refusal("address-changed", `${name} is running at ${record.address}, not at ${address}. ${NODE_REMEDY}`, node),
     ];
-  if (contact.kind === "foreign") return [foreignMachine(node.name, node.dial)];
-  return [];
+  const owner =
+    probe.kind === "other-node"
+      ? probe
+      : all.find((other) => other.leaving && other.address === address && isReachable(other));
+  if (owner) {
+    const message = `${name} has the address of ${owner.name}, ${address}. Give it another, or remove ${owner.name} in one \`up\` and add ${name} in the next.`;
+    return [refusal("address-in-use", message, node)];
+  }
+  return probe.kind === "foreign" ? [foreignMachineRefusal(node, node.dial)] : [];
 }
 
-export const foreignMachine = (name: string, address: string): string =>
-  `${name}: the machine at ${address} belongs to another cluster. Correct the address, or reset that machine with its own cluster's talosconfig.`;
-
-/** A wanted node that is down stops only a run that has something to do to it. */
-export function missesChange({ wanted, node }: LiveNode): boolean {
-  return node?.revision !== wanted?.revision;
+/** A desired node that is down stops only a run that has a change for it. */
+export function downNodeRefusals(node: ObservedNode): Refusal[] {
+  if (node.kubeNode?.revision === node.desired?.revision) return [];
+  const remedy =
+    node.probe.kind === "maintenance"
+      ? "Configure it again with `pulumi up --replace` of its machine"
+      : "Bring it back";
+  const skip = isControlPlane(node) ? "" : ", or list it in skipNodes to update it later";
+  const message = `${node.name} is down: ${describeIdentity(node.probe, node.dial)}. ${remedy}, or remove it from the stack${skip}.`;
+  return [refusal("node-down", message, node)];
 }
-
-export function deadNodeRefusal(node: LiveNode): string {
-  const wayOut =
-    node.contact.kind === "maintenance"
-      ? "Configure it again with `pulumi up --replace` of its machine, or remove it from the stack"
-      : "Bring it back, or remove it from the stack";
-  const skip = isControlPlane(node) ? "" : `, or list it in skipNodes to catch it up later`;
-  return `${node.name} is down: ${describeContact(node)}. ${wayOut}${skip}.`;
-}
-
-export const isSkipped = (node: LiveNode, goal: Goal): boolean =>
-  !isControlPlane(node) && node.wanted !== undefined && goal.skipNodes.includes(node.name);

@@ -1,24 +1,20 @@
-/** KubeSpan goes off when a cluster shrinks to one site, but the nodes that are leaving the other still need it. */
-import { answers, isControlPlane, named } from "../state.ts";
-import type { Phase } from "./outcome.ts";
-import type { Batch, Goal } from "./steps.ts";
-import type { Survey } from "./survey.ts";
+/** KubeSpan is turned off when a cluster shrinks to one site, but the nodes that leave the other site still need it. */
+import type { DesiredState } from "../../protocol/payloads.ts";
+import { isControlPlane, isReachable, namesOf } from "../state.ts";
+import type { NodeClasses } from "./classes.ts";
+import { type Refusal, refusal } from "./plan.ts";
+import type { Batch } from "./steps.ts";
 
-const needsKubeSpan = (goal: Goal, { leaving }: Survey): boolean =>
-  !goal.kubeSpan && leaving.some((node) => answers(node) && node.contact.kubeSpan);
+const needsKubeSpan = ({ kubeSpan }: DesiredState, { leaving }: NodeClasses): boolean =>
+  !kubeSpan && leaving.some((node) => isReachable(node) && node.probe.kubeSpan);
 
-/** Puts the removals after the changes, except for the configs that would cut the leaving nodes off. */
-export function withRemovals(goal: Goal, survey: Survey, changes: Batch[], removals: Batch[], phase: Phase): Batch[] {
-  const waits = (batch: Batch): boolean =>
-    needsKubeSpan(goal, survey) && batch.some(({ action, repair }) => action === "configure" && !repair);
-  const now = changes.filter((batch) => !waits(batch));
-  return phase === "settle" ? [...now, ...removals, ...changes.filter(waits)] : now;
-}
+/** True for a batch of configs that would cut the leaving nodes off, and so must wait until they are removed. */
+export const cutsOffLeavingNodes = (desired: DesiredState, classes: NodeClasses, batch: Batch): boolean =>
+  needsKubeSpan(desired, classes) && batch.some(({ action, repair }) => action === "configure" && !repair);
 
-export function kubeSpanRefusals(goal: Goal, survey: Survey): string[] {
-  const old = survey.leaving.filter(isControlPlane);
-  if (!needsKubeSpan(goal, survey) || old.length === 0 || survey.arriving.length === 0) return [];
-  return [
-    `${named(survey.arriving)} would join without KubeSpan, which ${named(old)} may need. Set \`kubeSpan: true\` for this \`up\`.`,
-  ];
+export function kubeSpanRefusals(desired: DesiredState, classes: NodeClasses): Refusal[] {
+  const old = classes.leaving.filter(isControlPlane);
+  if (!needsKubeSpan(desired, classes) || old.length === 0 || classes.joining.length === 0) return [];
+  const message = `${namesOf(classes.joining)} would join without KubeSpan, which ${namesOf(old)} may need. Set \`kubeSpan: true\` for this \`up\`.`;
+  return [refusal("kubespan-needed", message)];
 }

@@ -1,77 +1,77 @@
 /** Plans for a cluster whose control plane does not work, or does not exist yet. */
+import type { DesiredState } from "../../protocol/payloads.ts";
 import {
-  ailments,
-  type Answering,
-  answers,
-  describeContact,
+  describeIdentity,
+  healthProblems,
   isControlPlane,
-  type Live,
-  type LiveNode,
-  named,
+  isReachable,
+  namesOf,
+  type ObservedNode,
+  type ObservedState,
+  type ReachableNode,
 } from "../state.ts";
 import { hasQuorum } from "./etcd.ts";
-import { type Phase, type Plan, proceed, refuse } from "./outcome.ts";
-import { mayReboot, repairOf } from "./repair.ts";
-import { configureOf, type Goal, type Step, upgradeOf } from "./steps.ts";
+import { configureOf, mayReboot, repairOf, soleUpgradeOf } from "./node-steps.ts";
+import { type Phase, type Plan, proceed, type Refusal, refusal, type RefusalCode, refuse } from "./plan.ts";
+import type { Step } from "./steps.ts";
 import { versionRefusals } from "./versions.ts";
 
-/** Before the bootstrap there is nothing to protect, but a node that has an outdated first config gets the new one. */
-function planBeforeBootstrap(goal: Goal, nodes: Answering[]): Plan {
-  const steps = [...nodes.flatMap((node) => upgradeOf(node, goal)), ...nodes.flatMap(configureOf)];
+/** Before the bootstrap there is nothing to protect, but a node with an outdated first config gets the new one. */
+function planBeforeBootstrap(desired: DesiredState, nodes: ReachableNode[]): Plan {
+  const steps = [...nodes.flatMap((node) => soleUpgradeOf(node, desired)), ...nodes.flatMap(configureOf)];
   return proceed(steps.map((step) => [{ ...step, repair: true, unchecked: true }]));
 }
 
-/** One step on one control plane. It may bring the cluster back, and then the usual care applies to the next. */
-function firstRepair(goal: Goal, live: Live, answering: Answering[], someAreSilent: boolean): Step | undefined {
-  // With a control plane missing, only a revert is safe to try: one that some other control plane already holds.
-  const isRevert = answering.some(({ contact }) => contact.change === "none");
-  if (someAreSilent && !isRevert) return undefined;
-  const suspects = answering.filter((node) => ailments(node, false).length > 0);
-  const members = live.nodes.filter(({ member }) => member);
-  // An etcd that still works must not be lost to the repair of an API server.
-  const [step] = suspects.flatMap((node) =>
-    repairOf(node, goal, live.nodes, !hasQuorum(live) || mayReboot(node, members)),
-  );
+/** One step on one control plane. If that brings the cluster back, the usual checks apply to the next step. */
+function firstRepair(desired: DesiredState, observed: ObservedState, reachable: ReachableNode[]): Step | undefined {
+  const members = observed.nodes.filter(({ member }) => member);
+  // The repair of an API server must not take down an etcd that still works.
+  const [step] = reachable
+    .filter((node) => healthProblems(node, false).length > 0)
+    .flatMap((node) => repairOf(node, desired, observed.nodes, !hasQuorum(observed) || mayReboot(node, members)));
   return step && { ...step, unchecked: false };
 }
 
-function outageRefusal(live: Live, controlPlanes: LiveNode[]): string {
-  const states = controlPlanes.map(
-    (node) => `${node.name}: ${ailments(node, false).join(", ") || describeContact(node)}`,
-  );
-  const what = live.etcdAnswers
+function outageRefusal(observed: ObservedState, controlPlanes: ObservedNode[]): Refusal {
+  const { apiReachable, etcdReachable, nodes } = observed;
+  if (apiReachable && etcdReachable) {
+    const down = nodes.filter(({ member }) => member && !member.learner && !member.healthy);
+    const message = `etcd has no quorum of healthy members without ${namesOf(down)}. Bring them back. No member can be changed or removed until then.`;
+    return refusal("etcd-no-quorum", message);
+  }
+  const states = controlPlanes
+    .map((node) => `${node.name}: ${healthProblems(node, false).join(", ") || describeIdentity(node.probe, node.dial)}`)
+    .join("; ");
+  const problem = etcdReachable
     ? "The Kubernetes API does not answer"
-    : live.apiAnswers
-      ? "No control plane tells of etcd"
+    : apiReachable
+      ? "No control plane returned the etcd member list"
       : "etcd has no quorum, or no control plane can be reached";
-  const remedy =
-    hasQuorum(live) && !live.apiAnswers
-      ? "Bring back the control planes that are down. If an edit broke the API, revert it and change nothing else."
-      : "Bring back a majority of the control planes. Going on without one would cost the cluster.";
-  return `${what} (${states.join("; ")}). ${remedy}`;
+  const [code, remedy]: [RefusalCode, string] = hasQuorum(observed)
+    ? [
+        "api-down",
+        "Bring back the control planes that are down. If an edit broke the API, revert it and change nothing else.",
+      ]
+    : ["etcd-no-quorum", "Bring back a majority of the control planes. Going on without one would lose the cluster."];
+  return refusal(code, `${problem} (${states}). ${remedy}`);
 }
 
-export function planWithoutControlPlane(goal: Goal, live: Live, phase: Phase): Plan {
-  const controlPlanes = live.nodes.filter(isControlPlane).filter(({ wanted }) => wanted);
-  const answering = controlPlanes.filter(answers);
-  const someAreSilent = controlPlanes.some(
-    ({ contact, wanted }) => contact.kind === "silent" && wanted?.arrival !== "user-data",
+export function planOutage(desired: DesiredState, observed: ObservedState, phase: Phase): Plan {
+  const { apiReachable, etcdReachable, nodes } = observed;
+  const controlPlanes = nodes.filter((node) => isControlPlane(node) && node.desired);
+  const reachable = controlPlanes.filter(isReachable);
+  const someAreDown = controlPlanes.some(
+    (node) => node.probe.kind === "unreachable" && node.desired?.arrival !== "user-data",
   );
-  const born = live.apiAnswers || live.etcdAnswers || answering.some(({ contact }) => contact.hasEtcdData);
-  if (!born && !someAreSilent && phase === "rollout") return planBeforeBootstrap(goal, live.nodes.filter(answers));
+  const bootstrapped = apiReachable || etcdReachable || reachable.some(({ probe }) => probe.hasEtcdData);
+  if (!bootstrapped && !someAreDown && phase === "rollout")
+    return planBeforeBootstrap(desired, nodes.filter(isReachable));
 
-  const refusals = versionRefusals(goal, live, answering, []);
-  if (refusals.length > 0) return refuse(...refusals);
-  const repair = born ? firstRepair(goal, live, answering, someAreSilent) : undefined;
-  if (!repair) return refuse(outageRefusal(live, controlPlanes));
-  return { ...proceed([[repair]]), partial: true };
-}
-
-export function planWithoutQuorum(goal: Goal, live: Live, phase: Phase): Plan {
-  const repair = planWithoutControlPlane(goal, live, phase);
-  if (repair.partial) return repair;
-  const down = live.nodes.filter(({ member }) => member && !member.learner && !member.healthy);
-  return refuse(
-    `etcd has no quorum of healthy members without ${named(down)}. Bring them back; no member can be changed or removed until then.`,
-  );
+  const refusals = versionRefusals(desired, observed, reachable, []);
+  // With a control plane down, only a revert is safe to try: a config that another control plane already holds.
+  const mayRepair = bootstrapped && (!someAreDown || reachable.some(({ probe }) => probe.change === "none"));
+  const repair = refusals.length === 0 && mayRepair && firstRepair(desired, observed, reachable);
+  if (repair) return proceed([[repair]], { partial: true });
+  const isQuorumLost = apiReachable && etcdReachable;
+  return refuse(refusals.length > 0 && !isQuorumLost ? refusals : [outageRefusal(observed, controlPlanes)]);
 }

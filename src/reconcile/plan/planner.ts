@@ -1,55 +1,63 @@
-/** Decides, from the live and the wanted state alone, what happens to which node and in what order. */
-import type { Live, LiveNode } from "../state.ts";
+/** Decides, from the desired and the observed state alone, what happens to which node and in what order. */
+import { partition } from "es-toolkit/array";
+import type { DesiredState } from "../../protocol/payloads.ts";
+import type { ObservedNode, ObservedState } from "../state.ts";
 import { changesOf, extensionRefusals, uncordonsOf } from "./changes.ts";
-import { etcdRefusals, hasQuorum, sparingTwoMembers, successionRefusals } from "./etcd.ts";
-import { deadNodeRefusal, identityRefusals, missesChange } from "./identity.ts";
-import { kubeSpanRefusals, withRemovals } from "./kubespan.ts";
-import { planWithoutControlPlane, planWithoutQuorum } from "./outage.ts";
-import { type Phase, type Plan, proceed, refuse } from "./outcome.ts";
-import { type Batch, type Goal, inBatches } from "./steps.ts";
-import { type Survey, surveyOf } from "./survey.ts";
+import { classify } from "./classes.ts";
+import { deferRebootsOfTwoMembers, etcdRefusals, hasQuorum, membershipRefusals } from "./etcd.ts";
+import { planRestarts } from "./hardware.ts";
+import { downNodeRefusals, identityRefusals } from "./identity.ts";
+import { cutsOffLeavingNodes, kubeSpanRefusals } from "./kubespan.ts";
+import { groupRefusals, newMachineRefusals, routeRefusal } from "./machines.ts";
+import { planOutage } from "./outage.ts";
+import { type Phase, type Plan, proceed, refuse } from "./plan.ts";
+import { type Batch, inBatches } from "./steps.ts";
 import { versionRefusals } from "./versions.ts";
 import { brokenWorkerRefusals } from "./workers.ts";
 
-export type { Phase, Plan };
+const forceRemovals = (nodes: ObservedNode[]): Batch[] => nodes.map((node) => [{ action: "force-remove", node }]);
 
-const evictionsOf = (nodes: LiveNode[]): Batch[] => nodes.map((node) => [{ action: "evict", node }]);
+function planWorkingCluster(desired: DesiredState, observed: ObservedState, phase: Phase): Plan {
+  const classes = classify(desired, observed);
+  const { dead, staying, managed, skipped, down, leaving } = classes;
+  if (phase === "before-join") return proceed(forceRemovals(dead.filter((node) => node.leaving)));
 
-const notesOf = ({ skipped, down }: Survey): string[] => [
-  ...skipped.map(({ name }) => `${name} is in skipNodes and stays as it is`),
-  ...down.map(({ name }) => `${name} is down, but this change does not concern it`),
-];
-
-function planForWorkingCluster(goal: Goal, live: Live, phase: Phase): Plan {
-  const survey = surveyOf(goal, live);
-  if (phase === "admit") return proceed(evictionsOf(survey.evicted.filter(({ leaving }) => leaving)));
-
-  const changes = changesOf(goal, survey);
-  const removals = inBatches(survey.leaving.map((node) => ({ action: "remove", node })));
-  const paced = sparingTwoMembers(goal, survey, changes, phase);
+  const changes = changesOf(desired, classes);
+  const removals = inBatches(leaving.map((node) => ({ action: "remove", node })));
+  const paced = deferRebootsOfTwoMembers(desired, classes, changes, phase);
   const refusals = [
-    ...versionRefusals(goal, { ...live, nodes: survey.staying }, survey.managed, survey.skipped),
-    ...survey.down.filter(missesChange).map(deadNodeRefusal),
-    ...etcdRefusals(survey, changes, removals, phase),
-    ...extensionRefusals(goal, survey),
-    ...brokenWorkerRefusals(survey, changes),
+    ...versionRefusals(desired, { ...observed, nodes: staying }, managed, skipped),
+    ...down.flatMap(downNodeRefusals),
+    ...etcdRefusals(classes, changes, removals, phase),
+    ...extensionRefusals(desired, classes),
+    ...brokenWorkerRefusals(classes, changes),
     ...paced.refusals,
-    ...kubeSpanRefusals(goal, survey),
-    ...successionRefusals(survey, phase),
+    ...kubeSpanRefusals(desired, classes),
+    ...(phase === "settle" ? membershipRefusals(classes) : groupRefusals(desired)),
   ];
-  if (refusals.length > 0) return refuse(...refusals);
+  if (refusals.length > 0) return refuse(refusals);
 
-  const work = [...paced.batches, ...uncordonsOf(survey, changes)];
-  return proceed(
-    [...evictionsOf(survey.evicted), ...withRemovals(goal, survey, work, removals, phase)],
-    notesOf(survey),
-  );
+  const restarts = planRestarts(phase === "rollout" ? paced.batches : []);
+  if (restarts.requests.length > 0) return proceed([restarts.requests], { partial: true });
+  if (restarts.refusals.length > 0) return refuse(restarts.refusals);
+
+  const work = [...paced.batches, ...uncordonsOf(classes, changes)];
+  const [later, now] = partition(work, (batch) => cutsOffLeavingNodes(desired, classes, batch));
+  const notes = [
+    ...skipped.map(({ name }) => `${name} is in skipNodes and stays as it is`),
+    ...down.map(({ name }) => `${name} is down, but this change does not concern it`),
+  ];
+  return proceed([...forceRemovals(dead), ...now, ...(phase === "settle" ? [...removals, ...later] : [])], { notes });
 }
 
-export function plan(goal: Goal, live: Live, phase: Phase): Plan {
-  const misidentified = live.nodes.flatMap((node) => identityRefusals(node, live.nodes));
-  if (misidentified.length > 0) return refuse(...misidentified);
-  if (!live.apiAnswers || !live.etcdAnswers) return planWithoutControlPlane(goal, live, phase);
-  if (!hasQuorum(live)) return planWithoutQuorum(goal, live, phase);
-  return planForWorkingCluster(goal, live, phase);
+export function plan(desired: DesiredState, observed: ObservedState, phase: Phase): Plan {
+  if (!observed.hasRoute) return refuse([routeRefusal(desired.nodes)]);
+  const refusals = [
+    ...observed.nodes.flatMap((node) => identityRefusals(node, observed.nodes)),
+    ...observed.newMachines.flatMap((machine) => newMachineRefusals(desired, machine)),
+  ];
+  if (refusals.length > 0) return refuse(refusals);
+  if (phase === "preflight") return proceed([]);
+  const isWorking = observed.apiReachable && observed.etcdReachable && hasQuorum(observed);
+  return isWorking ? planWorkingCluster(desired, observed, phase) : planOutage(desired, observed, phase);
 }

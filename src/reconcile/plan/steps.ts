@@ -1,85 +1,75 @@
-/** The steps that a plan is made of, and which of them one node needs. */
+/** The steps that a plan is made of, and the impact of each. */
+import { chunk } from "es-toolkit/array";
 import { POOL_LABEL } from "../../model/labels.ts";
-import { minor, talosRuns } from "../../model/versions.ts";
-import type { Image, Wanted } from "../../protocol/payloads.ts";
-import { IMAGE_KERNEL_ARGS_SINCE } from "../../talos/grub.ts";
-import { groupBy } from "../../util/data.ts";
-import { type Answering, isControlPlane, type LiveNode } from "../state.ts";
+import type { ConfigChange } from "../../talos/config-change.ts";
+import { isControlPlane, type ObservedNode } from "../state.ts";
 
-export type Goal = Pick<Wanted, "talosVersion" | "kubernetesVersion" | "kubeSpan" | "skipNodes">;
-
-export type Step = { node: LiveNode } &
+type Change =
   /** With `enablesKernelArgs`, the node's config first gets `grubUseUKICmdline`, which the installer reads. */
-  (
-    | { action: "upgrade"; image: Image; enablesKernelArgs?: boolean }
-    | { action: "upgrade-k8s" }
-    | { action: "configure"; change: "record" | "live" | "reboot" }
-    /** Ends a cordon that an interrupted run left behind. */
-    | { action: "uncordon" }
-    /** Takes out a node that is dead or was rebuilt, without its help. */
-    | { action: "evict" }
-    /** Drains a live node and takes it out. */
-    | { action: "remove" }
-  ) & {
-    /** The node is already broken, so the step neither waits for a healthy etcd nor needs one. */
-    repair?: boolean;
-    /** Nothing can be expected of the node's health afterwards: it has yet to join, or a further step follows. */
-    unchecked?: boolean;
-  };
+  | { action: "upgrade"; installer: string; schematic?: string; enablesKernelArgs?: boolean }
+  | { action: "upgrade-k8s" }
+  | { action: "configure"; change: Exclude<ConfigChange, "none"> }
+  /** Ends a cordon that an interrupted run has left behind. */
+  | { action: "uncordon" }
+  /** Notes on the Node that the operator has been asked to restart the machine. */
+  | { action: "request-restart"; request: string }
+  /** Drains a live node and takes it out of the cluster. */
+  | { action: "remove" }
+  /** Takes out a node that is dead or was rebuilt, without a drain and without calling it. */
+  | { action: "force-remove" };
+
+/** The planner and the executor work with observed nodes. A finished plan has only their names, and so no secret. */
+export type Step<Node = ObservedNode> = Change & {
+  node: Node;
+  /** The node is already broken, so the step does not need a healthy etcd. */
+  repair?: boolean;
+  /** The node's health is not checked afterwards, because it has not joined yet or a further step follows. */
+  unchecked?: boolean;
+};
 
 /** The steps of a batch run together, and batches run one after another. */
-export type Batch = Step[];
+export type Batch<Node = ObservedNode> = Step<Node>[];
 
-export const reboots = (step: Step): boolean =>
-  step.action === "upgrade" || (step.action === "configure" && step.change === "reboot");
-
-export const disrupts = (step: Step): boolean =>
-  reboots(step) || step.action === "remove" || step.action === "upgrade-k8s";
-
-/** It needs `grubUseUKICmdline`, and runs a Talos that would reject a config with that key. */
-export const predatesKernelArgs = ({ contact }: Answering): boolean =>
-  contact.ignoresKernelArgs && minor(contact.version) < IMAGE_KERNEL_ARGS_SINCE;
-
-export function upgradeOf(node: Answering, goal: Goal): Step[] {
-  const { wanted, contact } = node;
-  if (wanted) {
-    const { installer, schematic } = wanted;
-    const current = contact.version === goal.talosVersion && contact.schematic === schematic;
-    if (current) return [];
-    return [
-      {
-        action: "upgrade",
-        node,
-        image: { installer, schematic },
-        enablesKernelArgs: contact.ignoresKernelArgs && !predatesKernelArgs(node),
-      },
-    ];
-  }
-  // A control plane that is about to leave still takes part in a Kubernetes upgrade, so it must be able to.
-  if (!node.leaving || !node.member || talosRuns(contact.version, goal.kubernetesVersion)) return [];
-  const installer = contact.installer.replace(/:[^:/]+$/, `:${goal.talosVersion}`);
-  return [{ action: "upgrade", node, image: { installer, schematic: contact.schematic } }];
+export interface Impact {
+  /** It writes to the machine, so the executor first confirms that the address still belongs to that node. */
+  writesToMachine: boolean;
+  /** It restarts services on the node, so the node must be healthy afterwards. */
+  restartsServices: boolean;
+  /** The node goes down, so it is drained first. */
+  reboots: boolean;
+  /** It takes a node or the API out of service, so every etcd member must be healthy. */
+  disrupts: boolean;
 }
 
-export function configureOf(node: Answering): Step[] {
-  const { change } = node.contact;
-  return node.wanted && change !== "none" ? [{ action: "configure", node, change }] : [];
-}
+const NONE: Impact = { writesToMachine: false, restartsServices: false, reboots: false, disrupts: false };
+const REBOOT: Impact = { writesToMachine: true, restartsServices: true, reboots: true, disrupts: true };
 
-const poolOf = ({ wanted, node }: LiveNode): string => wanted?.pool ?? node?.labels[POOL_LABEL] ?? "";
+/** The planner's quorum checks and the executor's drains and waits all follow from this table. */
+const IMPACTS: Record<Exclude<Change["action"], "configure"> | `configure ${Exclude<ConfigChange, "none">}`, Impact> = {
+  upgrade: REBOOT,
+  "upgrade-k8s": { ...NONE, writesToMachine: true, disrupts: true },
+  "configure install-only": { ...NONE, writesToMachine: true },
+  "configure live": { ...NONE, writesToMachine: true, restartsServices: true },
+  "configure reboot": REBOOT,
+  uncordon: NONE,
+  "request-restart": NONE,
+  remove: { ...NONE, writesToMachine: true, disrupts: true },
+  // The node is out of service already, and etcd admits no new member while it is still on the list.
+  "force-remove": NONE,
+};
+
+export const kindOf = (step: Change): keyof typeof IMPACTS =>
+  step.action === "configure" ? `configure ${step.change}` : step.action;
+
+export const impactOf = (step: Change): Impact => IMPACTS[kindOf(step)];
+export const reboots = (step: Change): boolean => impactOf(step).reboots;
+export const disrupts = (step: Change): boolean => impactOf(step).disrupts;
 
 /** Control planes one at a time, then each pool's workers by its `maxUnavailable`. The order is kept otherwise. */
 export function inBatches(steps: Step[]): Batch[] {
   const controlPlanes = steps.filter(({ node }) => isControlPlane(node)).map((step) => [step]);
-  const pools = groupBy(
-    steps.filter(({ node }) => !isControlPlane(node)),
-    ({ node }) => poolOf(node),
-  );
-  const workers = [...pools.values()].flatMap((pool) => {
-    const size = Math.min(...pool.map(({ node }) => (node.wanted ?? node.node?.record)?.maxUnavailable ?? 1));
-    return Array.from({ length: Math.ceil(pool.length / size) }, (_, batch) =>
-      pool.slice(batch * size, (batch + 1) * size),
-    );
-  });
-  return [...controlPlanes, ...workers];
+  const workers = steps.filter(({ node }) => !isControlPlane(node));
+  const pools = Map.groupBy(workers, ({ node }) => node.desired?.pool ?? node.kubeNode?.labels[POOL_LABEL]);
+  const limitOf = ({ node }: Step): number => (node.desired ?? node.kubeNode?.record)?.maxUnavailable ?? 1;
+  return [...controlPlanes, ...[...pools.values()].flatMap((pool) => chunk(pool, Math.min(...pool.map(limitOf))))];
 }

@@ -1,91 +1,103 @@
-/** Which version changes can be made from where the cluster stands. */
+/** Which version changes can be made from the versions that the cluster runs. */
 import { describeRange, minor, talosRuns } from "../../model/versions.ts";
-import { type Answering, answers, hasJoined, isControlPlane, type Live, type LiveNode } from "../state.ts";
-import { type Goal, upgradeOf } from "./steps.ts";
+import type { DesiredState } from "../../protocol/payloads.ts";
+import type { ObservedNode, ObservedState, ReachableNode } from "../state.ts";
+import { componentVersions, needsKubernetesUpgrade, runningControlPlanes } from "./api-version.ts";
+import { upgradeOf } from "./node-steps.ts";
+import { type Refusal, refusal } from "./plan.ts";
 
 /** Talos upgrades from at most this many minors back, which lets a skipped or newly installed node catch up. */
 const TALOS_REACH = 2;
 const KUBELET_SKEW = 3;
 
-const runningControlPlanes = (nodes: LiveNode[]): Answering[] =>
-  nodes.filter(answers).filter((node) => isControlPlane(node) && (hasJoined(node) || node.contact.hasEtcdData));
-
-const componentVersions = (nodes: LiveNode[]): string[] =>
-  runningControlPlanes(nodes).flatMap(({ contact }) => contact.components);
-
-/** True once no API server is on an older minor, so that a kubelet of the wanted version leads none. */
-export const apiIsReadyFor = (goal: Goal, nodes: LiveNode[]): boolean =>
-  componentVersions(nodes).every((version) => minor(version) >= minor(goal.kubernetesVersion));
-
-/** A lagging kubelet counts too: the upgrade's last act, updating the bootstrap manifests, leaves no other trace. */
-export function needsKubernetesUpgrade(goal: Goal, nodes: LiveNode[]): boolean {
-  const kubelets = runningControlPlanes(nodes).flatMap(({ wanted, contact }) => (wanted ? [contact.kubelet] : []));
-  return [...componentVersions(nodes), ...kubelets].some((version) => version !== goal.kubernetesVersion);
-}
-
-/** Where the control planes stand with Talos. A node can differ, having been skipped or made from another image. */
-interface Standing {
-  oldest: number;
-  /** The oldest minor of any node, which decides how far one `up` can go. */
-  hindmost: number;
-  /** The cluster has the wanted minor, so a node that lacks it is only catching up. */
+/** The Talos minors in the cluster. A node differs if it was skipped, or was made from another image. */
+interface VersionSkew {
+  oldestControlPlane: number;
+  oldestNode: number;
+  /** Most control planes have the desired minor, so a node that lacks it is only catching up. */
   catchingUp: boolean;
 }
 
-function standingOf(goal: Goal, managed: Answering[]): Standing {
+function skewOf({ talosVersion }: DesiredState, managed: ReachableNode[]): VersionSkew {
   const running = runningControlPlanes(managed);
-  const minorOf = ({ contact }: Answering): number => minor(contact.version);
-  const settled = running.filter(({ node }) => node?.record).map(minorOf);
-  const there = settled.filter((one) => one === minor(goal.talosVersion));
+  const minorOf = ({ probe }: ReachableNode): number => minor(probe.version);
+  const settled = running.filter(({ kubeNode }) => kubeNode?.record).map(minorOf);
   return {
-    oldest: Math.min(...running.map(minorOf)),
-    hindmost: Math.min(...managed.map(minorOf)),
-    catchingUp: there.length * 2 >= settled.length,
+    oldestControlPlane: Math.min(...running.map(minorOf)),
+    oldestNode: Math.min(...managed.map(minorOf)),
+    catchingUp: settled.filter((one) => one === minor(talosVersion)).length * 2 >= settled.length,
   };
 }
 
-function talosRefusal(goal: Goal, node: Answering, { oldest, hindmost, catchingUp }: Standing): string | undefined {
-  const { version, kubelet } = node.contact;
-  const jump = minor(goal.talosVersion) - minor(version);
-  const from = `talosVersion is ${goal.talosVersion}, but ${node.name} runs ${version}`;
+function talosRefusal({ talosVersion }: DesiredState, node: ReachableNode, skew: VersionSkew): Refusal | undefined {
+  const { oldestControlPlane, oldestNode, catchingUp } = skew;
+  const { version, kubelet } = node.probe;
+  const jump = minor(talosVersion) - minor(version);
+  const from = `talosVersion is ${talosVersion}, but ${node.name} runs ${version}`;
+  const reinstall = (problem: string) =>
+    refusal("talos-node-skew", `${problem}. Remove the node, and install it again.`, node);
   // No talosVersion suits both this node and the rest.
-  if (jump < 0 && minor(version) > Math.max(oldest, hindmost + 1))
-    return `${from}, too far ahead of the other nodes. Remove the node, and install it anew.`;
-  if (jump < 0) return `${from}, and Talos cannot go back a minor. Use v1.${minor(version)} or later.`;
-  if (catchingUp && jump > TALOS_REACH)
-    return `${from}, too far behind to catch up. Remove the node, and install it anew.`;
-  if (!catchingUp && jump > 1)
-    return `${from}. Go one minor at a time: run an \`up\` with the newest v1.${Math.max(minor(version) + 1, oldest)} first.`;
-  if (jump === 0 || talosRuns(goal.talosVersion, kubelet)) return undefined;
-  const remedy = catchingUp
-    ? "Remove the node, and install it anew."
-    : "Raise kubernetesVersion in an `up` of its own first.";
-  return `${describeRange(goal.talosVersion)}, but ${node.name} still runs ${kubelet} when Talos is upgraded. ${remedy}`;
-}
-
-function kubernetesRefusal(goal: Goal, live: Live, skipped: LiveNode[]): string | undefined {
-  const wanted = minor(goal.kubernetesVersion);
-  const minors = componentVersions(live.nodes).map(minor);
-  const [oldest, newest] = [Math.min(...minors), Math.max(...minors)];
-  const is = `kubernetesVersion is ${goal.kubernetesVersion}`;
-  if (wanted < newest)
-    return `${is}, but the control plane runs 1.${newest}, and Kubernetes cannot go back a minor. Use v1.${newest} or later.`;
-  if (wanted > oldest + 1)
-    return `${is}, but the control plane runs 1.${oldest}. Go one minor at a time: run an \`up\` with v1.${oldest + 1} first.`;
-  const stranded = skipped.find(({ node }) => node && wanted - minor(node.kubelet) > KUBELET_SKEW);
-  if (stranded)
-    return `${is}, more than ${KUBELET_SKEW} minors ahead of ${stranded.name}. Take it out of skipNodes, or remove it.`;
-  if (needsKubernetesUpgrade(goal, live.nodes) && minor(live.talosctlVersion) < minor(goal.talosVersion)) {
-    return `talosctl ${live.talosctlVersion} cannot upgrade Kubernetes on Talos ${goal.talosVersion}. Put talosctl v1.${minor(goal.talosVersion)} on the PATH.`;
+  if (jump < 0 && minor(version) > Math.max(oldestControlPlane, oldestNode + 1))
+    return reinstall(`${from}, too far ahead of the other nodes`);
+  if (jump < 0)
+    return refusal(
+      "talos-downgrade",
+      `${from}, and Talos cannot go back a minor. Use v1.${minor(version)} or later.`,
+      node,
+    );
+  if (catchingUp && jump > TALOS_REACH) return reinstall(`${from}, too far behind to catch up`);
+  if (!catchingUp && jump > 1) {
+    const message = `${from}. Go one minor at a time: run an \`up\` with the newest v1.${Math.max(minor(version) + 1, oldestControlPlane)} first.`;
+    return refusal("talos-minor-skipped", message, node);
   }
-  return undefined;
+  if (jump === 0 || talosRuns(talosVersion, kubelet)) return undefined;
+  const problem = `${describeRange(talosVersion)}, but ${node.name} still runs ${kubelet} when Talos is upgraded`;
+  if (catchingUp) return reinstall(problem);
+  return refusal("kubernetes-too-old", `${problem}. Raise kubernetesVersion in an \`up\` of its own first.`, node);
 }
 
-/** One refusal for each of the two versions at most: the first node that objects speaks for the rest. */
-export function versionRefusals(goal: Goal, live: Live, managed: Answering[], skipped: LiveNode[]): string[] {
-  const standing = standingOf(goal, managed);
+function kubernetesRefusal(
+  desired: DesiredState,
+  observed: ObservedState,
+  skipped: ObservedNode[],
+): Refusal | undefined {
+  const { kubernetesVersion, talosVersion } = desired;
+  const target = minor(kubernetesVersion);
+  const minors = componentVersions(observed.nodes).map(minor);
+  const [oldest, newest] = [Math.min(...minors), Math.max(...minors)];
+  const from = (running: number) =>
+    `kubernetesVersion is ${kubernetesVersion}, but the control plane runs 1.${running}`;
+  if (target < newest)
+    return refusal(
+      "kubernetes-downgrade",
+      `${from(newest)}, and Kubernetes cannot go back a minor. Use v1.${newest} or later.`,
+    );
+  if (target > oldest + 1)
+    return refusal(
+      "kubernetes-minor-skipped",
+      `${from(oldest)}. Go one minor at a time: run an \`up\` with v1.${oldest + 1} first.`,
+    );
+  const behind = skipped.find(({ kubeNode }) => kubeNode && target - minor(kubeNode.kubelet) > KUBELET_SKEW);
+  if (behind) {
+    const message = `kubernetesVersion is ${kubernetesVersion}, more than ${KUBELET_SKEW} minors ahead of ${behind.name}. Take it out of skipNodes, or remove it.`;
+    return refusal("kubernetes-kubelet-skew", message, behind);
+  }
+  if (needsKubernetesUpgrade(desired, observed.nodes) && minor(observed.talosctlVersion) < minor(talosVersion)) {
+    const message = `talosctl ${observed.talosctlVersion} cannot upgrade Kubernetes on Talos ${talosVersion}. Put talosctl v1.${minor(talosVersion)} on the PATH.`;
+    return refusal("talosctl-too-old", message);
+  }
+}
+
+/** At most one refusal for Talos and one for Kubernetes, since many nodes would give the same reason. */
+export function versionRefusals(
+  desired: DesiredState,
+  observed: ObservedState,
+  managed: ReachableNode[],
+  skipped: ObservedNode[],
+): Refusal[] {
+  const skew = skewOf(desired, managed);
   const talos = managed
-    .filter((node) => node.wanted ?? upgradeOf(node, goal).length > 0)
-    .map((node) => talosRefusal(goal, node, standing));
-  return [talos.find(Boolean), kubernetesRefusal(goal, live, skipped)].filter((refusal) => refusal !== undefined);
+    .filter((node) => node.desired ?? upgradeOf(node, desired).length > 0)
+    .map((node) => talosRefusal(desired, node, skew));
+  return [talos.find(Boolean), kubernetesRefusal(desired, observed, skipped)].filter((found) => found !== undefined);
 }

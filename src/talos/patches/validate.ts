@@ -4,7 +4,9 @@ import { parse } from "yaml";
 import type { ValidationIssue } from "../../model/issues.ts";
 import type { Role } from "../../model/machine.ts";
 import { cached, isData } from "../../util/data.ts";
-import { PrivateFolder, runTool, ToolError } from "../../util/exec.ts";
+import { ToolError } from "../../util/errors.ts";
+import { runTool } from "../../util/exec.ts";
+import { PrivateFolder } from "../../util/private-folder.ts";
 import { pack, sizeIssues } from "../user-data.ts";
 
 /** One node's config, as the patches that make it. */

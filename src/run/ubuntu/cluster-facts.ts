@@ -1,10 +1,11 @@
-/** What a joining machine needs to know, asked of the cluster itself. None of it is secret. */
-import type { Kubectl } from "../../clients/kubectl.ts";
+/** Reads from the cluster what a joining machine needs to know. None of it is secret. */
+import type { KubeClient } from "../../clients/kube.ts";
 import { minor } from "../../model/versions.ts";
-import type { JoinFacts, PrepareInput } from "../../protocol/ubuntu.ts";
-import { Stop } from "../../reconcile/wait.ts";
+import type { Payload } from "../../protocol/actions.ts";
+import type { JoinFacts } from "../../protocol/ubuntu.ts";
 import { imageVersion } from "../../talos/config-change.ts";
 import { valueAt } from "../../util/data.ts";
+import { UserError } from "../../util/errors.ts";
 import { API_PORT, hostAndPort, nthAddress } from "../../util/network.ts";
 
 interface EndpointSlice {
@@ -13,14 +14,14 @@ interface EndpointSlice {
 }
 
 async function textOf(
-  kube: Kubectl,
+  kube: KubeClient,
   [kind, namespace, name]: [string, string, string],
   ...path: string[]
 ): Promise<string | undefined> {
   return valueAt(await kube.get(kind, namespace, name), path) as string | undefined;
 }
 
-async function learnApiServers(kube: Kubectl): Promise<string[]> {
+async function readApiServers(kube: KubeClient): Promise<string[]> {
   const { endpoints = [], ports = [] } = ((await kube.get("endpointslice", "default", "kubernetes")) ??
     {}) as EndpointSlice;
   const servers = endpoints
@@ -29,8 +30,8 @@ async function learnApiServers(kube: Kubectl): Promise<string[]> {
   return [...servers.sort(), ...(kube.url ? [hostAndPort(kube.url)] : [])];
 }
 
-/** Without CoreDNS's Service, its address is the tenth of the range whose first is the API's. */
-async function learnDns(kube: Kubectl): Promise<Pick<JoinFacts, "clusterDns" | "clusterDomain">> {
+/** If CoreDNS has no Service, Talos' default applies: the tenth address of the Service range. */
+async function readDns(kube: KubeClient): Promise<Pick<JoinFacts, "clusterDns" | "clusterDomain">> {
   const clusterDns =
     (await textOf(kube, ["service", "kube-system", "kube-dns"], "spec", "clusterIP")) ??
     nthAddress((await textOf(kube, ["service", "default", "kubernetes"], "spec", "clusterIP")) ?? "10.96.0.1", 9);
@@ -41,21 +42,24 @@ async function learnDns(kube: Kubectl): Promise<Pick<JoinFacts, "clusterDns" | "
   };
 }
 
-export async function learn(kube: Kubectl, input: PrepareInput): Promise<Omit<JoinFacts, "token" | "run">> {
+export async function readClusterFacts(
+  kube: KubeClient,
+  input: Payload<"ubuntu-prepare">,
+): Promise<Omit<JoinFacts, "token" | "run">> {
   const apiVersion = imageVersion(`:${await kube.serverVersion()}`);
   const { kubernetesVersion = apiVersion } = input;
   if (minor(kubernetesVersion) > minor(apiVersion)) {
-    throw new Stop(
+    throw new UserError(
       `kubernetesVersion is ${kubernetesVersion}, ahead of the cluster's ${apiVersion}. Upgrade the control plane first.`,
     );
   }
   const caCertificate = await textOf(kube, ["configmap", "kube-system", "kube-root-ca.crt"], "data", "ca.crt");
   if (!caCertificate)
-    throw new Stop("The cluster has no ConfigMap kube-system/kube-root-ca.crt. Check its controller manager.");
+    throw new UserError("The cluster has no ConfigMap kube-system/kube-root-ca.crt. Check its controller manager.");
   const given = input.apiServers?.map((server) => (server.includes(":") ? server : `${server}:${API_PORT}`));
   // A loopback address in a kubeconfig is a tunnel of the operator's, and would lead HAProxy to itself.
-  const apiServers = [...new Set(given ?? (await learnApiServers(kube)))].filter(
+  const apiServers = [...new Set(given ?? (await readApiServers(kube)))].filter(
     (server) => !/^(127\.|localhost:|\[)/.test(server),
   );
-  return { kubernetesVersion, apiServers, caCertificate, ...(await learnDns(kube)) };
+  return { kubernetesVersion, apiServers, caCertificate, ...(await readDns(kube)) };
 }

@@ -1,0 +1,63 @@
+import type { Target } from "../protocol/payloads.ts";
+import type { MachineConfig } from "../talos/config-change.ts";
+
+export interface MachineStatus {
+  stage: string;
+  /** Everything that is wrong, except the Node's readiness, which depends on the CNI. */
+  problems: string[];
+}
+
+export interface StaticPod {
+  name: string;
+  /** When Talos last changed the pod's spec. Like `startedAt`, it is by the node's clock. */
+  definedAt: number;
+  /** Missing for 30 s or more after a boot, while Talos reports no problem. A stopped container has no `startedAt`. */
+  status?: { ready: boolean; startedAt?: number; restarts: number };
+}
+
+export interface Member {
+  id: string;
+  /** Empty until the member has started. */
+  name: string;
+  address: string;
+  learner: boolean;
+}
+
+/** The Talos API. A call that fails throws a `ToolError`. */
+export interface TalosClient {
+  clientVersion(): Promise<string>;
+  /** Applies patches to a machine config with Talos' own code. It calls no node. */
+  patchConfig(base: string, patches: string[]): Promise<MachineConfig>;
+  /** These two succeed only in maintenance mode, because a configured node demands a client certificate. */
+  versionInMaintenance(address: string): Promise<string>;
+  applyFirstConfig(address: string, config: string, how: "apply" | "dry-run"): Promise<void>;
+  nodeName(node: Target): Promise<string>;
+  version(node: Target): Promise<string>;
+  schematic(node: Target): Promise<string | undefined>;
+  machineStatus(node: Target): Promise<MachineStatus>;
+  /** Describes the services that hold the boot, such as an extension's. The machine's status does not list them. */
+  waitingServices(node: Target): Promise<string[]>;
+  staticPods(node: Target): Promise<StaticPod[]>;
+  addresses(node: Target): Promise<string[]>;
+  bootsWithGrub(node: Target): Promise<boolean>;
+  /** `stored` is the config of the next boot. */
+  configs(node: Target): Promise<{ active: MachineConfig; stored: MachineConfig }>;
+  bootId(node: Target): Promise<string>;
+  hasEtcdData(node: Target): Promise<boolean>;
+  members(node: Target): Promise<Member[]>;
+  /** True if the node's etcd member answers, votes, follows a leader and has no alarm. It never throws. */
+  memberIsHealthy(node: Target): Promise<boolean>;
+  bootstrap(node: Target): Promise<void>;
+  applyConfig(node: Target, config: string, mode: "no-reboot" | "staged"): Promise<void>;
+  reboot(node: Target): Promise<void>;
+  /** `force` skips the etcd check of Talos before 1.13, which would refuse to upgrade a member that is down. */
+  upgrade(node: Target, installer: string, force: boolean): Promise<void>;
+  /** Upgrades the control plane, but no kubelet. */
+  upgradeKubernetes(node: Target, upgrade: KubernetesUpgrade, onProgress: (line: string) => void): Promise<void>;
+  leaveEtcd(node: Target): Promise<void>;
+  removeMember(through: Target, id: string): Promise<void>;
+  /** Wipes the node's config and data, and no other disk or partition. The node returns in maintenance mode. */
+  reset(node: Target): Promise<void>;
+}
+
+type KubernetesUpgrade = { version: string; apiUrl: string; minutes: number };

@@ -1,0 +1,70 @@
+/** Asks one node for its versions, its config and its health. */
+import type { TalosClient } from "../../clients/talos.ts";
+import {
+  configChange,
+  imageVersion,
+  lacksExtensionConfig,
+  type MachineConfig,
+  textAt,
+  usesImageKernelArgs,
+} from "../../talos/config-change.ts";
+import { valueAt } from "../../util/data.ts";
+import { withHint } from "../../util/errors.ts";
+import { desiredConfig, type TalosContext } from "../context.ts";
+import { hardwareNotice } from "../plan/hardware.ts";
+import { isKnown, type ObservedNode, type Probe } from "../state.ts";
+import { healthOf } from "./health.ts";
+import { identify, identifyAtFirstContact, unreachable } from "./identify.ts";
+
+/**
+ * A reinstalled machine waits at its maintenance address. DHCP may have given that address to any other machine, so
+ * only maintenance mode counts there, and only if this machine is not the one that has joined.
+ */
+async function isReinstalled(talos: TalosClient, { desired, kubeNode, dial }: ObservedNode): Promise<boolean> {
+  if (!desired || desired.firstContact === dial || kubeNode?.record?.machineId === desired.machineId) return false;
+  return (await identifyAtFirstContact(talos, desired)).kind === "maintenance";
+}
+
+async function statusOf(context: TalosContext, node: ObservedNode, desired?: MachineConfig): Promise<Probe> {
+  const { talos } = context;
+  const { active, stored } = await talos.configs(node);
+  if (!active.main.machine) return { kind: "unreachable", reason: "its config cannot be read" };
+  const { stage, problems } = await healthOf(context, node);
+  const version = await talos.version(node);
+  const versionOf = (path: string): string => imageVersion(textAt(active, `${path}.image`));
+  const needsImageKernelArgs = desired !== undefined && usesImageKernelArgs(desired) && !usesImageKernelArgs(active);
+  return {
+    kind: "reachable",
+    stage,
+    problems,
+    version,
+    schematic: await talos.schematic(node),
+    installer: textAt(active, "machine.install.image"),
+    change: desired ? configChange(active, stored, desired, version) : "none",
+    lacksExtensionConfig: desired !== undefined && lacksExtensionConfig(active, desired),
+    ignoresKernelArgs: needsImageKernelArgs && (await talos.bootsWithGrub(node)),
+    kubelet: versionOf("machine.kubelet"),
+    components: ["cluster.apiServer", "cluster.controllerManager", "cluster.scheduler"].map(versionOf).filter(Boolean),
+    kubeSpan: valueAt(active.main, ["machine", "network", "kubespan", "enabled"]) === true,
+    hasEtcdData: false,
+    bootId: hardwareNotice(node.kubeNode, node.desired) && (await talos.bootId(node)),
+  };
+}
+
+async function probeOnce(context: TalosContext, node: ObservedNode): Promise<Probe> {
+  const identity = await identify(context.talos, node);
+  if (identity.kind === "unreachable" && (await isReinstalled(context.talos, node))) return { kind: "maintenance" };
+  if (identity.kind !== "reachable") return identity;
+  const { name, desired } = node;
+  const hint = (reason: string): string => `${name}: its config cannot be rendered: ${reason}`;
+  const config = desired && (await withHint(hint, () => desiredConfig(context, desired)));
+  return statusOf(context, node, config).catch(unreachable);
+}
+
+/** A node that the cluster knows is asked twice, so that one lost packet does not make it count as dead. */
+export async function probeNode(context: TalosContext, node: ObservedNode): Promise<Probe> {
+  const first = await probeOnce(context, node);
+  if (first.kind !== "unreachable" || !isKnown(node)) return first;
+  await context.clock.sleep(node.kubeNode?.ready ? 20 : 5);
+  return probeOnce(context, node);
+}

@@ -1,0 +1,71 @@
+/** What the planner answers. */
+import { type Batch, kindOf } from "./steps.ts";
+
+/**
+ * - `preflight` runs in a first `up`, which has no cluster to change.
+ * - `rollout` runs before new machines get their first config. It removes only dead nodes.
+ * - `before-join` removes the old nodes that have died since, because they would keep new members out of etcd.
+ * - `settle` runs once the new nodes have joined, and does all that is left.
+ */
+export type Phase = "preflight" | "rollout" | "before-join" | "settle";
+
+/** Programs may rely on a code, but not on a message. */
+export type RefusalCode =
+  | `address-${"changed" | "in-use"}`
+  | `api-${"down" | "upgrade-first"}`
+  | `control-plane-${"unhealthy" | "not-in-etcd" | "not-replaced"}`
+  | `etcd-${"no-quorum" | "two-members"}`
+  | `kubernetes-${"downgrade" | "minor-skipped" | "too-old" | "kubelet-skew"}`
+  | `machine-${"foreign" | "unreachable" | "too-new" | "rejects-config" | "needs-restart"}`
+  | `talos-${"downgrade" | "minor-skipped" | "node-skew"}`
+  | "fixed-setting-changed"
+  | "group-shrinks"
+  | "kubespan-needed"
+  | "no-route"
+  | "node-down"
+  | "talosctl-too-old"
+  | "worker-unhealthy";
+
+export interface Refusal {
+  code: RefusalCode;
+  /** What is wrong, and what to do about it. */
+  message: string;
+  /** The name of the node that it is about, if it is about one. */
+  node?: string;
+}
+
+/** Plain data without a secret. A plan with a refusal has no batches. */
+export interface Plan {
+  refusals: Refusal[];
+  /** The nodes that are left as they are, and why. */
+  notes: string[];
+  batches: Batch<string>[];
+  /** These batches must run before the rest can be planned. */
+  partial: boolean;
+}
+
+export const refusal = (code: RefusalCode, message: string, node?: { name: string }): Refusal => ({
+  code,
+  message,
+  node: node?.name,
+});
+
+export const refuse = (refusals: Refusal[]): Plan => ({ refusals, notes: [], batches: [], partial: false });
+
+export function proceed(batches: Batch[], { notes = [], partial = false }: Partial<Plan> = {}): Plan {
+  const named = batches.map((batch) => batch.map((step) => ({ ...step, node: step.node.name })));
+  return { refusals: [], notes, batches: named, partial };
+}
+
+/** The plan as lines of text, such as `plan: upgrade: cp-1, then worker-1 and worker-2`. */
+export function formatPlan({ refusals, notes, batches }: Plan): string[] {
+  const lines: string[] = [];
+  let previous = "";
+  for (const batch of batches) {
+    const kind = [...new Set(batch.map(kindOf))].join(" or ");
+    const names = batch.map(({ node }) => node).join(" and ");
+    lines.push(kind === previous ? `${lines.pop()}, then ${names}` : `plan: ${kind}: ${names}`);
+    previous = kind;
+  }
+  return [...refusals.map(({ code, message }) => `  - ${message} [${code}]`), ...notes, ...lines];
+}

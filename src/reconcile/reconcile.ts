@@ -1,0 +1,81 @@
+/** The reconciler's loop: observe, plan, execute. */
+import { UserError } from "../util/errors.ts";
+import type { TalosContext } from "./context.ts";
+import { execute } from "./execute/execute.ts";
+import { withGroupMembers } from "./observe/groups.ts";
+import { hasRoute } from "./observe/identify.ts";
+import { observeNewMachines } from "./observe/new-machines.ts";
+import { NO_CLUSTER, observe } from "./observe/observe.ts";
+import { wasRebuilt } from "./plan/identity.ts";
+import { formatPlan, type Phase, type Plan, type Refusal } from "./plan/plan.ts";
+import { plan } from "./plan/planner.ts";
+import { isControlPlane, isKnown, type ObservedNode, type ObservedState } from "./state.ts";
+
+/** The seconds between further observations of a control plane that may be starting. */
+const RETRY_SECONDS = [15, 45, 60, 60];
+
+export class RefusedError extends UserError {
+  readonly refusals: Refusal[];
+
+  /** `midway`: earlier steps of this `up` have run. */
+  constructor(refused: Plan, midway: boolean) {
+    const heading = midway ? "The rest of this change is refused:" : "This change is refused, and no node was touched:";
+    super([heading, ...formatPlan(refused)].join("\n"));
+    this.refusals = refused.refusals;
+  }
+}
+
+function mayBeStarting({ etcdReachable, nodes }: ObservedState): boolean {
+  const isStarting = ({ probe }: ObservedNode): boolean =>
+    probe.kind === "reachable" ? probe.problems.length > 0 : probe.kind === "unreachable" && !etcdReachable;
+  return nodes.filter(isControlPlane).some(isStarting);
+}
+
+/** New machines may take minutes to boot, so they are asked only when nothing else stands in the way. */
+async function withNewMachines(context: TalosContext, observed: ObservedState): Promise<ObservedState> {
+  const nodes = observed.nodes.flatMap((node) => ((!isKnown(node) || wasRebuilt(node)) && node.desired) || []);
+  return { ...observed, newMachines: await observeNewMachines(context, nodes, !observed.etcdReachable) };
+}
+
+/** It changes nothing. Before it refuses, it waits a little for a control plane that may have only just started. */
+export async function observeAndPlan(context: TalosContext, phase: Phase): Promise<[ObservedState, Plan]> {
+  for (let attempt = 0; ; attempt++) {
+    const observed = await observe(context);
+    const next = plan(context.input, observed, phase);
+    if (next.refusals.length === 0 && !next.partial && phase === "rollout")
+      return [observed, plan(context.input, await withNewMachines(context, observed), phase)];
+    const seconds = RETRY_SECONDS[attempt];
+    if (next.refusals.length === 0 || !mayBeStarting(observed) || !seconds) return [observed, next];
+    context.report("waiting for the control planes to be healthy");
+    await context.clock.sleep(seconds);
+  }
+}
+
+/** Plans a phase and runs all of its batches. It observes and plans again only after a partial plan. */
+export async function reconcile(context: TalosContext, phase: Phase): Promise<ObservedState> {
+  // A partial plan repairs one control plane, or requests the restarts.
+  for (let round = 0; round <= context.input.nodes.filter(isControlPlane).length + 1; round++) {
+    const [observed, next] = await observeAndPlan(context, phase);
+    if (next.refusals.length > 0) throw new RefusedError(next, round > 0 || phase !== "rollout");
+    for (const line of formatPlan(next)) context.report(line);
+    await execute(context, observed, next);
+    if (!next.partial) return observed;
+  }
+  throw new UserError(
+    "The control plane does not stay healthy. Look at `talosctl services` and `talosctl dmesg` on its nodes.",
+  );
+}
+
+/** Brings the nodes that exist to their desired state, before any new one joins. */
+export async function rollout(context: TalosContext): Promise<void> {
+  await reconcile(await withGroupMembers(context), "rollout");
+}
+
+/** The rollout of a first `up`, which only checks the new machines. */
+export async function preflight(context: TalosContext): Promise<void> {
+  const { nodes } = context.input;
+  const isRouted = await hasRoute(context, nodes);
+  const newMachines = isRouted ? await observeNewMachines(context, nodes, false) : [];
+  const next = plan(context.input, { ...NO_CLUSTER, hasRoute: isRouted, newMachines }, "preflight");
+  if (next.refusals.length > 0) throw new RefusedError(next, false);
+}
