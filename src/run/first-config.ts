@@ -12,7 +12,11 @@ import { withHint } from "../util/errors.ts";
 export async function deliverFirstConfig(context: TalosContext<Payload<"deliver-first-config">>): Promise<void> {
   const { talos, kube, input, report } = context;
   const { node, machineId, baseConfig, patches } = input;
-  const known = await kube.node(node.name).catch(() => undefined);
+  // The version comes first, because kubectl needs five tries to give up on any other call to an API that is not there.
+  const known = await kube
+    .serverVersion()
+    .then(() => kube.node(node.name))
+    .catch(() => undefined);
   // The maintenance address of a node that has joined may belong to any machine by now.
   if (known?.record?.machineId === machineId) return;
   const config = await talos.patchConfig(baseConfig, patches);

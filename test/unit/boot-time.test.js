@@ -2,10 +2,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { parse, stringify } from "yaml";
-import { plan } from "../../src/reconcile/plan/planner.ts";
 import { configChange, parseConfig } from "../../src/talos/config-change.ts";
 import { schematicOf } from "../../src/talos/image.ts";
-import { Cluster, goalOf, newStack } from "../support/planner-model.js";
 import { planned } from "../support/settings.js";
 import { proxmoxStack } from "../support/stacks.js";
 
@@ -56,14 +54,4 @@ test("kernel arguments keep the repeats that mean something, and no others", () 
   );
   // Another schematic would upgrade the nodes of a deployed stack.
   assert.equal(argsOf(["quiet", "iommu=pt"], ["quiet", "iommu=pt"]), "quiet iommu=pt");
-});
-
-test("an extension that needs config is refused together with a new Kubernetes minor, and others are not", () => {
-  const stack = newStack();
-  const cluster = new Cluster(stack);
-  Object.assign(stack, { schematic: "s1", kubernetes: "v1.33.0" });
-  const live = cluster.observe(stack);
-  assert.deepEqual(plan(goalOf(stack), live, "rollout").refusals, []);
-  live.nodes.at(-1).contact.lacksExtensionConfig = true;
-  assert.match(plan(goalOf(stack), live, "rollout").refusals.join(), /extensions of worker-2 .* in an `up` of its own/);
 });

@@ -4,7 +4,9 @@ import { CORDON_ANNOTATION } from "../../protocol/annotations.ts";
 import type { Timeouts } from "../../protocol/payloads.ts";
 import { messageOf, UserError } from "../../util/errors.ts";
 import type { Context } from "../context.ts";
+import type { Step } from "../plan/steps.ts";
 import { retryApi } from "../wait.ts";
+import type { Execution } from "./execution.ts";
 
 function setCordon(context: Context, name: string, on: true | null): Promise<void> {
   const patch = { metadata: { annotations: { [CORDON_ANNOTATION]: on && "true" } }, spec: { unschedulable: on } };
@@ -26,4 +28,11 @@ export async function drainNode(context: Context<{ timeouts: Timeouts }>, node: 
   throw new UserError(
     `its pods could not be evicted (${failure}). Look at their PodDisruptionBudgets, or raise timeouts.drainMinutes`,
   );
+}
+
+/** Reads the Node again first, because an earlier step may have repaired a node that was not Ready. */
+export async function drain(execution: Execution, { node }: Step): Promise<void> {
+  let current = node.kubeNode;
+  if (current) await retryApi(execution, async () => void (current = await execution.kube.node(node.name)));
+  if (current && (await drainNode(execution, current))) execution.cordoned.add(node);
 }

@@ -8,7 +8,7 @@ import { isControlPlane, isReachable, type ObservedNode, type ObservedState } fr
 import { retryApi } from "../wait.ts";
 import { awaitHealth } from "./await-health.ts";
 import { configure, requestRestart, uncordon, upgrade, upgradeKubernetes } from "./change.ts";
-import { drainNode } from "./drain.ts";
+import { drain } from "./drain.ts";
 import { awaitEtcd, confirmIdentity, type Execution } from "./execution.ts";
 import { forceRemove, remove } from "./remove.ts";
 
@@ -44,8 +44,7 @@ async function perform(execution: Execution, step: Step, handler: Handler): Prom
   if (needsEtcd) await awaitEtcd(execution);
   if (restartsServices) await clearRevision(execution, step);
   const isBrokenControlPlane = repair && isControlPlane(node) && !node.member?.healthy;
-  if (reboots && node.kubeNode && !isBrokenControlPlane && (await drainNode(execution, node.kubeNode)))
-    execution.cordoned.add(node);
+  if (reboots && !isBrokenControlPlane) await drain(execution, step);
   // A drain can take long enough for another member to fail.
   if (reboots && needsEtcd) await awaitEtcd(execution);
   await handler.run(execution, step);

@@ -3,7 +3,7 @@ import { UserError } from "../../util/errors.ts";
 import type { Step } from "../plan/steps.ts";
 import { isReachable, type ObservedNode } from "../state.ts";
 import { API_MINUTES, retryApi, waitUntil } from "../wait.ts";
-import { drainNode } from "./drain.ts";
+import { drain } from "./drain.ts";
 import { awaitEtcd, confirmIdentity, type Execution, remainingControlPlanes } from "./execution.ts";
 import { notReset, resetMachine } from "./reset.ts";
 import { releaseVips } from "./vip.ts";
@@ -19,8 +19,9 @@ async function finishRemoval(execution: Execution, node: ObservedNode): Promise<
   report(`${node.name}: out of the cluster`);
 }
 
-export async function remove(execution: Execution, { node }: Step): Promise<void> {
-  if (node.kubeNode) await drainNode(execution, node.kubeNode);
+export async function remove(execution: Execution, step: Step): Promise<void> {
+  const { node } = step;
+  await drain(execution, step);
   if (node.member) {
     await releaseVips(execution, node);
     await awaitEtcd(execution);

@@ -16,7 +16,7 @@ test("machines that were booted by hand", async (t) => {
   await t.test("one of another cluster is refused before any config is sent", async () => {
     await lab.preview();
     const stranger = lab.world.named("nuc-2");
-    stranger.config = new Config("machine: {ca: {crt: other}}");
+    Object.assign(stranger, { config: new Config("machine: {ca: {crt: other}}"), hasCertificate: true });
     assertRefused(await lab.tryUp(), /nuc-2: the machine at 192.168.10.42 belongs to another cluster/);
     stranger.config = undefined;
   });

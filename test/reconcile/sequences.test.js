@@ -1,12 +1,13 @@
-// Random edits and failures against the model, which asserts the safety rules at every step.
-// PLANNER_SEED and PLANNER_RUNS explore further than the committed run does.
+// Random edits and failures, which the real rollout and settle face on a cluster in memory. It asserts the safety
+// rules at every write. SEQUENCE_SEED and SEQUENCE_RUNS explore further than the committed run does.
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import * as fc from "fast-check";
-import { Cluster, isHarmful, minor, newStack, SUPPORT, supports, up } from "../support/planner-model.js";
+import { isHarmful, minor, newStack, SUPPORT, supports } from "./model/stack.js";
+import { deployed, up } from "./model/up.js";
 
-const seed = Number(process.env.PLANNER_SEED ?? 20261225);
-const numRuns = Number(process.env.PLANNER_RUNS ?? 1000);
+const seed = Number(process.env.SEQUENCE_SEED ?? 20261225);
+const numRuns = Number(process.env.SEQUENCE_RUNS ?? 1000);
 
 const release = (minor, patch = 0) => `v1.${minor}.${patch}`;
 const pick = (list, n) => list[n % list.length];
@@ -17,10 +18,10 @@ class Operator {
   story = [];
   #serial = 10;
 
-  constructor(start, count) {
-    this.stack = newStack(start);
+  constructor(stack, cluster, count) {
+    this.stack = stack;
     this.good = structuredClone(this.stack);
-    this.cluster = new Cluster(this.stack);
+    this.cluster = cluster;
     this.count = count;
   }
 
@@ -53,35 +54,38 @@ class Operator {
     if (machine && survives) cluster.create(name, this.stack);
   }
 
-  power(machine, on) {
-    Object.assign(machine, { on }, on && { stopped: false });
-    this.cluster.react();
-  }
-
   get machines() {
     return [...this.cluster.machines.values()];
   }
 
   get holdsHarm() {
-    const configs = [...Object.values(this.stack.configs), ...this.machines.map(({ config }) => config ?? {})];
+    const configs = [
+      ...Object.values(this.stack.configs),
+      ...this.machines.flatMap(({ config, stored }) => (config ? [config, stored] : [])),
+    ];
     return configs.some(({ live, boot }) => isHarmful(live) || isHarmful(boot));
   }
 
-  up(fault) {
-    const mayFail = this.holdsHarm || !this.cluster.hasQuorum();
+  async up(fault) {
+    const mayFail = this.holdsHarm || !this.cluster.hasQuorum() || fault?.kills;
     const entry = [
       `up ${this.stack.talos} ${this.stack.kubernetes} ${JSON.stringify(this.stack.configs)} ${this.names()}`,
     ];
     this.story.push(entry);
-    const result = up(this.cluster, this.stack, fault);
+    const result = await up(this.cluster, this.stack, fault);
     const { outcome, message, steps } = result;
-    entry.push(steps.map(({ action, name }) => `${action} ${name}`).join(", "), outcome, message.split("\n")[0]);
+    entry.push(
+      steps.map(({ action, name }) => `${action} ${name}`).join(", "),
+      outcome,
+      message.split("\n", 2).join(" "),
+    );
     assert.ok(outcome !== "failed" || mayFail, "an up fails for no reason but the plan");
     this.count(outcome);
     for (const { action, repair } of steps) this.count(repair ? "repair" : action);
     if (outcome === "converged") {
       if (!this.holdsHarm) this.good = structuredClone(this.stack);
-      assert.deepEqual(up(this.cluster, this.stack).steps, [], "a second up still has work to do");
+      if (!fault?.kills)
+        assert.deepEqual((await up(this.cluster, this.stack)).steps, [], "a second up still has work to do");
     }
     return result;
   }
@@ -130,8 +134,8 @@ const EVENTS = {
   skipNodes: (it, n) => (it.stack.skipNodes = it.names("worker").filter((_, at) => (n >> at) & 1)),
   rebuild: (it, n) => it.rebuild(pick(it.names(), n)),
   revert: (it) => (it.stack = structuredClone(it.good)),
-  die: (it, n) => it.power(pick(it.machines, n), false),
-  comeBack: (it) => it.machines.filter(({ on }) => !on).forEach((machine) => it.power(machine, true)),
+  die: (it, n) => it.cluster.power(pick(it.machines, n), false),
+  comeBack: (it) => it.machines.filter(({ on }) => !on).forEach((machine) => it.cluster.power(machine, true)),
 };
 
 function revertConfigs({ stack, good }) {
@@ -155,11 +159,11 @@ function useKubernetes(it, kubernetes) {
 }
 
 /** Power comes first, then the config. A node that neither helps is removed. */
-function mend(it, name, prefersRemoval) {
+function repair(it, name, prefersRemoval) {
   const off = it.machines.filter(({ on }) => !on);
   const stackIsHarmful = Object.values(it.stack.configs).flatMap(Object.values).some(isHarmful);
   if (prefersRemoval && it.stack.nodes[name] && off.some((machine) => machine.name === name)) it.remove(name);
-  else if (off.length > 0) off.forEach((machine) => it.power(machine, true));
+  else if (off.length > 0) off.forEach((machine) => it.cluster.power(machine, true));
   else if (stackIsHarmful) revertConfigs(it);
   else if (it.stack.nodes[name] && it.cluster.apiAnswers()) it.remove(name);
   else revertEdit(it);
@@ -174,24 +178,35 @@ function revertEdit(it) {
   it.setVersions(newest(voters.map(({ talos }) => talos)), runningKubernetes(it));
 }
 
-const NAME = "((?:cp|worker)-\\d+)";
+const advisedMinor = ({ message }) => /(?:Use|newest|with) v1\.(\d+)/.exec(message)[1];
+const repairNode = (it, { node }, prefersRemoval) => repair(it, node, prefersRemoval);
 
-/** What a person does on reading a message. The first match counts. */
-const REMEDIES = [
-  [`${NAME}.*Remove the node`, (it, name) => it.remove(name)],
-  ["^talosVersion.*(?:Use|newest) v1\\.(\\d+)", useTalos],
-  ["^kubernetesVersion.*(?:Use|with) v1\\.(\\d+)", (it, minorText) => useKubernetes(it, release(minorText, 9))],
-  ["in an `up` of its own first|in a later `up`", revertEdit],
-  [`${NAME}\\. Take it out of skipNodes`, (it) => (it.stack.skipNodes = [])],
-  ["Add a third control plane", (it) => it.add("controlplane")],
-  ["Bring back |Bring them back|put the old ones back|^the ", (it) => mend(it)],
-  [NAME, mend],
-];
+/** What a person does about each refusal. */
+const REMEDIES = {
+  "talos-node-skew": (it, { node }) => it.remove(node),
+  "talos-downgrade": (it, refusal) => useTalos(it, advisedMinor(refusal)),
+  "talos-minor-skipped": (it, refusal) => useTalos(it, advisedMinor(refusal)),
+  "kubernetes-downgrade": (it, refusal) => useKubernetes(it, release(advisedMinor(refusal), 9)),
+  "kubernetes-minor-skipped": (it, refusal) => useKubernetes(it, release(advisedMinor(refusal), 9)),
+  "kubernetes-too-old": revertEdit,
+  "kubernetes-kubelet-skew": (it) => (it.stack.skipNodes = []),
+  "api-upgrade-first": revertEdit,
+  "api-down": repairNode,
+  "etcd-no-quorum": repairNode,
+  "etcd-two-members": (it) => it.add("controlplane"),
+  "control-plane-unhealthy": (it, refusal, prefersRemoval) =>
+    it.stack.nodes[refusal.node] ? repairNode(it, refusal, prefersRemoval) : revertEdit(it),
+  "control-plane-not-replaced": repairNode,
+  "control-plane-not-in-etcd": repairNode,
+  "machine-unreachable": repairNode,
+  "node-down": repairNode,
+  "worker-unhealthy": repairNode,
+};
 
 /** Follows the messages until the cluster is as the stack says, with every node well. */
-function recover(it, prefersRemoval) {
+async function recover(it, prefersRemoval) {
   for (let attempt = 0; attempt < 25; attempt++) {
-    const { outcome, message } = it.up();
+    const { outcome, message, refusals } = await it.up();
     const isWell = it.machines.every(({ on }) => on) && !it.holdsHarm;
     if (outcome === "converged" && isWell && it.stack.skipNodes.length === 0) return;
     if (outcome === "converged") {
@@ -200,10 +215,10 @@ function recover(it, prefersRemoval) {
       revertConfigs(it);
       continue;
     }
-    const [reason] = message.split("\n");
-    const [pattern, remedy] =
-      REMEDIES.find(([pattern]) => new RegExp(pattern).test(reason)) ?? assert.fail(`no remedy in: ${message}`);
-    remedy(it, new RegExp(pattern).exec(reason)[1], prefersRemoval);
+    const [refusal] = refusals;
+    const remedy = refusal ? (REMEDIES[refusal.code] ?? assert.fail(`no remedy for: ${message}`)) : repairNode;
+    // A failure names the node that it has stopped at.
+    remedy(it, refusal ?? { node: /(cp|worker)-\d+/.exec(message)?.[0] }, prefersRemoval);
   }
   assert.fail("the remedies lead nowhere");
 }
@@ -223,27 +238,31 @@ const start = fc
   }));
 const round = fc.record({
   events: fc.array(fc.tuple(fc.noBias(fc.constantFrom(...Object.keys(EVENTS))), number), { maxLength: 3 }),
-  fault: fc.option(fc.record({ at: fc.nat(15), kills: fc.boolean() }), { nil: undefined, freq: 2 }),
+  fault: fc.option(fc.record({ at: fc.nat(25), kills: fc.boolean(), interrupts: fc.constantFrom(true, true, false) }), {
+    nil: undefined,
+    freq: 2,
+  }),
   recovers: fc.boolean(),
 });
 
 test(`${numRuns} sequences of edits and failures are safe, and none is a dead end`, async (t) => {
   const counts = {};
   const count = (what) => (counts[what] = (counts[what] ?? 0) + 1);
-  const property = fc.property(
+  const property = fc.asyncProperty(
     start,
     fc.array(round, { minLength: 1, maxLength: 8 }),
     fc.boolean(),
-    (start, rounds, prefersRemoval) => {
-      const it = new Operator(start, count);
+    async (start, rounds, prefersRemoval) => {
+      const stack = newStack(start);
+      const it = new Operator(stack, await deployed(stack), count);
       try {
         for (const { events, fault, recovers } of rounds) {
           for (const [name, n] of events) EVENTS[name](it, n);
           it.story.push(events.map(([name, n]) => `${name} ${n}`));
-          it.up(fault);
-          if (recovers) recover(it, prefersRemoval);
+          await it.up(fault);
+          if (recovers) await recover(it, prefersRemoval);
         }
-        recover(it, prefersRemoval);
+        await recover(it, prefersRemoval);
       } catch (error) {
         throw new Error([error.message, ...it.story.map((entry) => entry.join(" | "))].join("\n"), { cause: error });
       }
@@ -252,7 +271,7 @@ test(`${numRuns} sequences of edits and failures are safe, and none is a dead en
   await fc.assert(property, { seed, numRuns });
 
   t.diagnostic(`seed ${seed}: ${JSON.stringify(counts)}`);
-  const actions = ["upgrade", "upgrade-k8s", "configure", "remove", "evict", "repair", "uncordon"];
+  const actions = ["upgrade", "upgrade-k8s", "configure", "remove", "force-remove", "repair", "uncordon"];
   for (const what of [...actions, "converged", "refused", "interrupted", "failed"])
     assert.ok(counts[what] >= numRuns / 100, `only ${counts[what] ?? 0} times ${what}`);
 });

@@ -1,0 +1,184 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { observe } from "../../src/reconcile/observe/observe.ts";
+import { formatPlan } from "../../src/reconcile/plan/plan.ts";
+import { plan } from "../../src/reconcile/plan/planner.ts";
+import { newStack, SECRET } from "./model/stack.js";
+import { deployed, Run, up } from "./model/up.js";
+
+const CONTROL_PLANE = { role: "controlplane", pool: "control" };
+
+async function running(shape, edit) {
+  const stack = { ...newStack(shape), ...edit };
+  const cluster = await deployed(stack);
+  /** `adjust` adds to the observed state what the cluster in memory does not model. */
+  const planned = async (phase = "rollout", adjust = () => {}) => {
+    const run = new Run(cluster, stack);
+    const { context } = run;
+    const observed = await observe(context);
+    assert.equal(run.writes, 0);
+    adjust(observed);
+    return plan(context.input, observed, phase);
+  };
+  return {
+    stack,
+    cluster,
+    planned,
+    up: (fault) => up(cluster, stack, fault),
+    kill: (name) => cluster.power(cluster.machines.get(name), false),
+    batches: async (phase) =>
+      (await planned(phase)).batches.map((batch) => `${batch[0].action} ${batch.map(({ node }) => node)}`),
+    refusals: async (...args) =>
+      (await planned(...args)).refusals.map(({ code, message }) => `${code}: ${message}`).join("\n"),
+  };
+}
+
+const story = ({ steps }) => steps.map(({ action, name }) => `${action} ${name}`);
+
+test("a cluster that is as desired needs nothing", async () => {
+  const { batches, refusals } = await running();
+  for (const phase of ["rollout", "admit", "settle"])
+    assert.deepEqual([await batches(phase), await refusals(phase)], [[], ""]);
+});
+
+test("Talos goes first, then the API, then the kubelets; control planes singly and workers by maxUnavailable", async () => {
+  const { stack, batches } = await running({ workers: 3 });
+  Object.assign(stack, { talos: "v1.12.0", kubernetes: "v1.33.0" });
+  stack.maxUnavailable.a = 2;
+  const each = (action) =>
+    ["cp-1", "cp-2", "cp-3", "worker-1,worker-2", "worker-3"].map((names) => `${action} ${names}`);
+  assert.deepEqual(await batches(), [...each("upgrade"), "upgrade-k8s cp-1", ...each("configure")]);
+});
+
+for (const [edit, message] of [
+  [{ talos: "v1.13.0" }, /one minor at a time.*v1\.12 first/],
+  [{ talos: "v1.10.0" }, /Talos cannot go back a minor/],
+  [{ kubernetes: "v1.31.0" }, /one minor at a time.*v1\.30 first/],
+  [{ kubernetes: "v1.28.0" }, /Kubernetes cannot go back a minor/],
+  [{ talos: "v1.12.0", kubernetes: "v1.30.0" }, /Raise kubernetesVersion in an `up` of its own/],
+]) {
+  test(`from Talos 1.11 with Kubernetes 1.29, ${Object.values(edit).join(" with ")} is refused`, async () => {
+    const { stack, batches, refusals } = await running({ kubernetes: "v1.29.0" });
+    Object.assign(stack, edit);
+    assert.match(await refusals(), message);
+    assert.deepEqual(await batches(), []);
+  });
+}
+
+test("a dead node is force-removed in the rollout, and a live one removed only in settle", async () => {
+  const { stack, kill, batches } = await running();
+  kill("cp-1");
+  delete stack.nodes["cp-1"];
+  delete stack.nodes["worker-1"];
+  assert.deepEqual(await batches(), ["force-remove cp-1"]);
+  assert.deepEqual(await batches("settle"), ["force-remove cp-1", "remove worker-1"]);
+});
+
+test("two members reboot only once a third has joined", async () => {
+  const { stack, refusals, up } = await running({ controlPlanes: 2, workers: 0 });
+  stack.schematic = "s1";
+  assert.match(await refusals(), /Add a third control plane/);
+  stack.nodes["cp-3"] = CONTROL_PLANE;
+  const upgrades = (await up()).steps.filter(({ action }) => action === "upgrade");
+  assert.deepEqual(
+    upgrades.map(({ phase, name }) => `${phase} ${name}`),
+    ["settle cp-1", "settle cp-2"],
+  );
+});
+
+test("a retry of a config that broke one worker spares the next, and its revert repairs the first", async () => {
+  const { stack, refusals, up } = await running();
+  stack.configs.worker.live = "breaks kubelet";
+  assert.deepEqual(story(await up()), ["configure worker-1"]);
+  assert.match(await refusals(), /worker-1 is not healthy since its last change/);
+  stack.configs.worker.live = 0;
+  assert.deepEqual(story(await up()), ["configure worker-1"]);
+});
+
+test("a control plane that left etcd in an interrupted removal comes back with the revert", async () => {
+  const { stack, cluster, up } = await running();
+  delete stack.nodes["cp-1"];
+  await up({ after: "remove" });
+  assert.equal(cluster.members.has("cp-1"), false);
+  stack.nodes["cp-1"] = CONTROL_PLANE;
+  assert.equal((await up()).outcome, "converged");
+});
+
+test("several unhealthy control planes are repaired in turn, also by a reboot, and an unhealthy old one does not hold them up", async () => {
+  const { stack, up } = await running();
+  stack.configs.controlplane.live = "breaks kubelet";
+  assert.equal((await up()).outcome, "failed");
+  delete stack.nodes["cp-1"];
+  stack.configs.controlplane = { live: "breaks api", boot: 0 };
+  Object.assign(stack.nodes, { "cp-4": CONTROL_PLANE, "cp-5": CONTROL_PLANE });
+  assert.equal((await up()).outcome, "failed");
+  stack.configs.controlplane = { live: 0, boot: 1 };
+  assert.equal((await up()).outcome, "converged");
+});
+
+test("a node made from the image of a refused version is named, not followed", async () => {
+  const { stack, up } = await running({ talos: "v1.10.0" });
+  stack.talos = "v1.12.0";
+  stack.nodes["worker-3"] = { role: "worker", pool: "a" };
+  assert.equal((await up()).outcome, "refused");
+  stack.talos = "v1.10.0";
+  assert.match((await up()).message, /worker-3 runs v1\.12\.0, too far ahead.*Remove the node/);
+});
+
+test("swapping the control planes is no way to skip Talos minors", async () => {
+  const { stack, up } = await running({ controlPlanes: 1, workers: 0, talos: "v1.10.0", kubernetes: "v1.33.0" });
+  Object.assign(stack, { talos: "v1.13.0", kubernetes: "v1.34.0", nodes: { "cp-2": CONTROL_PLANE } });
+  assert.match((await up()).message, /cp-1 runs v1\.10\.0\. Go one minor at a time/);
+});
+
+test("the repair of an API server does not cost two members their quorum", async () => {
+  const { stack, cluster, refusals } = await running({ controlPlanes: 2 });
+  for (const machine of cluster.voters) machine.stored = machine.config = { ...machine.config, live: "breaks api" };
+  stack.configs.controlplane.boot = 1;
+  assert.match(await refusals(), /revert it and change nothing else/);
+});
+
+test("an extension that needs config is refused together with a new Kubernetes minor, and others are not", async () => {
+  const { stack, refusals } = await running();
+  Object.assign(stack, { schematic: "s1", kubernetes: "v1.33.0" });
+  assert.equal(await refusals(), "");
+  const needsConfig = ({ nodes }) => (nodes.at(-1).probe.lacksExtensionConfig = true);
+  assert.match(
+    await refusals("rollout", needsConfig),
+    /^api-upgrade-first: .*extensions of worker-2 .* in an `up` of its own/,
+  );
+});
+
+test("a plan is plain data without a secret, and prints in the order of its batches", async () => {
+  const { stack, planned } = await running({ workers: 3 });
+  Object.assign(stack, { schematic: "s1", skipNodes: ["worker-3"] });
+  stack.maxUnavailable.a = 2;
+  stack.configs.worker.boot = 1;
+  const next = await planned();
+  assert.equal(JSON.stringify(next).includes(SECRET), false);
+  assert.deepEqual(formatPlan(JSON.parse(JSON.stringify(next))), [
+    "worker-3 is in skipNodes and stays as it is",
+    "plan: upgrade: cp-1, then cp-2, then cp-3, then worker-1 and worker-2",
+    "plan: configure install-only: cp-1, then cp-2, then cp-3",
+    "plan: configure reboot: worker-1 and worker-2",
+  ]);
+});
+
+test("new extensions wait for new hardware, and the refusal does not claim that nothing was written", async () => {
+  const { stack, cluster, up } = await running({ controlPlanes: 1, workers: 0 }, { hardware: { summary: "old" } });
+  Object.assign(stack, { schematic: "s1", hardware: { summary: "new", restart: "qm reboot" } });
+  const codes = ({ outcome, refusals, steps }) => [outcome, refusals.map(({ code }) => code), steps];
+  assert.deepEqual(codes(await up()), ["refused midway", ["machine-needs-restart"], []]);
+  assert.deepEqual(codes(await up()), ["refused", ["machine-needs-restart"], []]);
+  for (const on of [false, true]) cluster.power(cluster.machines.get("cp-1"), on);
+  assert.deepEqual(story(await up()), ["upgrade cp-1", "configure cp-1"]);
+});
+
+test("a worker that one step has repaired is drained before the next step reboots it", async () => {
+  const { stack, up } = await running({ controlPlanes: 1, workers: 1 });
+  stack.configs.worker.live = "breaks kubelet";
+  assert.equal((await up()).outcome, "failed");
+  Object.assign(stack, { schematic: "s1", configs: newStack().configs });
+  // The cluster asserts that no Ready node reboots without a drain.
+  assert.deepEqual(story(await up()).slice(0, 3), ["configure worker-1", "upgrade cp-1", "upgrade worker-1"]);
+});
