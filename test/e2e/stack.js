@@ -30,7 +30,7 @@ export class Stack {
   async open() {
     const manifest = parse(readFileSync(join(ROOT, "Pulumi.yaml"), "utf8"));
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-    writeFileSync(join(this.folder, "Pulumi.yaml"), stringify({ ...manifest, main: ROOT }));
+    writeFileSync(join(this.folder, "Pulumi.yaml"), stringify({ ...manifest, main: join(ROOT, manifest.main) }));
     if (!existsSync(this.#file)) await this.succeed("stack", "init", "e2e");
   }
 
