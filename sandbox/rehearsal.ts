@@ -130,12 +130,8 @@ export class Rehearsal {
     }
     const resource = resources.find(isMachine) ?? refuse(`The stack has no machine of its own for ${node}.`);
     if (machine.platform === "metal") {
-      const waitsAt = at(
-        resources.find(({ urn }) => urn.endsWith(`-${node}-config`)),
-        "inputs.node",
-      );
       this.world.reset(machine);
-      Object.assign(machine, { powered: true, image: undefined, addresses: [waitsAt] });
+      Object.assign(machine, { powered: true, image: undefined, addresses: [machine.maintenanceAddress] });
     }
     return this.run("up", "--yes", "--replace", resource.urn, ...flags);
   }

@@ -123,7 +123,8 @@ export class Engine {
       GOGC: "400",
       NODE_COMPILE_CACHE: join(import.meta.dirname, "../../node_modules/.cache/node"),
       PULUMI_HOME: join(folder, "home"),
-      PULUMI_BACKEND_URL: `file://${join(folder, "backend")}`,
+      // A kill can leave a metadata file empty, and the backend then cannot read the state beside it.
+      PULUMI_BACKEND_URL: `file://${join(folder, "backend")}?metadata=skip`,
       PULUMI_CONFIG_PASSPHRASE: "rehearsal",
       VAULT_SERVER_URL: `http://127.0.0.1:${secrets.port}`,
       VAULT_SERVER_TOKEN: "placeholder-for-token",

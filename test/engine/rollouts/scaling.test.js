@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { assertFailed, assertRefused, passed, rehearse, story, touched } from "../support/engine.js";
-import { host, proxmoxStack } from "../support/stacks.js";
+import { assertFailed, assertRefused, passed, rehearse, story, touched } from "../../support/engine.js";
+import { host, proxmoxStack } from "../../support/stacks.js";
 
 test("control planes come and go", async (t) => {
   const stack = proxmoxStack({ controlPlanes: 5, workers: 1 });

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { assertFailed, rehearse, story } from "../support/engine.js";
-import { host, needsReboot, proxmoxStack, sysctl } from "../support/stacks.js";
+import { assertFailed, rehearse, story } from "../../support/engine.js";
+import { host, needsReboot, proxmoxStack, sysctl } from "../../support/stacks.js";
 
 const isBad = (config) => /666|fatal/.test(JSON.stringify([config.get("machine.sysctls"), config.get("machine.env")]));
 

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { reachKubernetes } from "../../sandbox/world/access.ts";
-import { assertFailed, assertRefused, passed, rehearse, story, touched, typeOf } from "../support/engine.js";
-import { host, needsReboot, proxmoxStack } from "../support/stacks.js";
+import { reachKubernetes } from "../../../sandbox/world/access.ts";
+import { assertFailed, assertRefused, passed, rehearse, story, touched, typeOf } from "../../support/engine.js";
+import { host, needsReboot, proxmoxStack } from "../../support/stacks.js";
 
 const inTurn = (nodes, ...actions) => nodes.flatMap((node) => actions.map((action) => `${node} ${action}`));
 const cordoned = (lab) => [...lab.cluster().nodes.keys()].filter((name) => lab.node(name).spec.unschedulable);

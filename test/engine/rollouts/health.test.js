@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { assertFailed, assertRefused, rehearse, story } from "../support/engine.js";
-import { host, needsReboot, proxmoxStack } from "../support/stacks.js";
+import { assertFailed, assertRefused, rehearse, story } from "../../support/engine.js";
+import { host, needsReboot, proxmoxStack } from "../../support/stacks.js";
 
 const badFlag = { cluster: { apiServer: { extraArgs: { "no-such-flag": "true" } } } };
 
