@@ -118,7 +118,7 @@ export class Engine {
       ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !FOREIGN_SETTINGS.test(name))),
       PATH: bin + delimiter + process.env.PATH,
       TMPDIR: join(folder, "tmp"),
-      NODE_OPTIONS: live ? "" : ["type-cache.js", "clock.js"].map(preload).join(" "),
+      NODE_OPTIONS: live ? "" : ["type-cache.js", "tool-shortcut.js", "clock.js"].map(preload).join(" "),
       // Most of pulumi's short life would go into collecting garbage.
       GOGC: "400",
       NODE_COMPILE_CACHE: join(import.meta.dirname, "../../node_modules/.cache/node"),

@@ -1,7 +1,7 @@
 /** Who gets through to the Talos and Kubernetes APIs: routes, server names and client certificates. */
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { parse } from "yaml";
-import { at, Hang, listAt, refuse } from "../data.ts";
+import { at, Hang, listAt, refuse, remembered } from "../data.ts";
 import type { Cluster } from "./cluster.ts";
 import { ADMIN_TOKEN } from "./existing-cluster.ts";
 import type { Machine } from "./machine.ts";
@@ -15,13 +15,25 @@ export interface Client {
 
 const pem = (base64: string): string => Buffer.from(base64, "base64").toString();
 
-function isAdmin(world: World, client: Client, group: string): boolean {
+const verified = new Map<string, X509Certificate | undefined>();
+
+function verify(client: Client): X509Certificate | undefined {
   const certificate = new X509Certificate(pem(client.crt));
   const key = createPrivateKey(pem(client.key).replaceAll("ED25519 ", ""));
-  const current = Date.parse(certificate.validFrom) <= world.now && world.now <= Date.parse(certificate.validTo);
   const genuine = certificate.verify(new X509Certificate(pem(client.ca)).publicKey) && certificate.checkPrivateKey(key);
-  return current && genuine && certificate.subject.split("\n").includes(`O=${group}`);
+  return genuine ? certificate : undefined;
 }
+
+function isAdmin(world: World, client: Client, group: string): boolean {
+  const certificate = remembered(verified, JSON.stringify(client), () => verify(client));
+  if (!certificate?.subject.split("\n").includes(`O=${group}`)) return false;
+  return Date.parse(certificate.validFrom) <= world.now && world.now <= Date.parse(certificate.validTo);
+}
+
+const clientFiles = new Map<string, unknown>();
+
+/** A talosconfig or kubeconfig. One run sends the same text with each of its calls. */
+export const readClientFile = (text: string): unknown => remembered(clientFiles, text, (): unknown => parse(text));
 
 const unavailable = (why: string): never =>
   refuse(`rpc error: code = Unavailable desc = connection error: desc = "${why}"`);
@@ -98,7 +110,7 @@ export function routeToApi(world: World, url: string, serverName?: string): { ma
 }
 
 export function reachKubernetes(world: World, kubeconfig: string, server?: string, serverName?: string): Cluster {
-  const file: unknown = parse(kubeconfig);
+  const file = readClientFile(kubeconfig);
   const { cluster } = routeToApi(world, server ?? at(file, "clusters.0.cluster.server") ?? "", serverName);
   const client = {
     ca: at(file, "clusters.0.cluster.certificate-authority-data") ?? "",

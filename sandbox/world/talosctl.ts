@@ -1,9 +1,8 @@
 /** Answers talosctl's online commands. */
 import { readFileSync } from "node:fs";
-import { parse } from "yaml";
 import { at, Hang, minorOf, refuse } from "../data.ts";
 import { checkFlags, real } from "../real-tools.ts";
-import { type Client, reachTalos } from "./access.ts";
+import { type Client, reachTalos, readClientFile } from "./access.ts";
 import { CommandLine, table } from "./command-line.ts";
 import type { Machine } from "./machine.ts";
 import { etcd } from "./talos-etcd.ts";
@@ -97,7 +96,7 @@ export async function talosctl(world: World, args: string[], talosconfig: string
   world.calls.push(`talosctl ${line.words.join(" ")} on ${node}`);
   world.tick();
   if (line.isOn("insecure")) return inMaintenance(world, line);
-  const file: unknown = parse(readFileSync(talosconfig, "utf8"));
+  const file = readClientFile(readFileSync(talosconfig, "utf8"));
   const machine = reachTalos(
     world,
     line.flag("endpoints"),

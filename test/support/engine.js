@@ -31,7 +31,7 @@ export function assertFailed(result, ...patterns) {
   assert.deepEqual(result.violations, []);
   const said = result.errors.join("\n");
   for (const pattern of patterns) assert.match(said, pattern);
-  assert.doesNotMatch(said, /\n\s+at .*:\d+/, "no stack trace");
+  assert.doesNotMatch(`${said}\n${result.output}`, /\n\s+at .*:\d+/, "no stack trace");
   return result;
 }
 

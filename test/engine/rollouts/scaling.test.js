@@ -13,15 +13,10 @@ test("control planes come and go", async (t) => {
     delete pools.control.nodes["cp-1"];
     delete pools.control.nodes["cp-5"];
     const order = story(await lab.up());
-    assert.deepEqual(order.slice(0, 6), [
-      "cp-1 drain",
-      "cp-1 leave-etcd",
-      "cp-1 leave",
-      "cp-5 drain",
-      "cp-5 leave-etcd",
-      "cp-5 leave",
-    ]);
-    assert.deepEqual(order.slice(6).sort(), ["cp-1 delete", "cp-5 delete"]);
+    // The config takes the VIP off the node.
+    const removal = (node) => ["drain", "configure", "leave-etcd", "leave"].map((action) => `${node} ${action}`);
+    assert.deepEqual(order.slice(0, 8), [...removal("cp-1"), ...removal("cp-5")]);
+    assert.deepEqual(order.slice(8).sort(), ["cp-1 delete", "cp-5 delete"]);
   });
 
   await t.test("a removal is refused without a quorum", async () => {
@@ -91,6 +86,7 @@ test("one up swaps the only control plane behind a VIP", async (t) => {
     "cp-2 configure",
     "cp-2 join",
     "cp-1 drain",
+    "cp-1 configure",
     "cp-1 leave-etcd",
     "cp-1 leave",
     "cp-1 delete",
