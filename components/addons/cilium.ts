@@ -1,6 +1,6 @@
-import type * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
+import { uniq } from "es-toolkit/array";
 import { ciliumIssues, ciliumWarnings, cniIssues } from "../../src/addons/cilium/checks.ts";
 import {
   announcementObjects,
@@ -15,15 +15,15 @@ import { planNodeNetwork } from "../../src/model/node-network.ts";
 import { abortDeployment } from "../../src/pulumi/abort.ts";
 import { throwIfAny } from "../../src/pulumi/errors.ts";
 import { parseSettings } from "../../src/settings/check.ts";
-import { type Data, unique } from "../../src/util/data.ts";
+import type { Data } from "../../src/util/data.ts";
 import { actionCommand } from "../internal/commands.ts";
 import type { BootstrappedCluster } from "../talos/cluster.ts";
 import { placed } from "../talos/endpoint.ts";
+import { childOptions, HelmChart } from "./helm-chart.ts";
 import { customObject, namespace } from "./objects.ts";
-import { childOptions, release } from "./release.ts";
 
 export type CiliumArgs = z.input<typeof ciliumSchema> & {
-  /** What `TalosCluster` hands to its `networking`. */
+  /** The argument that `TalosCluster` passes to its `networking` callback. */
   cluster: BootstrappedCluster;
 };
 
@@ -33,10 +33,9 @@ const GATEWAY_CRDS = ["gatewayclasses", "gateways", "httproutes"].map(
 
 const crdOf = (kind: string): string => `${kind.toLowerCase().replace(/y$/, "ie")}s.cilium.io`;
 
-/** Cilium for Talos in place of kube-proxy, with its address pools and gateways. Create it in `TalosCluster`'s `networking`. */
-export class Cilium extends pulumi.ComponentResource {
+/** Cilium in place of kube-proxy, with its address pools and gateways. Create it in `TalosCluster`'s `networking`. */
+export class Cilium extends HelmChart {
   readonly settings: CiliumSettings;
-  readonly release: kubernetes.helm.v3.Release;
   /** The address pools, announcements and gateways. */
   readonly objects: pulumi.CustomResource[];
 
@@ -44,46 +43,33 @@ export class Cilium extends pulumi.ComponentResource {
     const settings = parseSettings(ciliumSchema, args);
     const { config, machines, access } = cluster;
     throwIfAny([...cniIssues(config.settings.cni), ...ciliumIssues(settings, config.settings, machines.map(placed))]);
-    const own = { deletedWith: config.secrets, ...opts };
-    super("talos-anywhere:index:Cilium", name, {}, pulumi.mergeOptions({ providers: [cluster.provider] }, own));
+    const nodeNetwork = planNodeNetwork(config.settings, machines);
+    const singleNode = machines.length === 1 && machines.every(isSingle);
+    const baseValues = async (overrides: Data): Promise<Data> => {
+      await abortDeployment(ciliumConflicts(nodeNetwork, overrides));
+      return ciliumValues(settings, { nodeNetwork, singleNode }, overrides);
+    };
+    const own = pulumi.mergeOptions({ providers: [cluster.provider], deletedWith: config.secrets }, opts);
+    super("talos-anywhere:index:Cilium", name, own, ({ parent }) => {
+      // Cilium's operator looks for the Gateway API's CRDs only once, when it starts.
+      const input = { access, url: gatewayCrdsUrl(settings), names: GATEWAY_CRDS };
+      const dependsOn = usesGatewayApi(settings)
+        ? [actionCommand(`${name}-gateway-crds`, { create: "await-crds", input }, { parent })]
+        : [];
+      const version = settings.version ?? config.defaults.ciliumVersion;
+      return { ...settings, resourceName: `${name}-cilium`, chart: "cilium", version, baseValues, dependsOn };
+    });
     this.settings = settings;
     for (const warning of ciliumWarnings(settings, config.settings.talosVersion)) void pulumi.log.warn(warning);
     const child = childOptions(this, own);
 
-    // Cilium's operator looks for these once, when it starts.
-    const crdInput = { access, url: gatewayCrdsUrl(settings), names: GATEWAY_CRDS };
-    const gatewayCrds = usesGatewayApi(settings)
-      ? [actionCommand(`${name}-gateway-crds`, { create: "await-crds", input: crdInput }, { parent: this })]
-      : [];
-
-    const fabric = planNodeNetwork(config.settings, machines);
-    const baseValues = async (overrides: Data): Promise<Data> => {
-      await abortDeployment(ciliumConflicts(fabric, overrides));
-      return ciliumValues(
-        settings,
-        { fabric, singleNode: machines.length === 1 && machines.every(isSingle) },
-        overrides,
-      );
-    };
-    const version = settings.version ?? config.defaults.ciliumVersion;
-    this.release = release(
-      `${name}-cilium`,
-      { ...settings, version, chart: "cilium", baseValues },
-      { ...child, dependsOn: gatewayCrds },
-    );
-
     // The chart has no CRDs: the operator registers them as it runs.
     const announcements = announcementObjects(settings, machines);
-    const awaited = { access, names: unique(announcements.map(({ kind }) => crdOf(kind))) };
+    const input = { access, names: uniq(announcements.map(({ kind }) => crdOf(kind))) };
+    const afterRelease = { parent: this, dependsOn: this.release };
     const ownCrds =
       announcements.length > 0
-        ? [
-            actionCommand(
-              `${name}-cilium-crds`,
-              { create: "await-crds", input: awaited },
-              { parent: this, dependsOn: this.release },
-            ),
-          ]
+        ? [actionCommand(`${name}-cilium-crds`, { create: "await-crds", input }, afterRelease)]
         : [];
     const pools = announcements.map((manifest) => customObject(name, manifest, { ...child, dependsOn: ownCrds }));
 

@@ -1,32 +1,27 @@
-import type * as kubernetes from "@pulumi/kubernetes";
-import * as pulumi from "@pulumi/pulumi";
+import type * as pulumi from "@pulumi/pulumi";
 import type { ChartArgs } from "../../src/addons/chart.ts";
 import { NVIDIA_VALUES, nvidiaSchema } from "../../src/addons/nvidia.ts";
 import { parseSettings } from "../../src/settings/check.ts";
 import { sdk } from "../internal/sdks.ts";
-import { childOptions, release } from "./release.ts";
+import { HelmChart } from "./helm-chart.ts";
 
 export type NvidiaDevicePluginArgs = ChartArgs;
 
-/** The RuntimeClass `nvidia` and the device plugin, once in a cluster, for its Talos and Ubuntu GPU nodes alike. */
-export class NvidiaDevicePlugin extends pulumi.ComponentResource {
-  readonly release: kubernetes.helm.v3.Release;
-
+/** The RuntimeClass `nvidia` and device plugin, for both Talos and Ubuntu GPU nodes. Create one per cluster. */
+export class NvidiaDevicePlugin extends HelmChart {
   constructor(name: string, args: NvidiaDevicePluginArgs = {}, opts?: pulumi.ComponentResourceOptions) {
-    // One GPU node that is down or not yet there must not fail the `up`.
-    const chart = { ...parseSettings(nvidiaSchema, args), chart: "nvidia-device-plugin", wait: false };
-    super("talos-anywhere:index:NvidiaDevicePlugin", name, {}, opts);
-    const child = childOptions(this, opts);
-    const runtime = new sdk.node.RuntimeClass(
-      `${name}-nvidia`,
-      { metadata: { name: "nvidia" }, handler: "nvidia" },
-      child,
-    );
-    this.release = release(
-      `${name}-nvidia`,
-      { ...chart, baseValues: () => NVIDIA_VALUES },
-      { ...child, dependsOn: runtime },
-    );
+    const settings = parseSettings(nvidiaSchema, args);
+    super("talos-anywhere:index:NvidiaDevicePlugin", name, opts, (child) => {
+      const resourceName = `${name}-nvidia`;
+      const runtime = new sdk.node.RuntimeClass(
+        resourceName,
+        { metadata: { name: "nvidia" }, handler: "nvidia" },
+        child,
+      );
+      // A GPU node that is down or does not exist yet must not fail the `up`.
+      const chart = { ...settings, resourceName, chart: "nvidia-device-plugin", wait: false };
+      return { ...chart, baseValues: NVIDIA_VALUES, dependsOn: runtime };
+    });
     this.registerOutputs();
   }
 }

@@ -12,15 +12,15 @@ export const customObject = (
 ): pulumi.CustomResource => new sdk.custom.CustomResource(`${prefix}-${manifest.metadata.name}`, { ...manifest }, opts);
 
 /**
- * It stays when the add-on goes, since by then it holds the user's own Secrets and objects too. So it may be there
- * already, which only a patch puts up with.
+ * A namespace that is kept when the add-on is removed, because it may hold the user's own objects by then. It may
+ * therefore exist already, which a NamespacePatch accepts and a Namespace does not.
  */
 export const namespace = (prefix: string, name: string, opts: pulumi.CustomResourceOptions): pulumi.Resource =>
   new sdk.core.NamespacePatch(`${prefix}-${name}`, { metadata: { name } }, { ...opts, retainOnDelete: true });
 
 /**
  * A Secret in kube-system, and the pod annotations that make its readers wait for it and restart when it changes.
- * A credential is too long to guess from its fingerprint.
+ * The annotation is a hash, and need not be secret: a credential is too long to guess from it.
  */
 export function credentials(
   name: string,

@@ -1,4 +1,4 @@
-/** Frees a Helm release that a killed `up` has left pending, which Helm would otherwise refuse for good. */
+/** Frees a Helm release that a killed `up` has left pending, which Helm would otherwise never upgrade again. */
 import * as pulumi from "@pulumi/pulumi";
 import { kubectl } from "../../src/clients/kubectl.ts";
 import { hasResourceHooks } from "../../src/pulumi/engine.ts";
@@ -8,7 +8,7 @@ import { PrivateFolder } from "../../src/util/private-folder.ts";
 /** A provider's inputs are its outputs too, though its class does not declare them. */
 type Connection = Partial<Record<"kubeconfig" | "context" | "cluster", pulumi.Output<string | undefined>>>;
 
-/** The provider's kubeconfig, if its text alone says which cluster is meant. */
+/** The provider's kubeconfig, if it is inline text and no context or cluster overrides it. */
 function kubeconfigOf(provider: Connection): Promise<string | undefined> {
   return new Promise((resolve) => {
     pulumi
@@ -40,7 +40,7 @@ export function freeIfPending(
       if (deleted.length > 0)
         await pulumi.log.info(`${release}: deleted ${deleted.join(", ")}, a revision that Helm never finished`);
     } catch (error) {
-      // Helm meets the same trouble next, and reports it.
+      // Helm runs next, hits the same error and reports it.
       if (!(error instanceof ToolError)) throw error;
     }
   };

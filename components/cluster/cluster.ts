@@ -1,21 +1,28 @@
 import type * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
+import { pickBy } from "es-toolkit/object";
+import { addOnRevision } from "../../src/cluster/addons.ts";
 import { type BuildPlan, planCluster } from "../../src/cluster/plan.ts";
 import type { clusterSchema, joinSchema } from "../../src/cluster/settings.ts";
 import { clusterWarnings } from "../../src/cluster/warnings.ts";
+import type { PlatformName } from "../../src/platforms/index.ts";
 import { abortDeployment } from "../../src/pulumi/abort.ts";
 import { dependsOnChecks } from "../../src/pulumi/outputs.ts";
 import { talosSettings } from "../../src/settings/talos.ts";
 import { serverOf } from "../../src/talos/credentials.ts";
 import { validUnderAnyContract } from "../../src/talos/patches/samples.ts";
-import { ArgoCd } from "../addons/argocd.ts";
+import type { ArgoCd } from "../addons/argocd.ts";
 import { Cilium } from "../addons/cilium.ts";
-import { NvidiaDevicePlugin } from "../addons/nvidia.ts";
+import type { HelmChart } from "../addons/helm-chart.ts";
+import { installAddOns } from "../addons/index.ts";
+import type { NvidiaDevicePlugin } from "../addons/nvidia.ts";
 import { actionCommand, immutableValue, stateValue } from "../internal/commands.ts";
 import { requireTools } from "../internal/required-tools.ts";
 import { sdk } from "../internal/sdks.ts";
-import { createPlatforms, inUse, type Platforms } from "../platforms/index.ts";
+import type { Platforms } from "../platforms/by-name.ts";
+import { createPlatforms } from "../platforms/index.ts";
+import type { Platform } from "../platforms/platform.ts";
 import { type BootstrappedCluster, TalosCluster } from "../talos/cluster.ts";
 import { TalosConfig, type TalosConfigArgs } from "../talos/config.ts";
 import { hostsOf, joinAll } from "../ubuntu/fleet.ts";
@@ -27,19 +34,33 @@ export type BuildArgs = z.input<typeof clusterSchema>;
 /** The same object as a stack file's config: a cluster to build, or just machines to join to `existingKubeconfig`. */
 export type ClusterArgs = BuildArgs | z.input<typeof joinSchema>;
 
-const SWITCHED = {
+const MODE_CHANGED = {
   path: "existingKubeconfig",
   message:
     "cannot be added to a stack or taken from it: that would delete the cluster, or strand its Ubuntu nodes. Use a new stack.",
 };
 
+/** What `Cluster` creates when it builds the cluster itself. */
+interface Built {
+  config: TalosConfig;
+  talos: TalosCluster;
+  platforms: Map<PlatformName, Platform>;
+  cilium?: Cilium;
+}
+
 /** A whole cluster: machines, Talos, the pod network, add-ons and Ubuntu nodes. */
 export class Cluster extends pulumi.ComponentResource {
-  /** Missing with `existingKubeconfig`, like `talos`. */
-  config?: TalosConfig;
-  talos?: TalosCluster;
-  platforms: Platforms = {};
-  cilium?: Cilium;
+  /** Undefined with `existingKubeconfig`, like `talos`. */
+  readonly config?: TalosConfig;
+  readonly talos?: TalosCluster;
+  readonly platforms: Platforms;
+  readonly cilium?: Cilium;
+  readonly argocd?: ArgoCd;
+  readonly nvidia?: NvidiaDevicePlugin;
+  /** The cloud controllers that are installed, by platform. */
+  readonly cloudControllers: Partial<Record<keyof Platforms, HelmChart>> = {};
+  /** The CSI drivers that are installed, by platform. */
+  readonly csiDrivers: Partial<Record<keyof Platforms, HelmChart>> = {};
   /** Everything that is installed in the cluster, Cilium included. */
   readonly addOns: pulumi.Resource[] = [];
   readonly ubuntuNodes: Record<string, UbuntuNode>;
@@ -63,7 +84,7 @@ export class Cluster extends pulumi.ComponentResource {
     const needsSsh = Object.keys(ubuntu.nodes).length + (build?.provisionedUbuntu.length ?? 0) > 0;
     requireTools([...(build ? ["talosctl"] : []), "kubectl", ...(needsSsh ? ["ssh"] : [])]);
     // Children wait for their parent, so nothing is created until talosctl has accepted the configs.
-    // A preview creates nothing, and goes on meanwhile.
+    // A preview creates nothing, so it does not wait.
     const valid = dependsOnChecks(build && validUnderAnyContract(build.talos, build.nodes));
     super(
       "talos-anywhere:index:Cluster",
@@ -77,18 +98,22 @@ export class Cluster extends pulumi.ComponentResource {
     const fitsOrigin = dependsOnChecks(
       initial.apply(({ built, talosVersion }) =>
         abortDeployment([
-          ...(built === origin.built ? [] : [SWITCHED]),
+          ...(built === origin.built ? [] : [MODE_CHANGED]),
           ...(build && talosVersion === origin.talosVersion ? build.creationIssues : []),
         ]),
       ),
     );
-    const talos = (this.talos = build && this.#build(name, build, fitsOrigin));
+    const built = build && this.#build(name, build, fitsOrigin);
+    const talos = (this.talos = built?.talos);
+    this.config = built?.config;
+    this.cilium = built?.cilium;
+    this.platforms = Object.fromEntries(built?.platforms ?? []);
     this.kubeconfig = talos?.kubeconfig ?? pulumi.secret(existingKubeconfig);
     const existing = { kubeconfig: this.kubeconfig, clusterIdentifier: name, skipUpdateUnreachable: true };
     this.provider =
       talos?.provider ?? new sdk.kubernetes.Provider(name, existing, { parent: this, dependsOn: fitsOrigin });
 
-    const platforms = inUse(this.platforms);
+    const platforms = [...(built?.platforms.values() ?? [])];
     const machines = platforms.flatMap(({ machines }) => machines);
     const hosts = [...hostsOf(ubuntu), ...platforms.flatMap(({ ubuntuHosts }) => ubuntuHosts ?? [])];
     const target = talos ? { cluster: talos } : { kubeconfig: existingKubeconfig };
@@ -97,9 +122,16 @@ export class Cluster extends pulumi.ComponentResource {
       { ubuntu, hosts, target, skipNodes, timeouts },
       { parent: this, dependsOn: fitsOrigin },
     );
-    if (settings.nvidia.enabled && [...machines, ...hosts].some(({ gpu }) => gpu)) {
-      this.addOns.push(new NvidiaDevicePlugin(name, settings.nvidia, this.#through(this.provider)));
-    }
+    const installed = installAddOns({
+      name,
+      settings: build?.settings ?? settings,
+      cilium: this.cilium,
+      hasGpuNodes: [...machines, ...hosts].some(({ gpu }) => gpu),
+      opts: this.#addOnOptions(this.provider, this.config),
+    });
+    // Does not compile unless each add-on has a field.
+    Object.assign(this, installed satisfies Pick<Cluster, keyof typeof installed>);
+    this.addOns.push(...Object.values(installed).filter((addOn) => addOn !== undefined));
 
     // A destroy deletes this first. Protecting the secrets instead would let `--skip-preview` delete the machines.
     const everything = [this.config ?? [], platforms, talos ?? [], this.addOns, Object.values(this.ubuntuNodes)].flat();
@@ -117,65 +149,53 @@ export class Cluster extends pulumi.ComponentResource {
     this.registerOutputs({ endpoint: this.endpoint });
   }
 
-  /** Uninstalling is pointless when the whole cluster goes, and impossible when it is off. */
-  #through(provider: kubernetes.Provider): pulumi.ComponentResourceOptions {
-    return { parent: this, providers: [provider], deletedWith: this.config?.secrets };
+  /** Add-ons are not uninstalled on a destroy: that is pointless, and impossible if the machines are off. */
+  #addOnOptions(provider: kubernetes.Provider, config?: TalosConfig): pulumi.ComponentResourceOptions {
+    return { parent: this, providers: [provider], deletedWith: config?.secrets };
   }
 
-  #build(name: string, build: BuildPlan, dependsOn: pulumi.Output<pulumi.Resource[]>): TalosCluster {
+  #build(name: string, build: BuildPlan, dependsOn: pulumi.Output<pulumi.Resource[]>): Built {
     const { settings, defaultStorageClass } = build;
-    const forTalos = Object.fromEntries(Object.entries(settings).filter(([key]) => key in talosSettings));
-    const config = (this.config = new TalosConfig(name, forTalos as TalosConfigArgs, { parent: this, dependsOn }));
+    const forTalos = pickBy(settings, (_, key) => key in talosSettings) as TalosConfigArgs;
+    const config = new TalosConfig(name, forTalos, { parent: this, dependsOn });
     config.defaults.apply((defaults) => {
       for (const warning of clusterWarnings(build, defaults)) void pulumi.log.warn(warning);
     });
-    this.platforms = createPlatforms(name, settings, config, { parent: this });
-    const platforms = inUse(this.platforms);
-    const machines = platforms.flatMap(({ machines }) => machines);
+    const platforms = createPlatforms(settings, { name, config, ubuntu: settings.ubuntu, opts: { parent: this } });
+    const machines = [...platforms.values()].flatMap(({ machines }) => machines);
 
-    const { cilium, argocd, timeouts } = settings;
-    // A cloud controller would put a public load balancer before every Service, the private gateways included.
-    const loadBalancers = Object.keys(cilium?.addressPools ?? {}).length === 0;
+    // With address pools, a cloud controller must not give every Service a public load balancer too.
+    const loadBalancers = Object.keys(settings.cilium?.addressPools ?? {}).length === 0;
+    let cilium: Cilium | undefined;
     const networking = (cluster: BootstrappedCluster): pulumi.Resource[] => {
+      const once = { parent: this, ignoreChanges: ["stdin"] };
       const check = { create: "check-before-pools", input: cluster.access } as const;
-      const dependsOn =
-        !loadBalancers && machines.some(({ site }) => site?.cloud)
-          ? [actionCommand(`${name}-before-pools`, check, { parent: this, ignoreChanges: ["stdin"] })]
-          : [];
-      if (settings.cni === "cilium")
-        this.addOns.push((this.cilium = new Cilium(name, { ...cilium, cluster }, { parent: this, dependsOn })));
-      const opts = { ...this.#through(cluster.provider), dependsOn };
-      const initialized = platforms.flatMap((platform) => {
-        const controller = platform.installCloudController?.(loadBalancers, opts);
+      const needsCheck = !loadBalancers && machines.some(({ site }) => site?.cloud);
+      const dependsOn = needsCheck ? [actionCommand(`${name}-before-pools`, check, once)] : [];
+      if (settings.cni === "cilium") {
+        cilium = new Cilium(name, { ...settings.cilium, cluster }, { parent: this, dependsOn });
+        this.addOns.push(cilium);
+      }
+      const opts = { ...this.#addOnOptions(cluster.provider, config), dependsOn };
+      const initialized = [...platforms].flatMap(([platform, component]) => {
+        const controller = component.installCloudController?.(loadBalancers, opts);
         if (!controller) return [];
-        this.addOns.push(controller);
-        // It runs once, when the controller is turned on: later nodes register with the taint.
-        const input = { access: cluster.access, platform: platform.machines[0]?.platform };
-        const once = { parent: this, dependsOn: controller, ignoreChanges: ["stdin"] };
-        return [actionCommand(`${name}-initialize-${input.platform}`, { create: "initialize-nodes", input }, once)];
+        this.addOns.push((this.cloudControllers[platform] = controller));
+        // Has the controller initialize the nodes that exist when it is turned on. Later nodes ask for that themselves.
+        const action = { create: "initialize-nodes", input: { access: cluster.access, platform } } as const;
+        return [actionCommand(`${name}-initialize-${platform}`, action, { ...once, dependsOn: controller })];
       });
       return [...this.addOns, ...initialized];
     };
     const skipNodes = settings.skipNodes.filter((skipped) => machines.some(({ name }) => name === skipped));
-    const addOns = [cilium, argocd, defaultStorageClass, settings.nvidia, platforms.map(({ addOns }) => addOns)];
-    const talos = new TalosCluster(
-      name,
-      { config, machines, skipNodes, timeouts, networking, addOns },
-      { parent: this },
-    );
-    this.addOns.push(
-      ...platforms.flatMap(
-        (platform) => platform.installStorage?.(defaultStorageClass, this.#through(talos.provider)) ?? [],
-      ),
-    );
-    if (argocd)
-      this.addOns.push(
-        new ArgoCd(
-          name,
-          { ...argocd, cilium: this.cilium, wait: settings.cni !== "none" },
-          this.#through(talos.provider),
-        ),
-      );
-    return talos;
+    const ofPlatforms = [...platforms.values()].map(({ addOns }) => addOns);
+    const addOns = addOnRevision(settings, defaultStorageClass, ofPlatforms);
+    const args = { config, machines, skipNodes, timeouts: settings.timeouts, networking, addOns };
+    const talos = new TalosCluster(name, args, { parent: this });
+    for (const [platform, component] of platforms) {
+      const driver = component.installStorage?.(defaultStorageClass, this.#addOnOptions(talos.provider, config));
+      if (driver) this.addOns.push((this.csiDrivers[platform] = driver));
+    }
+    return { config, talos, platforms, cilium };
   }
 }

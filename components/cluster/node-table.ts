@@ -8,7 +8,7 @@ export interface NodeRow {
   pool: string;
   address: string;
   publicAddress?: string;
-  /** The Node's name in Kubernetes, where the platform gives it another. */
+  /** The Node's name in Kubernetes, if the platform gives it a different one. */
   nodeName?: string;
 }
 

@@ -1,40 +1,46 @@
-/** Every platform's component. Its settings have a matching entry in src/platforms/index.ts. */
+/** The component of each platform in src/platforms/index.ts. */
 import type * as pulumi from "@pulumi/pulumi";
-import type { ClusterSettings } from "../../src/cluster/settings.ts";
+import { PLATFORM_NAMES, type PlatformName, type PlatformSettings } from "../../src/platforms/index.ts";
 import { keyOf } from "../../src/ubuntu/login.ts";
+import type { UbuntuSettings } from "../../src/ubuntu/settings.ts";
+import type { HelmChart } from "../addons/helm-chart.ts";
 import type { TalosConfig } from "../talos/config.ts";
 import { AwsNodes } from "./aws/nodes.ts";
+import type { Platforms } from "./by-name.ts";
 import { HetznerNodes } from "./hetzner/nodes.ts";
 import { MetalNodes } from "./metal/nodes.ts";
 import type { Platform } from "./platform.ts";
 import { ProxmoxNodes } from "./proxmox/nodes.ts";
 
-export interface Platforms {
-  hetzner?: HetznerNodes;
-  aws?: AwsNodes;
-  proxmox?: ProxmoxNodes;
-  metal?: MetalNodes;
+interface PlatformContext {
+  name: string;
+  config: TalosConfig;
+  ubuntu: UbuntuSettings;
+  opts: pulumi.ComponentResourceOptions;
 }
 
+const FACTORIES: {
+  [Name in PlatformName]: (
+    settings: PlatformSettings[Name],
+    context: PlatformContext,
+  ) => Platforms[Name] & Platform<HelmChart>;
+} = {
+  hetzner: (settings, { name, config, opts }) => new HetznerNodes(name, { ...settings, config }, opts),
+  // planCluster has already reported a key that cannot be read.
+  aws: (settings, { name, config, ubuntu, opts }) =>
+    new AwsNodes(name, { ...settings, config, ubuntuLoginKey: keyOf(ubuntu.ssh, "ubuntu.ssh", []) }, opts),
+  proxmox: (settings, { name, config, opts }) => new ProxmoxNodes(name, { ...settings, config }, opts),
+  metal: (settings, { name, config, opts }) => new MetalNodes(name, { ...settings, config }, opts),
+};
+
+/** Creates the component of each platform that has settings, in the order of the table. */
 export function createPlatforms(
-  name: string,
-  settings: ClusterSettings,
-  config: TalosConfig,
-  opts: pulumi.ComponentResourceOptions,
-): Platforms {
-  return {
-    hetzner: settings.hetzner && new HetznerNodes(name, { ...settings.hetzner, config }, opts),
-    aws:
-      settings.aws &&
-      new AwsNodes(
-        name,
-        { ...settings.aws, config, ubuntuLoginKey: keyOf(settings.ubuntu.ssh, "ubuntu.ssh", []) },
-        opts,
-      ),
-    proxmox: settings.proxmox && new ProxmoxNodes(name, { ...settings.proxmox, config }, opts),
-    metal: settings.metal && new MetalNodes(name, { ...settings.metal, config }, opts),
-  };
+  settings: Partial<PlatformSettings>,
+  context: PlatformContext,
+): Map<PlatformName, Platform<HelmChart>> {
+  const created = PLATFORM_NAMES.flatMap(<Name extends PlatformName>(name: Name) => {
+    const own: PlatformSettings[Name] | undefined = settings[name];
+    return own ? [[name, FACTORIES[name](own, context)] as const] : [];
+  });
+  return new Map(created);
 }
-
-export const inUse = (platforms: Platforms): Platform[] =>
-  (Object.values(platforms) as (Platform | undefined)[]).filter((platform) => platform !== undefined);

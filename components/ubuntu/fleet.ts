@@ -1,4 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
+import { omit } from "es-toolkit/object";
 import type { Timeouts } from "../../src/protocol/payloads.ts";
 import { mergeSsh } from "../../src/ubuntu/login.ts";
 import type { HostSettings, SshSettings, UbuntuSettings } from "../../src/ubuntu/settings.ts";
@@ -22,13 +23,13 @@ interface Fleet {
   timeouts: Timeouts;
 }
 
-/** The nodes by name. Each follows the one before it, so that an upgrade drains one at a time. */
+/** Creates the nodes, keyed by name. Each waits for the one before it, so that an upgrade drains one at a time. */
 export function joinAll(
   prefix: string,
   { ubuntu, hosts, target, skipNodes, timeouts }: Fleet,
   opts: pulumi.ComponentResourceOptions,
 ): Record<string, UbuntuNode> {
-  const shared = Object.fromEntries(Object.entries(ubuntu).filter(([key]) => key !== "nodes" && key !== "routed"));
+  const shared = omit(ubuntu, ["nodes", "routed"]);
   const joined: Record<string, UbuntuNode> = {};
   let follows: UbuntuNode | undefined;
   for (const { name, ssh, ...host } of hosts.toSorted(byName)) {

@@ -27,7 +27,7 @@ const nodeSchema = strictObject({
   pool: nodeName.default("ubuntu"),
   /** Something that changes when the machine is rebuilt, such as its resource's id. */
   machineId: input(text).optional(),
-  /** Passes over a machine that is down for now. */
+  /** Skips a machine that is temporarily down. */
   skip: flag.default(false),
   timeouts: rolloutSettings.timeouts,
 });
@@ -35,7 +35,7 @@ const nodeSchema = strictObject({
 export interface UbuntuNodeArgs extends z.input<typeof nodeSchema> {
   /** A cluster of this program. The node follows its version and its control planes, with no credential that expires. */
   cluster?: TalosCluster;
-  /** The node before this one. This one is drained and upgraded only once that is back. */
+  /** Another node to wait for. This one is drained and upgraded only after that one is ready again. */
   follows?: UbuntuNode;
   /** The machine's own resource, if the program has one: a machine that is being deleted needs no wipe. */
   machine?: pulumi.Resource;
@@ -49,7 +49,7 @@ export class UbuntuNode extends pulumi.ComponentResource {
   readonly setup: remote.Command;
   /** Installs the kubelet and HAProxy. */
   readonly join: remote.Command;
-  /** Ends once the Node has registered. Its deletion drains the node, wipes it and deletes the Node. */
+  /** Waits until the Node has registered. Deleting it drains the node, wipes it and deletes the Node. */
   readonly admission: local.Command;
 
   constructor(
@@ -66,7 +66,7 @@ export class UbuntuNode extends pulumi.ComponentResource {
     super("talos-anywhere:index:UbuntuNode", name, {}, opts);
 
     // The old machine leaves before the new one joins, because both have the node's name.
-    // A new address is no new machine: DHCP moves one, and so does a restart in a cloud.
+    // The address is not a trigger, because DHCP or a cloud restart can change it for the same machine.
     const triggers = [nodeName, settings.machineId ?? ""];
     const shared = {
       parent: this,
@@ -97,16 +97,12 @@ export class UbuntuNode extends pulumi.ComponentResource {
     };
 
     const system = {
-      ...{
-        NVIDIA_DRIVER: settings.nvidiaDriver,
-        NVIDIA_REPOSITORY: settings.nvidiaRepository,
-        UBUNTU_MIRROR: settings.ubuntuMirror,
-      },
-      ...{
-        PAUSE_IMAGE: settings.pauseImage,
-        CONTAINERD_SETTINGS: settings.containerdSettings,
-        ALLOW_UNSUPPORTED: settings.allowUnsupported,
-      },
+      NVIDIA_DRIVER: settings.nvidiaDriver,
+      NVIDIA_REPOSITORY: settings.nvidiaRepository,
+      UBUNTU_MIRROR: settings.ubuntuMirror,
+      PAUSE_IMAGE: settings.pauseImage,
+      CONTAINERD_SETTINGS: settings.containerdSettings,
+      ALLOW_UNSUPPORTED: settings.allowUnsupported,
     };
     this.setup = onMachine("setup", system, dependsOnChecks(cluster?.settle.urn));
 
@@ -130,24 +126,18 @@ export class UbuntuNode extends pulumi.ComponentResource {
     const facts = prepare.stdout.apply((output) => JSON.parse(output) as JoinFacts);
 
     const joining = pulumi.all([facts, settings.nodeIp]).apply(([facts, nodeIp]) => ({
-      ...{
-        KUBERNETES_VERSION: facts.kubernetesVersion,
-        KUBERNETES_REPOSITORY: settings.kubernetesRepository,
-        TOKEN: facts.token,
-      },
-      ...{
-        CA_CERTIFICATE: facts.caCertificate,
-        API_SERVERS: facts.apiServers.join(" "),
-        CLUSTER_DNS: facts.clusterDns,
-        CLUSTER_DOMAIN: facts.clusterDomain,
-      },
-      ...{
-        NODE_IP: nodeIp,
-        PROVIDER_ID: foreignProviderId("ubuntu", nodeName),
-        TAINTS: JSON.stringify(taints),
-        RUN: facts.run,
-        ...(facts.newestKey && { NEWEST_KEY: true }),
-      },
+      KUBERNETES_VERSION: facts.kubernetesVersion,
+      KUBERNETES_REPOSITORY: settings.kubernetesRepository,
+      TOKEN: facts.token,
+      CA_CERTIFICATE: facts.caCertificate,
+      API_SERVERS: facts.apiServers.join(" "),
+      CLUSTER_DNS: facts.clusterDns,
+      CLUSTER_DOMAIN: facts.clusterDomain,
+      NODE_IP: nodeIp,
+      PROVIDER_ID: foreignProviderId("ubuntu", nodeName),
+      TAINTS: JSON.stringify(taints),
+      RUN: facts.run,
+      ...(facts.newestKey && { NEWEST_KEY: true }),
     }));
     this.join = onMachine("join", joining, dependsOnChecks());
 
@@ -160,7 +150,7 @@ export class UbuntuNode extends pulumi.ComponentResource {
         input: { ...common, facts, labels, taints },
         triggers: [prepare.id],
       },
-      // When the whole cluster goes there is nothing to drain, and only the wipe remains.
+      // A destroy of the whole cluster skips the drain. Deleting `prepare` still wipes the machine.
       { ...shared, dependsOn: this.join, deletedWith: cluster?.secrets },
     );
     this.registerOutputs();

@@ -1,4 +1,5 @@
 /** The real Pulumi CLI on a throw-away backend, with simulated providers and tools in place of the real ones. */
+import { inheritedEnvironment } from "./environment.ts";
 import {
   existsSync,
   mkdirSync,
@@ -38,10 +39,6 @@ export interface Run extends Outcome {
   /** What the resources' commands have printed. */
   notes: string[];
 }
-
-/** No credential, backend or cluster of the user's may reach a rehearsal. */
-const FOREIGN_SETTINGS =
-  /^(PULUMI_|VAULT_|PROXMOX_|HCLOUD_|AWS_|KUBECONFIG|TALOSCONFIG|SSH_AUTH_SOCK|NODE_TEST_CONTEXT)/;
 
 const preload = (file: string): string => `--import=${new URL(file, import.meta.url).href}`;
 
@@ -115,7 +112,7 @@ export class Engine {
     this.#listeners.push(tools, secrets, ...providers);
 
     processes.env = {
-      ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !FOREIGN_SETTINGS.test(name))),
+      ...inheritedEnvironment(process.env),
       PATH: bin + delimiter + process.env.PATH,
       TMPDIR: join(folder, "tmp"),
       NODE_OPTIONS: live ? "" : ["type-cache.js", "tool-shortcut.js", "clock.js"].map(preload).join(" "),

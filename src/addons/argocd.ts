@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { brokenRules, type ValidationIssue } from "../model/issues.ts";
+import { reporter, type ValidationIssue } from "../model/issues.ts";
 import { strictObject } from "../settings/check.ts";
 import { dnsName, input, name, stringMatching, text } from "../settings/values.ts";
 import type { Data } from "../util/data.ts";
@@ -12,9 +12,11 @@ export const NAMESPACE = "argocd";
 export const argoCdSchema = strictObject({
   ...chartSettings("10.1.1", "https://argoproj.github.io/argo-helm"),
   /** The Git repository that the root Application syncs, over HTTPS or SSH. */
-  repoUrl: stringMatching(
-    /^(https?:\/\/|ssh:\/\/|[\w.-]+@[\w.-]+:)\S+$/,
-    "a Git URL such as https://host/repo.git or git@host:repo.git",
+  repoUrl: input(
+    stringMatching(
+      /^(https?:\/\/|ssh:\/\/|[\w.-]+@[\w.-]+:)\S+$/,
+      "a Git URL such as https://host/repo.git or git@host:repo.git",
+    ),
   ),
   /** The folder in it, with manifests, a kustomization or a chart. */
   path: stringMatching(/^[^/\s][^\n]*$/, "a folder from the repository's root, such as apps").default("."),
@@ -39,53 +41,53 @@ export const argoCdSchema = strictObject({
 
 export type ArgoCdSettings = z.output<typeof argoCdSchema>;
 
-const isSsh = ({ repoUrl }: ArgoCdSettings): boolean => !/^https?:/.test(repoUrl);
+/** How the repository is reached. Undefined for an Output, which the checks skip. */
+const transportOf = ({ repoUrl }: ArgoCdSettings): "http" | "ssh" | undefined =>
+  typeof repoUrl !== "string" ? undefined : /^https?:/.test(repoUrl) ? "http" : "ssh";
+
+const urlMatches = ({ repoUrl }: ArgoCdSettings, pattern: RegExp): boolean =>
+  typeof repoUrl === "string" && pattern.test(repoUrl);
 
 const serves = (pattern: string | undefined, hostname: string): boolean =>
   !pattern || (pattern.startsWith("*.") ? hostname.endsWith(pattern.slice(1)) : hostname === pattern);
 
 export function argoCdIssues(argocd: ArgoCdSettings, gateways: CiliumSettings["gateways"]): ValidationIssue[] {
   const { route, sshPrivateKey, token } = argocd;
-  const gateway = route && gateways[route.gateway];
-  return brokenRules("argocd", [
-    [
-      !/^https?:\/\/[^/]*:[^/]*@/.test(argocd.repoUrl),
-      "repoUrl",
-      "holds a password, which would stand in the state as plain text. Use token.",
-    ],
-    [
-      isSsh(argocd) || !sshPrivateKey,
-      "sshPrivateKey",
-      "is set, but repoUrl is an HTTPS URL. Use token, or an SSH URL.",
-    ],
-    [!isSsh(argocd) || !token, "token", "is set, but repoUrl is an SSH URL. Use sshPrivateKey, or an HTTPS URL."],
-    [
-      !isSsh(argocd) || sshPrivateKey !== undefined || token !== undefined,
+  const issues: ValidationIssue[] = [];
+  const report = reporter(issues, "argocd");
+  const transport = transportOf(argocd);
+  if (urlMatches(argocd, /^https?:\/\/[^/]*:[^/]*@/))
+    report("repoUrl", "holds a password, which would be stored in the state as plain text. Use token.");
+  if (transport === "http" && sshPrivateKey)
+    report("sshPrivateKey", "is set, but repoUrl is an HTTPS URL. Use token, or an SSH URL.");
+  if (transport === "ssh" && token)
+    report("token", "is set, but repoUrl is an SSH URL. Use sshPrivateKey, or an HTTPS URL.");
+  if (transport === "ssh" && !sshPrivateKey && !token)
+    report(
       "sshPrivateKey",
       "is missing, and SSH needs a key even for a public repository. Set it, or use an HTTPS URL.",
-    ],
-    [
-      !route || gateway !== undefined,
-      "route.gateway",
-      `is ${route?.gateway}, which is not in cilium.gateways. Add it there.`,
-    ],
-    [
-      !route || serves(gateway?.hostname, route.hostname),
+    );
+  if (!route) return issues;
+
+  const gateway = gateways[route.gateway];
+  if (!gateway) report("route.gateway", `is ${route.gateway}, which is not in cilium.gateways. Add it there.`);
+  if (!serves(gateway?.hostname, route.hostname))
+    report(
       "route.hostname",
-      `is ${route?.hostname}, but that gateway serves only ${gateway?.hostname}. Use a name under it.`,
-    ],
-    [
-      gateway?.namespaces?.includes(NAMESPACE) ?? true,
+      `is ${route.hostname}, but that gateway serves only ${gateway?.hostname}. Use a name under it.`,
+    );
+  if (gateway?.namespaces && !gateway.namespaces.includes(NAMESPACE))
+    report(
       "route.gateway",
-      `is ${route?.gateway}, which takes no routes from ${NAMESPACE}. Add that to its namespaces.`,
-    ],
-  ]);
+      `is ${route.gateway}, which takes no routes from ${NAMESPACE}. Add that to its namespaces.`,
+    );
+  return issues;
 }
 
 export function argoCdWarnings(argocd: ArgoCdSettings, hasCni: boolean): string[] {
-  const isKnown = /@(ssh\.)?(github\.com|gitlab\.com|bitbucket\.org|dev\.azure\.com)[:/]/.test(argocd.repoUrl);
+  const isKnown = urlMatches(argocd, /@(ssh\.)?(github\.com|gitlab\.com|bitbucket\.org|dev\.azure\.com)[:/]/);
   return [
-    isSsh(argocd) &&
+    transportOf(argocd) === "ssh" &&
       !isKnown &&
       !argocd.knownHosts &&
       "Argo CD will refuse the Git host until argocd.knownHosts has its lines from `ssh-keyscan`.",
@@ -99,16 +101,16 @@ export function argoCdValues({ route }: ArgoCdSettings, knownHosts: string | und
     fullnameOverride: "argocd",
     ...(route && { global: { domain: route.hostname } }),
     configs: {
-      // By its label, Argo CD would take a Helm release for an Application of the same name, and prune it.
+      // With tracking by label, Argo CD would mistake a Helm release for an Application of the same name, and prune it.
       cm: { "application.resourceTrackingMethod": "annotation" },
-      // The gateway ends TLS, and a server that redirected to HTTPS behind it would loop.
+      // The gateway terminates TLS, and a server that redirected to HTTPS behind it would loop.
       params: { "server.insecure": route !== undefined },
       ...(knownHosts && { ssh: { extraHosts: knownHosts } }),
     },
   };
 }
 
-/** It has no finalizer, so taking Argo CD out of the stack leaves the user's applications running. */
+/** The Application has no finalizer, so removing Argo CD from the stack leaves the user's applications running. */
 export function rootApplication({ repoUrl, path, revision }: ArgoCdSettings): Manifest {
   const spec = {
     project: "default",

@@ -22,7 +22,7 @@ export function chartSource(repository: string) {
 // eslint-disable-next-line @typescript-eslint/explicit-module-boundary-types -- the inferred type is the definition
 export function chartSettings(version: string, repository: string) {
   return {
-    /** The chart's version. The default never moves, so an upgrade is always your own edit. */
+    /** The chart's version. The default never changes, so the chart is upgraded only when you set this. */
     version: chartVersion.default(version),
     ...chartSource(repository),
   };
@@ -41,7 +41,7 @@ export function optionalChart(version: string, repository: string) {
 
 export type ChartSettings = z.output<z.ZodObject<ReturnType<typeof chartSettings>>>;
 
-/** For the component of an optional chart, which is off by not being created. */
+/** The arguments of an optional chart's component. There is no `enabled`: to leave it out, do not create it. */
 export type ChartArgs = z.input<z.ZodObject<ReturnType<typeof chartSettings>>>;
 
 export interface ControllerArgs {

@@ -1,52 +1,49 @@
 /** Checks on how the add-ons fit the cluster and each other. */
-import { argoCdIssues } from "../addons/argocd.ts";
-import { ciliumIssues, cniIssues } from "../addons/cilium/checks.ts";
-import { ciliumConflicts } from "../addons/cilium/values.ts";
-import { brokenRules, type ValidationIssue } from "../model/issues.ts";
+import { pick } from "es-toolkit/object";
+import { ADD_ON_NAMES, type AddOnFacts } from "../addons/index.ts";
+import type { ValidationIssue } from "../model/issues.ts";
 import type { PlannedNode } from "../model/machine.ts";
-import { planNodeNetwork } from "../model/node-network.ts";
+import type { NamedPlan } from "../platforms/index.ts";
 import type { TalosSettings } from "../settings/talos.ts";
-import { isData } from "../util/data.ts";
 import { isAddress } from "../util/network.ts";
 import type { ClusterSettings } from "./settings.ts";
 
-function controllerIssues({ hetzner, aws }: ClusterSettings): ValidationIssue[] {
-  if (!hetzner?.cloudController.enabled || !aws) return [];
-  const deleted =
-    "is set, but Hetzner's cloud controller deletes the Nodes of a group. Use count, or set hetzner.cloudController to false.";
-  return brokenRules("aws", [
-    [
-      !aws.cloudController.enabled,
-      "cloudController",
-      "is on, and so is hetzner.cloudController. Both would serve every LoadBalancer Service. Set one to false.",
-    ],
-    ...Object.entries(aws.pools).map(([name, pool]): [boolean, string, string] => [
-      !pool.autoScaling,
-      `pools.${name}.autoScaling`,
-      deleted,
-    ]),
-  ]);
+export function cloudControllerIssues(plans: NamedPlan[]): ValidationIssue[] {
+  const [first, ...others] = plans.filter(({ cloudController }) => cloudController);
+  if (!first) return [];
+  const clashes = others.map(({ name }) => ({
+    path: `${name}.cloudController`,
+    message: `is on, and so is ${first.name}.cloudController. Both would serve every LoadBalancer Service. Set one to false.`,
+  }));
+  const foreign = first.cloudController?.deletesForeignGroupNodes ? plans.filter((plan) => plan !== first) : [];
+  const groups = foreign.flatMap(({ nodes }) => nodes).filter(({ spec }) => spec.group);
+  const message = `is set, but the ${first.name} cloud controller deletes the Nodes of a group. Use count, or set ${first.name}.cloudController to false.`;
+  return [...clashes, ...groups.map(({ spec }) => ({ path: `${spec.path}.autoScaling`, message }))];
 }
 
-export function addOnIssues(settings: ClusterSettings, talos: TalosSettings, nodes: PlannedNode[]): ValidationIssue[] {
-  const { cilium, cni, argocd, ubuntu } = settings;
-  const others = Object.entries(ubuntu.nodes).flatMap(([name, { address }]) =>
+export function addOnFacts(
+  { ubuntu, cilium }: ClusterSettings,
+  talos: TalosSettings,
+  nodes: PlannedNode[],
+): AddOnFacts {
+  const addresses = Object.entries(ubuntu.nodes).flatMap(([name, { address }]) =>
     typeof address === "string" && isAddress(address) ? [[name, address] as const] : [],
   );
-  return [
-    ...(cilium ? [...cniIssues(cni), ...ciliumIssues(cilium, talos, nodes, Object.fromEntries(others))] : []),
-    ...(isData(cilium?.values)
-      ? ciliumConflicts(
-          planNodeNetwork(
-            talos,
-            nodes.map(({ spec }) => spec),
-          ),
-          cilium.values,
-        )
-      : []),
-    ...(argocd ? argoCdIssues(argocd, cilium?.gateways ?? {}) : []),
-    ...controllerIssues(settings),
-  ];
+  return { talos, nodes, ubuntuAddresses: Object.fromEntries(addresses), gateways: cilium?.gateways ?? {} };
+}
+
+/**
+ * The value of `TalosCluster`'s `addOns`. Existing states hold its JSON, so the first five places are frozen, and an
+ * add-on that is added to the table later appears only once it is set.
+ */
+export function addOnRevision(
+  settings: ClusterSettings,
+  defaultStorageClass: string | undefined,
+  ofPlatforms: unknown[],
+): unknown[] {
+  const { cilium, argocd, nvidia, ...later } = pick(settings, ADD_ON_NAMES);
+  const added = Object.entries<unknown>(later).filter(([, value]) => value !== undefined);
+  return [cilium, argocd, defaultStorageClass, nvidia, ofPlatforms, ...added];
 }
 
 export function storageIssues(chosen: string | undefined, classes: string[]): ValidationIssue[] {

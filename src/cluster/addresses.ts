@@ -5,7 +5,7 @@ import type { TalosSettings } from "../settings/talos.ts";
 import { isHostOf, overlap } from "../util/network.ts";
 
 function rangeIssues({ podCidrs, serviceCidrs }: TalosSettings, { site, nodes }: PlatformPlan): ValidationIssue[] {
-  // Without a network, each node's address is all there is to go by.
+  // Without a network, only the nodes' own addresses can be checked.
   const networks = site
     ? [site]
     : nodes.flatMap(({ spec, address }) => (address ? [{ path: `${spec.path}.address`, cidr: `${address}/32` }] : []));
@@ -47,7 +47,7 @@ function vipIssues({ vip }: TalosSettings, plans: PlatformPlan[]): ValidationIss
     }));
 }
 
-/** Two platforms are one site where they name the same LAN, and must otherwise keep apart. */
+/** The networks of two platforms must not overlap, unless both name the same LAN. */
 function siteIssues(plans: PlatformPlan[]): ValidationIssue[] {
   const sites = plans.flatMap(({ site }) => site ?? []);
   return sites.flatMap((site, at) =>

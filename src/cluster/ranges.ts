@@ -13,7 +13,7 @@ import type { ClusterSettings } from "./settings.ts";
 const NODE_PREFIX = 24;
 const NODE_PREFIX_SETTINGS = ["node-cidr-mask-size", "nodeCIDRMaskSizeIPv4", "allocate-node-cidrs"];
 
-/** The API server refuses a larger Service range unless this feature gate is on, as it is from that minor. */
+/** The API server refuses a larger Service range unless this feature gate is on, which it is from minor `liftedIn`. */
 const SERVICE_LIMIT = { prefix: 12, gate: "DisableAllocatorDualWrite", liftedIn: 34 };
 
 /** Another CNI, or Cilium in another IPAM mode, may hand out addresses in a way of its own. */
@@ -56,14 +56,14 @@ function serviceIssues(talos: TalosSettings, nodes: NodeSpec[]): ValidationIssue
 /** `nodes` include the Ubuntu machines that platforms create. */
 export function rangeSizeIssues(settings: ClusterSettings, talos: TalosSettings, nodes: NodeSpec[]): ValidationIssue[] {
   const message = podShortage(settings, talos, nodes, "min");
-  // A malformed patch or range has been dropped by now, and may have been what makes room.
+  // Marked `missing`, because a malformed patch or range has been dropped by now, and it may have made enough room.
   return [...(message ? [{ path: "podCidrs", message }] : []), ...serviceIssues(talos, nodes)].map((issue) => ({
     ...issue,
     missing: true,
   }));
 }
 
-/** A group that never grows that far works. */
+/** Only a warning, because the cluster works as long as its groups stay small enough. */
 export function rangeSizeWarnings(settings: ClusterSettings, talos: TalosSettings, nodes: NodeSpec[]): string[] {
   const message = podShortage(settings, talos, nodes, "max");
   return message ? [`podCidrs ${message}`] : [];

@@ -4,9 +4,7 @@ import { distance } from "fastest-levenshtein";
 import { isPair, parseDocument, visit } from "yaml";
 import type { ValidationIssue } from "../model/issues.ts";
 import { type Data, isData, mapValues } from "../util/data.ts";
-
-/** Namespaces that look as if they configured something here, and do not. */
-const STRAY_NAMESPACES = ["proxmox", "proxmoxve", "metal", "hetzner", "cilium", "argocd", "ubuntu"];
+import { STRAY_NAMESPACES } from "./settings.ts";
 
 /** Settings that name or place resources, and so stand in the state as plain text whatever they come from. */
 const ALWAYS_PLAIN = [
@@ -40,8 +38,8 @@ export function readStackConfig(
     if (namespace === project) {
       // A key with nothing after it arrives as empty text.
       if (text !== "") args[key] = decode(text);
-    } else if (STRAY_NAMESPACES.includes(namespace)) {
-      const path = `${namespace.replace(/ve$/, "")}.${key}`;
+    } else if (STRAY_NAMESPACES.has(namespace)) {
+      const path = `${STRAY_NAMESPACES.get(namespace)}.${key}`;
       issues.push({
         path: fullKey,
         message: `has no effect. Use \`pulumi config set --path ${path}\`, with --secret for a credential.`,

@@ -3,7 +3,7 @@ import type { ValidationIssue } from "../model/issues.ts";
 import type { PlannedNode } from "../model/machine.ts";
 import { planNodeNetwork } from "../model/node-network.ts";
 import type { TalosSettings } from "../settings/talos.ts";
-import { groupBy } from "../util/data.ts";
+import { duplicates } from "../util/duplicates.ts";
 import { apiUrl, hostOf } from "../util/network.ts";
 
 const MAX_NODES = 2000;
@@ -20,20 +20,10 @@ export function endpointNode({ endpoint, vip }: TalosSettings, nodes: PlannedNod
     : controlPlanes[0];
 }
 
-const lastingEndpoint = ({ spec }: PlannedNode): string =>
+const stableEndpointAdvice = ({ spec }: PlannedNode): string =>
   spec.site?.cloud ? `Turn ${spec.platform}.loadBalancer on` : "Set vip to a free address on the control planes' LAN";
 
-function duplicates(
-  nodes: PlannedNode[],
-  keyOf: (node: PlannedNode) => string | undefined,
-): [PlannedNode, PlannedNode][] {
-  const groups = groupBy(nodes.filter(keyOf), keyOf).values();
-  return [...groups].flatMap(([first, ...rest]) =>
-    rest.map((node): [PlannedNode, PlannedNode] => [first as PlannedNode, node]),
-  );
-}
-
-export const sizeIssues = (nodes: number): ValidationIssue[] =>
+export const nodeCountIssues = (nodes: number): ValidationIssue[] =>
   nodes > MAX_NODES
     ? [{ path: "pools", message: `have ${nodes} nodes. Use at most ${MAX_NODES} in one cluster.` }]
     : [];
@@ -41,15 +31,15 @@ export const sizeIssues = (nodes: number): ValidationIssue[] =>
 export function topologyIssues(settings: TalosSettings, nodes: PlannedNode[], skipNodes: string[]): ValidationIssue[] {
   const controlPlanes = controlPlanesOf(nodes);
   const issues: ValidationIssue[] = [
-    ...duplicates(nodes, ({ spec }) => spec.name).map(([first, { spec }]) => ({
+    ...duplicates(nodes, ({ spec }) => spec.name).map(([{ spec }, first]) => ({
       path: spec.path,
       message: `has the same name as ${first.spec.path}. Give each node a name of its own.`,
     })),
-    ...duplicates(nodes, ({ address }) => address).map(([first, { spec, address }]) => ({
+    ...duplicates(nodes, ({ address }) => address).map(([{ spec, address }, first]) => ({
       path: `${spec.path}.address`,
       message: `is ${address}, as is that of ${first.spec.name}. Give each node an address of its own.`,
     })),
-    ...sizeIssues(nodes.length),
+    ...nodeCountIssues(nodes.length),
   ];
   if (controlPlanes.length === 0) {
     issues.push({
@@ -58,19 +48,15 @@ export function topologyIssues(settings: TalosSettings, nodes: PlannedNode[], sk
       missing: true,
     });
   }
-  const holder = endpointNode(settings, nodes);
-  if (holder && controlPlanes.length > 1) {
-    const message = `is missing, so the API of ${controlPlanes.length} control planes would depend on ${holder.spec.name} alone. ${lastingEndpoint(holder)}, or endpoint to a name that leads to all of them.`;
-    issues.push({ path: holder.spec.site?.cloud ? "endpoint" : "vip", message, missing: true });
+  const owner = endpointNode(settings, nodes);
+  if (owner && controlPlanes.length > 1) {
+    const message = `is missing, so the API of ${controlPlanes.length} control planes would depend on ${owner.spec.name} alone. ${stableEndpointAdvice(owner)}, or endpoint to a name that leads to all of them.`;
+    issues.push({ path: owner.spec.site?.cloud ? "endpoint" : "vip", message, missing: true });
   }
-  for (const name of skipNodes.filter(
-    (name) => !nodes.some(({ spec }) => spec.name === name && spec.role === "worker" && !spec.group),
-  )) {
-    issues.push({
-      path: "skipNodes",
-      message: `has ${name}, which is no worker of this cluster. Take it off the list.`,
-      missing: true,
-    });
+  for (const name of skipNodes) {
+    if (nodes.some(({ spec }) => spec.name === name && spec.role === "worker" && !spec.group)) continue;
+    const message = `has ${name}, which is not a worker of this cluster. Take it off the list.`;
+    issues.push({ path: "skipNodes", message, missing: true });
   }
   return issues;
 }
@@ -78,23 +64,14 @@ export function topologyIssues(settings: TalosSettings, nodes: PlannedNode[], sk
 export function topologyWarnings(settings: TalosSettings, nodes: PlannedNode[]): string[] {
   const count = controlPlanesOf(nodes).reduce((sum, { spec }) => sum + (spec.group?.min ?? 1), 0);
   const even = `${count} control planes survive no more failures than ${count - 1}${count === 2 ? ", and neither can be rebooted or upgraded" : ""}. Use an odd number.`;
-  const holder = endpointNode(settings, nodes);
+  const owner = endpointNode(settings, nodes);
   const pinned =
-    holder &&
-    `The API's endpoint is the address of ${holder.spec.name}, so this cluster can never add or swap control planes. ${lastingEndpoint(holder)} before the first \`up\` to keep that open.`;
-  const fragments =
+    owner &&
+    `The API's endpoint is the address of ${owner.spec.name}, so this cluster can never add or swap control planes. ${stableEndpointAdvice(owner)} before the first \`up\` to keep that open.`;
+  const specs = nodes.map(({ spec }) => spec);
+  const fragmented =
     settings.cni === "flannel" &&
-    planNodeNetwork(
-      settings,
-      nodes.map(({ spec }) => spec),
-    ).kubeSpan;
-  return [
-    ...(count % 2 === 0 ? [even] : []),
-    ...(pinned ? [pinned] : []),
-    ...(fragments
-      ? [
-          "Flannel does not know KubeSpan's MTU, so large packets between nodes are fragmented. Cilium is set up for it.",
-        ]
-      : []),
-  ];
+    planNodeNetwork(settings, specs).kubeSpan &&
+    "Flannel does not know KubeSpan's MTU, so large packets between nodes are fragmented. Cilium is set up for it.";
+  return [count % 2 === 0 && even, pinned, fragmented].filter((warning) => typeof warning === "string");
 }

@@ -16,7 +16,7 @@ function gpuWarnings({ settings, talos, nodes }: BuildPlan): string[] {
   ];
 }
 
-/** The user may have installed the plugin. The join looks for it on the machine. */
+/** Only a warning, because the user may have installed the plugin. The join script checks on the machine. */
 function flannelPluginWarnings({ settings, provisionedUbuntu }: BuildPlan): string[] {
   if (settings.cni !== "flannel" || Object.keys(settings.ubuntu.nodes).length + provisionedUbuntu.length === 0)
     return [];
@@ -25,7 +25,7 @@ function flannelPluginWarnings({ settings, provisionedUbuntu }: BuildPlan): stri
   ];
 }
 
-/** The user may have changed the DaemonSet by hand or opened the firewall, so the configs stay as they are. */
+/** Only a warning, and no config change, because the user may have edited the DaemonSet or opened the firewall. */
 function flannelLinkWarnings({ talos, nodes }: BuildPlan, { flannelLink }: Defaults): string[] {
   const isPublic = talos.cni === "flannel" && !flannelLink && nodes.some(({ site }) => site?.privateGateway);
   if (!isPublic || nodes.length === 1 || planNodeNetwork(talos, nodes).kubeSpan) return [];

@@ -18,9 +18,11 @@ export function describeIssues(issues: ValidationIssue[]): string {
   );
 }
 
-/** Each rule is whether it holds, the key under `path` that it is about, and what to say if it does not. */
-export const brokenRules = (path: string, rules: [boolean, string, string][]): ValidationIssue[] =>
-  rules.filter(([holds]) => !holds).map(([, key, message]) => ({ path: `${path}.${key}`, message }));
+/** Returns a function that adds an issue about the setting `path.key` to `issues`. */
+export const reporter =
+  (issues: ValidationIssue[], path: string) =>
+  (key: string, message: string, flags?: Pick<ValidationIssue, "missing">): void =>
+    void issues.push({ path: `${path}.${key}`, message, ...flags });
 
 const show = (value: unknown): string => (value === undefined ? "not set" : JSON.stringify(value));
 

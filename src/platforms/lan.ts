@@ -41,7 +41,7 @@ export function lanIssues(platform: string, lan: Lan, nodes: { spec: NodeSpec; a
     .filter(({ address }) => !isHostOf(lan.cidr, address))
     .map((host) => ({
       path: host.path,
-      message: `is ${host.address}, which is no host address in ${path}.cidr, ${lan.cidr}. Use an address on that network.`,
+      message: `is ${host.address}, which is not a host address in ${path}.cidr, ${lan.cidr}. Use an address on that network.`,
     }));
 }
 

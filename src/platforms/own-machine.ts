@@ -37,7 +37,7 @@ export function ownMachine(args: OwnMachineArgs): Machine {
   const path = `machines.${settings.name}`;
   const issues: ValidationIssue[] = [];
   const patches = loadPatches(settings.patches, `${path}.patches`, issues);
-  // Another platform's image is on its disk already.
+  // Only the metal image needs an install: other images are already on the disk.
   const installs = imagePlatform === "metal" || installDisk || installDiskSelector;
   const disk = installs && planInstallDisk({ installDisk, installDiskSelector }, path, issues);
   throwIfAny(issues);

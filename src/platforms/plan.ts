@@ -3,22 +3,24 @@ import type { NodeSpec, PlannedNode, Site } from "../model/machine.ts";
 import type { TalosSettings } from "../settings/talos.ts";
 import type { Data } from "../util/data.ts";
 
-/** What a platform's settings come to, for the checks across platforms. */
+/** The machines and network that a platform's settings describe. The checks across platforms read this. */
 export interface PlatformPlan<Node extends PlannedNode = PlannedNode> {
   nodes: Node[];
-  /** Machines that it creates with Ubuntu. */
+  /** The Ubuntu machines that the platform creates. */
   ubuntu?: Node[];
   site?: Site;
-  /** Those of its CSI driver. */
+  /** The storage classes of its CSI driver. */
   storageClasses?: string[];
-  /** The platform gives its control planes an address that outlives each of them. */
-  frontsApi?: boolean;
+  /** A load balancer or reserved address is in front of its control planes. */
+  behindLoadBalancer?: boolean;
+  /** Set if its cloud controller is on. Some controllers delete the Nodes of another platform's autoscaling groups. */
+  cloudController?: { deletesForeignGroupNodes: boolean };
   warnings?: string[];
-  /** What is wrong for a cluster that is created on this `talosVersion`, but not for one that is upgraded to it. */
+  /** Issues that apply when a cluster is created on this `talosVersion`, but not when it is upgraded to it. */
   creationIssues?: ValidationIssue[];
 }
 
-/** Adds what is wrong to `faults`, and plans the rest all the same. */
+/** Adds any problems to `issues` and still returns a plan, so that one error can list them all. */
 export type Planner<Settings, Node extends PlannedNode> = (
   settings: Settings,
   cluster: TalosSettings,

@@ -1,10 +1,11 @@
 /** How a node inherits its settings from its pool. */
 import type { z } from "zod";
+import { mapValues } from "es-toolkit/object";
 import type { ValidationIssue } from "../model/issues.ts";
 import type { NodeSpec, Role } from "../model/machine.ts";
 import type { nodeSettings, Patch } from "../settings/node.ts";
 import { loadPatches } from "../talos/patches/load.ts";
-import { byName, mapValues, mergeDeep } from "../util/data.ts";
+import { byName, mergeDeep } from "../util/data.ts";
 
 interface Pool<Node> {
   role: Role;
@@ -28,7 +29,7 @@ export function resolveNodes<Shared extends typeof nodeSettings, Node extends { 
   issues: ValidationIssue[],
 ): ResolvedNode<z.output<z.ZodObject<Shared>> & Omit<Node, keyof Shared>>[] {
   type Settings = z.output<z.ZodObject<Shared>> & Omit<Node, keyof Shared>;
-  const defaults = mapValues<z.ZodType, unknown>(shared, (schema) => schema.parse(undefined));
+  const defaults = mapValues(shared as Record<string, z.ZodType>, (schema) => schema.parse(undefined));
   const resolved = Object.entries(pools).flatMap(([pool, { nodes, role, maxUnavailable, ...inherited }]) => {
     const poolPath = `${platform}.pools.${pool}`;
     const poolPatches = loadPatches(inherited.patches ?? [], `${poolPath}.patches`, issues);

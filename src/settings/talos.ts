@@ -4,6 +4,7 @@ import type { LoadedPatch, Role } from "../model/machine.ts";
 import { apiUrl, hostOf, isAddress, isDnsName } from "../util/network.ts";
 import { strictObject } from "./check.ts";
 import { imageSettings, patchList } from "./node.ts";
+import { type SourceCidrs, sourceCidrs } from "./source-cidrs.ts";
 import {
   address,
   cidr,
@@ -16,7 +17,6 @@ import {
   listOf,
   name,
   oneOf,
-  sourceCidr,
   stringMatching,
   version,
 } from "./values.ts";
@@ -49,8 +49,8 @@ export const talosSettings = {
   endpoint: input(stringMatching(isEndpoint, "a DNS name, an IPv4 address or an https URL without a path")).optional(),
   /** Further names and addresses for the certificates of the Kubernetes and Talos APIs. */
   certSans: listOf(input(hostName)).default([]),
-  /** The ranges that may reach the Talos and Kubernetes APIs of cloud nodes. Required with `hetzner` or `aws`. */
-  adminCidrs: coerce(listOf(sourceCidr), (value) => (typeof value === "string" ? [value] : value)).default([]),
+  /** The ranges that may reach the APIs of cloud nodes, as a list or keyed by name. Required on a cloud platform. */
+  adminCidrs: coerce(sourceCidrs, (value) => (typeof value === "string" ? [value] : value)).default([]),
   /** The range that pods take their addresses from. Fixed for the cluster's life. */
   podCidrs: ranges.default(["10.244.0.0/16"]),
   /** The range that Services take their addresses from. Fixed for the cluster's life. */
@@ -75,7 +75,11 @@ export const talosSettings = {
 export const talosSchema = strictObject(talosSettings);
 
 /** The settings with the cluster's name decided, and the cluster's and the role's patches read for each role. */
-export type TalosSettings = z.output<typeof talosSchema> & {
+export type TalosSettings = Omit<z.output<typeof talosSchema>, "adminCidrs"> & {
+  /** The ranges of the setting `adminCidrs` that are plain strings. */
+  adminCidrs: string[];
+  /** The setting `adminCidrs` as it was given, Outputs included. */
+  adminSources: SourceCidrs;
   clusterName: string;
   loadedPatches: Record<Role, LoadedPatch[]>;
 };

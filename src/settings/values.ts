@@ -18,7 +18,9 @@ export function input<S extends z.ZodType>(schema: S): z.ZodType<pulumi.Input<z.
   const either = z.unknown().transform((value, context) => {
     if (isLazy(value)) return value;
     const result = schema.safeParse(value);
-    for (const { message, path } of result.error?.issues ?? []) context.addIssue({ code: "custom", message, path });
+    // With `continue`, a union around this schema reports this issue and not its own general one.
+    for (const { message, path } of result.error?.issues ?? [])
+      context.addIssue({ code: "custom", message, path, continue: true });
     return result.data;
   });
   plainSchemas.set(either, schema);

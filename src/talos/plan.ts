@@ -37,7 +37,9 @@ export function planTalos(
     controlplane: [...shared, ...loadPatches(settings.controlPlanePatches, "controlPlanePatches", issues)],
     worker: [...shared, ...loadPatches(settings.workerPatches, "workerPatches", issues)],
   };
-  return { ...settings, clusterName, loadedPatches };
+  const adminSources = settings.adminCidrs;
+  const adminCidrs = Object.values(adminSources).filter((range) => typeof range === "string");
+  return { ...settings, clusterName, loadedPatches, adminCidrs, adminSources };
 }
 
 export function versionWarnings({ talosVersion }: TalosSettings): string[] {

@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import * as pulumi from "@pulumi/pulumi";
-import type { ValidationIssue } from "../model/issues.ts";
+import { reporter, type ValidationIssue } from "../model/issues.ts";
 import type { Login } from "../protocol/ubuntu.ts";
+import { SSH_PORT } from "../util/network.ts";
 import type { SshSettings } from "./settings.ts";
 
 type Credentials = Omit<SshSettings, "bastion">;
@@ -14,14 +15,15 @@ export function keyOf(
   issues: ValidationIssue[],
 ): pulumi.Input<string> | undefined {
   if (!privateKeyFile) return privateKey;
+  const report = reporter(issues, path);
   try {
     if (!privateKey) return readFileSync(privateKeyFile.replace(/^~(?=\/)/, homedir()), "utf8");
-    issues.push({ path: `${path}.privateKeyFile`, message: "is set, and so is privateKey. Keep one." });
+    report("privateKeyFile", "is set, and so is privateKey. Keep one.");
   } catch {
-    issues.push({
-      path: `${path}.privateKeyFile`,
-      message: `is ${JSON.stringify(privateKeyFile)}, which cannot be read. Give the path of a private key.`,
-    });
+    report(
+      "privateKeyFile",
+      `is ${JSON.stringify(privateKeyFile)}, which cannot be read. Give the path of a private key.`,
+    );
   }
   return undefined;
 }
@@ -32,10 +34,13 @@ export function loginOf(
   path: string,
   issues: ValidationIssue[],
 ): pulumi.Output<Login> {
-  const { user = "ubuntu", port = 22, hostKey, bastion } = ssh;
+  const { user = "ubuntu", port = SSH_PORT, hostKey, bastion } = ssh;
   const privateKey = keyOf(ssh, path, issues);
   const proxy = bastion && {
-    ...{ host: bastion.host, user: bastion.user ?? user, port: bastion.port ?? 22, hostKey: bastion.hostKey },
+    host: bastion.host,
+    user: bastion.user ?? user,
+    port: bastion.port ?? SSH_PORT,
+    hostKey: bastion.hostKey,
     privateKey: keyOf(bastion, `${path}.bastion`, issues) ?? privateKey,
   };
   return pulumi.secret({ host, user, port, privateKey, hostKey, proxy }).apply((login): Login => login);

@@ -1,11 +1,12 @@
 /** Checks on how Ubuntu machines fit the rest of a cluster. */
 import type { ValidationIssue } from "../model/issues.ts";
 import type { PlannedNode } from "../model/machine.ts";
-import { groupBy } from "../util/data.ts";
-import { loginOf, mergeSsh } from "./login.ts";
+import { duplicates } from "../util/duplicates.ts";
+import { SSH_PORT } from "../util/network.ts";
+import { keyOf, loginOf, mergeSsh } from "./login.ts";
 import type { UbuntuSettings } from "./settings.ts";
 
-/** `rented` are those that a platform creates. */
+/** `provisionedUbuntu` are the Ubuntu machines that a platform creates. */
 export function ubuntuIssues(
   ubuntu: UbuntuSettings,
   talos: PlannedNode[],
@@ -13,13 +14,17 @@ export function ubuntuIssues(
   kubeSpan: boolean,
 ): ValidationIssue[] {
   const issues: ValidationIssue[] = [];
+  // The shared key is put on those machines when they are created, and cannot be added later.
+  if (provisionedUbuntu.length > 0) keyOf(ubuntu.ssh, "ubuntu.ssh", issues);
   const own = Object.entries(ubuntu.nodes).map(([name, { address, ssh }]) => {
     const path = `ubuntu.nodes.${name}`;
     const merged = mergeSsh(ubuntu.ssh, ssh);
     loginOf(address, merged, Object.keys(ssh).length > 0 ? `${path}.ssh` : "ubuntu.ssh", issues);
     // Several machines behind one NAT differ by port.
     const reached =
-      typeof address === "string" ? address + ((merged.port ?? 22) === 22 ? "" : `:${merged.port}`) : undefined;
+      typeof address === "string"
+        ? address + ((merged.port ?? SSH_PORT) === SSH_PORT ? "" : `:${merged.port}`)
+        : undefined;
     return { name, path, address: reached };
   });
   const all = [
@@ -27,17 +32,10 @@ export function ubuntuIssues(
     ...own,
   ];
   for (const key of ["name", "address"] as const) {
-    for (const [first, ...rest] of groupBy(
-      all.filter((node) => node[key]),
-      (node) => node[key],
-    ).values()) {
-      const clashing = rest.filter((node) => all.indexOf(node) >= talos.length);
-      issues.push(
-        ...clashing.map(({ path }) => ({
-          path,
-          message: `has the same ${key} as ${first?.path}. Give each node its own.`,
-        })),
-      );
+    for (const [node, first] of duplicates(all, (node) => node[key])) {
+      // Clashes between Talos nodes are reported by topologyIssues.
+      if (all.indexOf(node) < talos.length) continue;
+      issues.push({ path: node.path, message: `has the same ${key} as ${first.path}. Give each node its own.` });
     }
   }
   if (kubeSpan && !ubuntu.routed && own.length + provisionedUbuntu.length > 0) {

@@ -11,7 +11,7 @@ export const asRoot = (user: string, ...words: string[]): string =>
 
 export const scriptCommand = (script: ScriptName, user: string): string => asRoot(user, "bash", "-s", "--", script);
 
-/** Values travel with the script, since sshd passes on no environment and a command line is there for all to see. */
+/** Puts the values in the script itself: sshd passes on no environment, and any user can read a command line. */
 export function scriptInput(script: ScriptName, values: Record<string, string | boolean | undefined>): string {
   const assignments = Object.entries(values).map(([name, value]) => `${name}=${quote(String(value ?? ""))}\n`);
   const files = FILES[script].filter((file) => file !== "newest-key" || values.NEWEST_KEY);

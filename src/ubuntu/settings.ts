@@ -37,7 +37,7 @@ const login = {
 
 const sshSchema = strictObject({
   ...login,
-  /** A machine to connect through. What it leaves out, but for `port` and `hostKey`, is as for the node. */
+  /** A machine to connect through. Its user and key default to the node's. */
   bastion: strictObject({
     /** Its name or address. */
     host: input(hostName),
@@ -65,7 +65,7 @@ export const fleetSettings = {
   pauseImage: stringMatching(/^[\w./:@-]+$/, "an image reference").default("registry.k8s.io/pause:3.10"),
   /** Further lines of TOML for the CRI plugin's table in containerd's config. */
   containerdSettings: text.optional(),
-  /** Goes on with a warning on another distribution, on cgroup v1, or without a GPU in sight. */
+  /** Warns instead of failing on another distribution, on cgroup v1, or when no GPU is found. */
   allowUnsupported: flag.default(false),
 };
 

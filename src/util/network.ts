@@ -27,6 +27,10 @@ export const isHostOf = (cidr: string, address: string): boolean =>
     ![networkAddress(cidr), ipaddr.IPv4.broadcastAddressFromCIDR(cidr).toString()].includes(address));
 
 export const API_PORT = 6443;
+export const TALOS_API_PORT = 50_000;
+export const SSH_PORT = 22;
+export const KUBESPAN_PORT = 51_820;
+export const KUBE_PRISM_PORT = 7445;
 
 /** The Kubernetes API's URL for a name, an address or a URL. A URL without a port means 443, as it does anywhere. */
 export function apiUrl(endpoint: string): string {

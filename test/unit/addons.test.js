@@ -70,7 +70,12 @@ test("a hybrid cluster's announcements", async (t) => {
     ].map(({ kind, metadata }) => `${metadata.name} ${kind}`);
 
   await t.test("come only from the nodes at home", () => {
-    for (const { spec } of [...all("L2AnnouncementPolicy"), ...all("BGPClusterConfig")]) {
+    const announcers = [...all("L2AnnouncementPolicy"), ...all("BGPClusterConfig")];
+    assert.deepEqual(
+      announcers.map(({ metadata }) => metadata.name),
+      ["home", "default"],
+    );
+    for (const { spec } of announcers) {
       const speakers = nodes.filter(({ platform }) =>
         selects(spec.nodeSelector, { "talos-anywhere/platform": platform }),
       );

@@ -35,6 +35,21 @@ test("AWS can hold just the workers of a hybrid cluster, but not a second cloud 
   assert.match(issuesOf(hetznerStack({ aws }))[0], /Set one to false/);
 });
 
+test("Hetzner's cloud controller cannot run beside an autoscaling group", () => {
+  const aws = { zones: ["us-east-1a"], cloudController: false, pools: { burst: group() } };
+  assert.match(issuesOf(hetznerStack({ aws })).join("\n"), /^aws.pools.burst.autoScaling: .* deletes the Nodes[^\n]*$/);
+  const stack = hetznerStack({ aws });
+  stack.hetzner.cloudController = false;
+  assert.deepEqual(issuesOf(stack), []);
+});
+
+test("an Ubuntu pool's login key must be readable, also without ubuntu.nodes", () => {
+  const stack = { ...awsStack(), ubuntu: { ssh: { privateKeyFile: "no-such-key" } } };
+  assert.deepEqual(issuesOf(stack), [], "nothing uses the key");
+  stack.aws.pools.gpu = { os: "ubuntu", instanceType: "g5.xlarge", count: 1 };
+  assert.match(issuesOf(stack).join("\n"), /^ubuntu.ssh.privateKeyFile: is "no-such-key", which cannot be read[^\n]*$/);
+});
+
 test("no two subnets overlap, whichever zones are used", () => {
   const subnets = [..."abcdefgh"].flatMap((letter) =>
     ["public", "private"].map((tier) => subnetCidr("10.20.0.0/16", `eu-west-1${letter}`, tier)),

@@ -116,7 +116,7 @@ test("a config change is told apart by what it costs", async () => {
 
 test("the user's Cilium values go deeply on top", () => {
   const overrides = { operator: { replicas: 3 }, bpf: { masquerade: true } };
-  const { operator, bpf } = mergeDeep(ciliumValues(ciliumSchema.parse({}), { fabric: {} }, overrides), overrides);
+  const { operator, bpf } = mergeDeep(ciliumValues(ciliumSchema.parse({}), { nodeNetwork: {} }, overrides), overrides);
   assert.deepEqual(
     [operator, bpf],
     [

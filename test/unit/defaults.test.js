@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { minor } from "../../src/model/versions.ts";
 import { csiValues as ebsValues } from "../../src/platforms/aws/charts.ts";
-import { controllerTolerations } from "../../src/platforms/cloud.ts";
 import { controllerValues, csiValues } from "../../src/platforms/hetzner/charts.ts";
 import { driverValues } from "../../src/platforms/proxmox/charts.ts";
+import { controllerTolerations } from "../../src/platforms/scheduling.ts";
 import { DEFAULTS, defaultsFrom } from "../../src/protocol/defaults.ts";
 
 const CORDON = "node.kubernetes.io/unschedulable";

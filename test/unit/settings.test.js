@@ -43,7 +43,7 @@ const FAULTS = {
     (s) => (general(s).nodes["worker-1"].address = "192.168.11.5"),
     /worker-1.address: is 192.168.11.5.*192.168.10.0\/24/,
   ],
-  "the broadcast address": [(s) => (general(s).nodes["worker-1"] = host(255)), /no host address/],
+  "the broadcast address": [(s) => (general(s).nodes["worker-1"] = host(255)), /not a host address/],
   "a node at the VIP": [(s) => (general(s).nodes["worker-1"] = host(10)), /as is the vip/],
   "a VIP off the LAN": [(s) => (s.vip = "10.0.0.1"), /vip: is 10.0.0.1/],
   "a range with host bits": [(s) => (s.proxmox.network.cidr = "192.168.10.1/24"), /first address: 192.168.10.0\/24/],
@@ -69,7 +69,7 @@ const FAULTS = {
     /no link to put the vip/,
   ],
   "Cilium's settings with flannel": [(s) => Object.assign(s, { cni: "flannel", cilium: {} }), /cni is flannel/],
-  "skipping a control plane": [(s) => (s.skipNodes = ["cp-1"]), /no worker/],
+  "skipping a control plane": [(s) => (s.skipNodes = ["cp-1"]), /not a worker/],
   "a patch to the pod range": [
     (s) => (s.patches = [{ cluster: { network: { podSubnets: [] } } }]),
     /podSubnets. Use the setting podCidrs/,

@@ -1,13 +1,13 @@
 import type * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
-import { sdk } from "../../internal/sdks.ts";
 import { type AwsContext, nameTag } from "./context.ts";
 import { instanceProfile, managedPolicy } from "./iam.ts";
 import { hardened, newestImage } from "./instances.ts";
 import type { AwsNetwork } from "./network.ts";
+import { sdk } from "./sdk.ts";
 import { SecurityGroup } from "./security-group.ts";
 
-/** Amazon Linux in a private subnet. Its SSM agent dials out, so its group lets nothing in. */
+/** Amazon Linux in a private subnet. Its SSM agent connects outwards, so it needs no inbound rule. */
 export function createBastion(
   context: AwsContext,
   network: AwsNetwork,

@@ -1,16 +1,19 @@
+import type * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
 import type { AwsSettings } from "../../../src/platforms/aws/settings.ts";
 import type { TalosConfig } from "../../talos/config.ts";
 
-/** What every part of `AwsNodes` works from. */
+/** What the parts of `AwsNodes` share. */
 export interface AwsContext {
   name: string;
   config: TalosConfig;
   settings: AwsSettings;
   region: string;
   parent: pulumi.Resource;
-  /** A `dependsOn` that waits until no fixed setting of the cluster or its VPC is known to have changed. */
-  unchanged: pulumi.Output<pulumi.Resource[]>;
+  /** A `dependsOn` that waits for the check that no fixed setting of the cluster or its VPC has changed. */
+  fixedChecked: pulumi.Output<pulumi.Resource[]>;
+  /** Collects the resources that `AwsNodes` exposes. */
+  children: { roles: Record<string, aws.iam.Role>; subnets: Record<string, aws.ec2.Subnet> };
 }
 
 /** The tags that show a resource's name in the console. */

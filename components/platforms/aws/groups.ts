@@ -9,23 +9,23 @@ import { dependsOnChecks, unchanged, valueAfter } from "../../../src/pulumi/outp
 import { pack, sizeIssues } from "../../../src/talos/user-data.ts";
 import { byName } from "../../../src/util/data.ts";
 import { immutableValue } from "../../internal/commands.ts";
-import { sdk } from "../../internal/sdks.ts";
 import type { AwsContext } from "./context.ts";
 import { type InstanceDeps, METADATA_OPTIONS } from "./instances.ts";
+import { sdk } from "./sdk.ts";
 
-const GROUP_REMEDY = "Put it back, or rename the pool, which swaps its nodes.";
+const GROUP_REMEDY = "Put it back, or rename the pool, which replaces its nodes.";
 
 function launchTemplate(
   context: AwsContext,
   { spec, instanceType, diskGb, spot }: PlannedInstance,
-  around: InstanceDeps,
+  deps: InstanceDeps,
   userData: pulumi.Input<string>,
 ): aws.ec2.LaunchTemplate {
   const args: aws.ec2.LaunchTemplateArgs = {
-    imageId: around.ami,
+    imageId: deps.ami,
     instanceType,
     userData,
-    iamInstanceProfile: { name: around.instanceProfile },
+    iamInstanceProfile: { name: deps.instanceProfile },
     metadataOptions: METADATA_OPTIONS,
     blockDeviceMappings: [
       {
@@ -36,14 +36,14 @@ function launchTemplate(
     networkInterfaces: [
       {
         associatePublicIpAddress: String(!context.settings.private),
-        securityGroups: [around.securityGroupId],
+        securityGroups: [deps.securityGroupId],
         deleteOnTermination: "true",
       },
     ],
     privateDnsNameOptions: { hostnameType: "ip-name" },
     ...(spot && { instanceMarketOptions: { marketType: "spot" } }),
   };
-  // A member that booted a newer config before the rollout would be ahead of the cluster.
+  // Updated only after the rollout, so that no new member boots a newer config than the cluster has.
   return new sdk.ec2.LaunchTemplate(`${context.name}-${spec.pool}`, args, {
     parent: context.parent,
     dependsOn: context.config.rolledOut,
@@ -57,7 +57,7 @@ function membersOf({ region, parent }: AwsContext, group: aws.autoscaling.Group)
       .map((address, at) => ({
         name: privateDnsName(address, region),
         address,
-        // The list leaves out instances that have none, and then no longer lines up.
+        // `publicIps` omits instances without a public address, and then its indexes do not match `privateIps`.
         dial: (publicIps.length === privateIps.length && publicIps[at]) || address,
       }))
       .sort(byName),
@@ -67,7 +67,7 @@ function membersOf({ region, parent }: AwsContext, group: aws.autoscaling.Group)
 export function createGroup(
   context: AwsContext,
   planned: PlannedInstance,
-  around: InstanceDeps,
+  deps: InstanceDeps,
 ): { group: aws.autoscaling.Group; machine: MachineGroup } {
   const { name, config, settings, parent } = context;
   const { spec, instanceType, spot } = planned;
@@ -81,7 +81,7 @@ export function createGroup(
     await abortDeployment(sizeIssues(spec.path, packed.length, spec.userDataLimit));
     return packed.toString("base64");
   });
-  const template = launchTemplate(context, planned, around, userData);
+  const template = launchTemplate(context, planned, deps, userData);
 
   const isWorker = spec.role === "worker";
   const forAutoscaler = {
@@ -95,13 +95,13 @@ export function createGroup(
     minSize: size.min,
     maxSize: size.max,
     vpcZoneIdentifiers: (planned.pinned ? [planned.zone] : settings.zones.toSorted()).map(
-      (zone) => around.subnetIds[zone] ?? "",
+      (zone) => deps.subnetIds[zone] ?? "",
     ),
     launchTemplate: { id: template.id, version: template.latestVersion.apply(String) },
     healthCheckType: "EC2",
-    // Both end instances without a drain, and the second may end a control plane that is only rebooting.
+    // Both terminate instances without a drain, and the second may terminate a control plane that is only rebooting.
     suspendedProcesses: isWorker ? ["AZRebalance"] : ["AZRebalance", "ReplaceUnhealthy"],
-    targetGroupArns: isWorker || !around.front ? undefined : [around.front.targetGroupArn],
+    targetGroupArns: isWorker || !deps.api ? undefined : [deps.api.targetGroupArn],
     tags: Object.entries(tags).map(([key, value]) => ({ key, value, propagateAtLaunch: true })),
   };
   const group = new sdk.autoscaling.Group(`${name}-${spec.pool}`, args, { parent });
@@ -111,11 +111,11 @@ export function createGroup(
     members: membersOf(context, group),
     checked: dependsOnChecks(
       unchanged(initial, fixed, spec.path, GROUP_REMEDY),
-      valueAfter(around.securityGroupId, userData, around.ami),
+      valueAfter(deps.securityGroupId, userData, deps.ami),
     ),
-    apiAddress: isWorker ? undefined : around.front?.loadBalancer.dnsName,
+    apiAddress: isWorker ? undefined : deps.api?.loadBalancer.dnsName,
     isPrivate: settings.private,
-    routeHint: around.routeHint,
+    routeHint: deps.routeHint,
   };
   return { group, machine };
 }

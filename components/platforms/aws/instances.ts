@@ -8,9 +8,9 @@ import type { PlannedInstance } from "../../../src/platforms/aws/plan.ts";
 import { abortDeployment } from "../../../src/pulumi/abort.ts";
 import { unchanged, valueAfter } from "../../../src/pulumi/outputs.ts";
 import { API_PORT } from "../../../src/util/network.ts";
-import { sdk } from "../../internal/sdks.ts";
 import type { AwsContext } from "./context.ts";
 import type { ApiLoadBalancer } from "./load-balancer.ts";
+import { sdk } from "./sdk.ts";
 
 const ROLE_TAG = "talos-anywhere/role";
 const OS_TAG = "talos-anywhere/os";
@@ -34,8 +34,8 @@ export interface InstanceDeps {
   /** Resolves once its rules are in force. */
   securityGroupId: pulumi.Output<string>;
   subnetIds: Record<string, pulumi.Output<string>>;
-  /** For control planes. */
-  front?: ApiLoadBalancer;
+  /** The load balancer that control planes register with. */
+  api?: ApiLoadBalancer;
   routeHint?: pulumi.Input<string>;
 }
 
@@ -62,23 +62,23 @@ export function newestImage(
   return pulumi.output(image).id;
 }
 
-/** `id` resolves only once the instance is known to be what the settings say. */
+/** Creates an instance. `id` resolves only after a check that its fixed settings have not changed. */
 export function launch(
   context: AwsContext,
   planned: PlannedInstance,
-  around: InstanceDeps,
+  deps: InstanceDeps,
   extra: Partial<aws.ec2.InstanceArgs> = {},
 ): { instance: aws.ec2.Instance; id: pulumi.Output<string> } {
   const { name, config, settings, parent } = context;
   const { spec, instanceType, zone, spot } = planned;
   const args: aws.ec2.InstanceArgs = {
     ...hardened(planned.diskGb),
-    ami: around.ami,
+    ami: deps.ami,
     instanceType,
-    subnetId: around.subnetIds[zone],
+    subnetId: deps.subnetIds[zone],
     associatePublicIpAddress: !settings.private,
-    vpcSecurityGroupIds: [around.securityGroupId],
-    iamInstanceProfile: around.instanceProfile,
+    vpcSecurityGroupIds: [deps.securityGroupId],
+    iamInstanceProfile: deps.instanceProfile,
     ...(spot && { instanceMarketOptions: { marketType: "spot" } }),
     tags: { Name: spec.name, [ROLE_TAG]: spec.role, [OS_TAG]: planned.os, ...clusterTag(config.settings.clusterName) },
     ...extra,
@@ -97,42 +97,35 @@ export function launch(
     os: instance.tags.apply((tags) => tags?.[OS_TAG]),
     spot: instance.instanceLifecycle.apply((lifecycle) => lifecycle === "spot"),
   };
-  const wanted = { instanceType, role: spec.role, os: planned.os, spot, ...(planned.pinned && { zone }) };
-  return { instance, id: valueAfter(instance.id, unchanged(created, wanted, spec.path, NODE_REMEDY)) };
+  const desired = { instanceType, role: spec.role, os: planned.os, spot, ...(planned.pinned && { zone }) };
+  return { instance, id: valueAfter(instance.id, unchanged(created, desired, spec.path, NODE_REMEDY)) };
 }
 
 export function createInstance(
   context: AwsContext,
   planned: PlannedInstance,
-  around: InstanceDeps,
+  deps: InstanceDeps,
 ): { instance: aws.ec2.Instance; machine: Machine } {
   const { settings, parent } = context;
   const { spec } = planned;
   const name = `${context.name}-${spec.name}`;
-  const { instance, id } = launch(context, planned, around);
+  const { instance, id } = launch(context, planned, deps);
+  const providerID = pulumi.interpolate`aws:///${instance.availabilityZone}/${instance.id}`;
   const machine: Machine = {
     ...spec,
     id,
     nodeName: instance.privateDns,
     address: instance.privateIp,
     publicAddress: settings.private ? undefined : instance.publicIp,
-    // Known from the start, so that another cloud's controller never takes the Node for one that it has lost.
-    latePatches: [
-      {
-        machine: {
-          kubelet: {
-            extraConfig: { providerID: pulumi.interpolate`aws:///${instance.availabilityZone}/${instance.id}` },
-          },
-        },
-      },
-    ],
-    routeHint: around.routeHint,
+    // Set from the first boot, because another cloud's controller may delete a Node without a provider id.
+    latePatches: [{ machine: { kubelet: { extraConfig: { providerID } } } }],
+    routeHint: deps.routeHint,
     arrival: "created",
   };
   if (spec.role === "worker") return { instance, machine };
 
-  if (around.front) {
-    const { loadBalancer, targetGroupArn } = around.front;
+  if (deps.api) {
+    const { loadBalancer, targetGroupArn } = deps.api;
     const attachment = new sdk.lb.TargetGroupAttachment(
       name,
       { targetGroupArn, targetId: instance.id, port: API_PORT },
@@ -143,7 +136,7 @@ export function createInstance(
   const address = new sdk.ec2.Eip(
     name,
     { domain: "vpc", tags: { Name: spec.name } },
-    { parent, dependsOn: context.unchanged },
+    { parent, dependsOn: context.fixedChecked },
   );
   const association = new sdk.ec2.EipAssociation(
     name,

@@ -1,12 +1,12 @@
 import type * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
-import { ANYWHERE } from "../../../src/platforms/cloud.ts";
+import { adminRule, ANYWHERE } from "../../../src/platforms/firewall.ts";
 import { digest } from "../../../src/protocol/digest.ts";
 import { valueAfter } from "../../../src/pulumi/outputs.ts";
 import { API_PORT } from "../../../src/util/network.ts";
-import { sdk } from "../../internal/sdks.ts";
 import type { AwsContext } from "./context.ts";
 import type { AwsNetwork } from "./network.ts";
+import { sdk } from "./sdk.ts";
 import { SecurityGroup } from "./security-group.ts";
 
 export interface ApiLoadBalancer {
@@ -18,23 +18,32 @@ export interface ApiLoadBalancer {
 
 export function createLoadBalancer(context: AwsContext, { vpcId, subnetIds }: AwsNetwork): ApiLoadBalancer {
   const { name, config, settings, parent } = context;
-  const { clusterName, adminCidrs } = config.settings;
-  // Nodes reach a public one from public addresses of their own, which come and go.
-  const sourceCidrs = settings.private ? [settings.vpcCidr, ...adminCidrs] : [ANYWHERE];
+  const { clusterName } = config.settings;
   const group = new SecurityGroup(context, "api", vpcId);
-  group.admitRanges([{ description: "Kubernetes API", protocol: "tcp", port: String(API_PORT), sourceCidrs }]);
+  const rule = adminRule("Kubernetes API", API_PORT, config.settings);
+  // Nodes reach a public load balancer from their own public addresses, which are not known in advance.
+  group.allowRanges([{ ...rule, sourceCidrs: [settings.private ? settings.vpcCidr : ANYWHERE] }]);
+  if (settings.private) group.allowRanges([rule]);
 
   // At most 32 characters, and never starting with "internal-".
   const awsName = `api-${clusterName.slice(0, 20)}-${digest(clusterName, 6)}`;
   const args = {
-    ...{ name: awsName, loadBalancerType: "network", internal: settings.private, enableCrossZoneLoadBalancing: true },
+    name: awsName,
+    loadBalancerType: "network",
+    internal: settings.private,
+    enableCrossZoneLoadBalancing: true,
     subnets: settings.zones.toSorted().map((zone) => subnetIds[zone] ?? ""),
-    // Adding the first group later would replace it, and with it the cluster's endpoint.
+    // Adding the first security group later would replace the load balancer, and with it the cluster's endpoint.
     securityGroups: [group.id],
   };
   const loadBalancer = new sdk.lb.LoadBalancer(`${name}-api`, args, { parent });
   const targets = {
-    ...{ name: awsName, vpcId, port: API_PORT, protocol: "TCP", targetType: "instance", deregistrationDelay: 30 },
+    name: awsName,
+    vpcId,
+    port: API_PORT,
+    protocol: "TCP",
+    targetType: "instance",
+    deregistrationDelay: 30,
     // With the client's address kept, a control plane that is routed to itself times out.
     preserveClientIp: "false",
     // The API answers an anonymous HTTP check with 401.

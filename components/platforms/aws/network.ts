@@ -1,32 +1,32 @@
 import type * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
+import { mapValues } from "es-toolkit/object";
 import { clusterTag, subnetCidr } from "../../../src/platforms/aws/layout.ts";
-import { ANYWHERE } from "../../../src/platforms/cloud.ts";
+import { ANYWHERE } from "../../../src/platforms/firewall.ts";
 import { valueAfter } from "../../../src/pulumi/outputs.ts";
-import { mapValues } from "../../../src/util/data.ts";
-import { sdk } from "../../internal/sdks.ts";
 import { type AwsContext, nameTag } from "./context.ts";
+import { sdk } from "./sdk.ts";
 
 export interface AwsNetwork {
   vpc?: aws.ec2.Vpc;
   vpcId: pulumi.Output<string>;
-  /** The nodes' subnet in each zone. It resolves once the subnet has its way out. */
+  /** The nodes' subnet in each zone. It resolves once the subnet has a default route. */
   subnetIds: Record<string, pulumi.Output<string>>;
 }
 
-type WayOut = Pick<aws.ec2.RouteArgs, "gatewayId" | "natGatewayId">;
+type DefaultRoute = Pick<aws.ec2.RouteArgs, "gatewayId" | "natGatewayId">;
 
 function routeTable(
   context: AwsContext,
   suffix: string,
   vpcId: pulumi.Input<string>,
-  wayOut: WayOut,
+  target: DefaultRoute,
 ): pulumi.Output<string> {
   const { name, parent } = context;
   const table = new sdk.ec2.RouteTable(`${name}-${suffix}`, { vpcId, tags: nameTag(context, suffix) }, { parent });
   const route = new sdk.ec2.Route(
     `${name}-${suffix}`,
-    { routeTableId: table.id, destinationCidrBlock: ANYWHERE, ...wayOut },
+    { routeTableId: table.id, destinationCidrBlock: ANYWHERE, ...target },
     { parent },
   );
   return valueAfter(table.id, route.urn);
@@ -45,11 +45,9 @@ function subnet(
   const role = tier === "public" ? "kubernetes.io/role/elb" : "kubernetes.io/role/internal-elb";
   const tags = { ...nameTag(context, suffix), ...clusterTag(config.settings.clusterName), [role]: "1" };
   const args = { vpcId, availabilityZone: zone, cidrBlock: subnetCidr(settings.vpcCidr, zone, tier), tags };
-  const { id } = new sdk.ec2.Subnet(`${name}-${suffix}`, args, { parent });
-  return valueAfter(
-    id,
-    new sdk.ec2.RouteTableAssociation(`${name}-${suffix}`, { subnetId: id, routeTableId }, { parent }).urn,
-  );
+  const { id } = (context.children.subnets[suffix] = new sdk.ec2.Subnet(`${name}-${suffix}`, args, { parent }));
+  const routed = new sdk.ec2.RouteTableAssociation(`${name}-${suffix}`, { subnetId: id, routeTableId }, { parent });
+  return valueAfter(id, routed.urn);
 }
 
 /** Each zone has a NAT gateway of its own, so that no zone needs another. */
@@ -59,29 +57,24 @@ function privateSubnet(
   vpcId: pulumi.Input<string>,
   publicSubnetId: pulumi.Input<string>,
 ): pulumi.Output<string> {
-  const { name, parent, unchanged } = context;
+  const { name, parent, fixedChecked } = context;
   const tags = nameTag(context, `nat-${zone}`);
-  const address = new sdk.ec2.Eip(`${name}-nat-${zone}`, { domain: "vpc", tags }, { parent, dependsOn: unchanged });
+  const address = new sdk.ec2.Eip(`${name}-nat-${zone}`, { domain: "vpc", tags }, { parent, dependsOn: fixedChecked });
   const nat = new sdk.ec2.NatGateway(
     `${name}-nat-${zone}`,
     { allocationId: address.allocationId, subnetId: publicSubnetId, tags },
     { parent },
   );
-  return subnet(
-    context,
-    zone,
-    "private",
-    vpcId,
-    routeTable(context, `private-${zone}`, vpcId, { natGatewayId: nat.id }),
-  );
+  const routes = routeTable(context, `private-${zone}`, vpcId, { natGatewayId: nat.id });
+  return subnet(context, zone, "private", vpcId, routes);
 }
 
 export function createNetwork(context: AwsContext): AwsNetwork {
-  const { name, settings, parent, unchanged } = context;
+  const { name, settings, parent, fixedChecked } = context;
   if (settings.vpcId)
     return {
-      vpcId: valueAfter(settings.vpcId, unchanged),
-      subnetIds: mapValues(settings.subnetIds, (id) => valueAfter(id, unchanged)),
+      vpcId: valueAfter(settings.vpcId, fixedChecked),
+      subnetIds: mapValues(settings.subnetIds, (id) => valueAfter(id, fixedChecked)),
     };
 
   const tags = nameTag(context, "vpc");
@@ -89,7 +82,7 @@ export function createNetwork(context: AwsContext): AwsNetwork {
   const vpc = new sdk.ec2.Vpc(
     name,
     { cidrBlock: settings.vpcCidr, enableDnsHostnames: true, enableDnsSupport: true, tags },
-    { parent, dependsOn: unchanged },
+    { parent, dependsOn: fixedChecked },
   );
   const gateway = new sdk.ec2.InternetGateway(name, { vpcId: vpc.id, tags }, { parent });
   const publicRoutes = routeTable(context, "public", vpc.id, { gatewayId: gateway.id });

@@ -9,16 +9,16 @@ import { planAws, type PlannedInstance } from "../../../src/platforms/aws/plan.t
 import { nodePolicy } from "../../../src/platforms/aws/policies.ts";
 import { awsSchema, type AwsSettings } from "../../../src/platforms/aws/settings.ts";
 import { routeHint } from "../../../src/platforms/aws/tunnel.ts";
-import { ANYWHERE, outsideRules } from "../../../src/platforms/cloud.ts";
+import { adminRule, ANYWHERE, ingressRules } from "../../../src/platforms/firewall.ts";
 import { abortDeployment } from "../../../src/pulumi/abort.ts";
 import { dependsOnChecks, unchanged, valueAfter } from "../../../src/pulumi/outputs.ts";
 import { cached } from "../../../src/util/data.ts";
-import { API_PORT } from "../../../src/util/network.ts";
+import { API_PORT, KUBESPAN_PORT, SSH_PORT, TALOS_API_PORT } from "../../../src/util/network.ts";
 import { immutableValue, inOrderOfAddition } from "../../internal/commands.ts";
-import { sdk } from "../../internal/sdks.ts";
 import type { TalosConfig } from "../../talos/config.ts";
 import type { UbuntuHost } from "../../ubuntu/fleet.ts";
-import { planPlatform, type Platform, type PlatformArgs, tolerationsFor } from "../platform.ts";
+import { planPlatform } from "../plan.ts";
+import { type Platform, type PlatformArgs, tolerationsFor } from "../platform.ts";
 import { AwsCloudController, AwsEbsCsi } from "./addons.ts";
 import { createBastion } from "./bastion.ts";
 import { type AwsContext, nameTag } from "./context.ts";
@@ -27,19 +27,20 @@ import { instanceProfile, managedPolicy } from "./iam.ts";
 import { createInstance, type InstanceDeps, newestImage } from "./instances.ts";
 import { createLoadBalancer } from "./load-balancer.ts";
 import { type AwsNetwork, createNetwork } from "./network.ts";
+import { sdk } from "./sdk.ts";
 import { SecurityGroup } from "./security-group.ts";
 import { createUbuntuHosts } from "./ubuntu.ts";
 
 export type AwsNodesArgs = PlatformArgs &
   z.input<typeof awsSchema> & {
-    /** A private key of yours, which also gets to log in to new Ubuntu machines. */
+    /** Your own private key. Its public key is also authorized on new Ubuntu machines. */
     ubuntuLoginKey?: pulumi.Input<string>;
   };
 
 const SIDERO_LABS = "540036508848";
 const KUBERNETES_API = { protocol: "tcp", port: String(API_PORT) };
 
-/** A change to any of these would replace the VPC or the load balancer, and with it the cluster. */
+/** Refuses changes that would replace the VPC or the load balancer, and with it the cluster. */
 function checkFixed(
   name: string,
   config: TalosConfig,
@@ -66,6 +67,7 @@ function checkFixed(
 export class AwsNodes extends pulumi.ComponentResource implements Platform {
   readonly machines: (Machine | MachineGroup)[];
   readonly ubuntuHosts: UbuntuHost[];
+  /** Internal: pass it on to `TalosCluster`'s `addOns`, and do not read it. */
   readonly addOns: unknown;
   readonly network: AwsNetwork;
   readonly securityGroupId: pulumi.Output<string>;
@@ -75,6 +77,10 @@ export class AwsNodes extends pulumi.ComponentResource implements Platform {
   readonly instances: Record<string, aws.ec2.Instance> = {};
   /** The autoscaling groups, by pool. */
   readonly groups: Record<string, aws.autoscaling.Group> = {};
+  /** The IAM roles in use, under `controlplane`, `worker` and `bastion`. Attach your own policies to them. */
+  readonly roles: Record<string, aws.iam.Role> = {};
+  /** The subnets, under keys such as `public-us-east-1a` and `private-us-east-1a`. Empty with your own VPC. */
+  readonly subnets: Record<string, aws.ec2.Subnet> = {};
 
   readonly #context: AwsContext;
   readonly #hasControlPlanes: boolean;
@@ -85,49 +91,40 @@ export class AwsNodes extends pulumi.ComponentResource implements Platform {
     const { config } = args;
     super("talos-anywhere:index:AwsNodes", name, {}, opts);
     const region = regionOf(settings.zones[0] ?? "");
-    const context = (this.#context = {
-      name,
-      config,
-      settings,
-      region,
-      parent: this,
-      unchanged: checkFixed(name, config, settings, region, this),
-    });
+    const fixedChecked = checkFixed(name, config, settings, region, this);
+    const children = { roles: this.roles, subnets: this.subnets };
+    const context = (this.#context = { name, config, settings, region, parent: this, fixedChecked, children });
     this.#hasControlPlanes = plan.nodes.some(({ spec }) => spec.role === "controlplane");
     this.addOns = [settings.cloudController, settings.csi];
 
     this.network = createNetwork(context);
-    const front =
-      settings.loadBalancer && this.#hasControlPlanes ? createLoadBalancer(context, this.network) : undefined;
+    const api = settings.loadBalancer && this.#hasControlPlanes ? createLoadBalancer(context, this.network) : undefined;
     const bastion = settings.bastion ? createBastion(context, this.network) : undefined;
     const firewall = settings.securityGroupId
       ? undefined
-      : this.#createFirewall(front?.securityGroupId, bastion?.securityGroupId);
+      : this.#createFirewall(api?.securityGroupId, bastion?.securityGroupId);
     const provisionedUbuntu = plan.ubuntu ?? [];
-    if (provisionedUbuntu.length > 0)
-      firewall?.admitRanges([
-        { description: "SSH", protocol: "tcp", port: "22", sourceCidrs: config.settings.adminCidrs },
-      ]);
-    this.loadBalancer = front?.loadBalancer;
+    if (provisionedUbuntu.length > 0) firewall?.allowRanges([adminRule("SSH", SSH_PORT, config.settings)]);
+    this.loadBalancer = api?.loadBalancer;
     this.bastion = bastion?.instance;
     this.securityGroupId = firewall?.ready ?? pulumi.output(settings.securityGroupId ?? "");
 
     const hint = settings.private ? pulumi.output(this.bastion?.id).apply((id) => routeHint(region, id)) : undefined;
-    const shared = { securityGroupId: this.securityGroupId, subnetIds: this.network.subnetIds, front, routeHint: hint };
+    const shared = { securityGroupId: this.securityGroupId, subnetIds: this.network.subnetIds, api, routeHint: hint };
     this.machines = plan.nodes.map((planned) => {
-      const around: InstanceDeps = {
+      const deps: InstanceDeps = {
         ...shared,
         ami: planned.ami ?? this.#talosImage(planned),
         instanceProfile: planned.instanceProfile ?? this.#profileFor(planned),
       };
       if (planned.spec.group) {
-        const { group, machine } = createGroup(context, planned, around);
+        const { group, machine } = createGroup(context, planned, deps);
         this.groups[planned.spec.pool] = group;
         return machine;
       }
-      const { instance, machine } = createInstance(context, planned, around);
+      const { instance, machine } = createInstance(context, planned, deps);
       this.instances[planned.spec.name] = instance;
-      return this.#hasControlPlanes && !front && firewall ? admitToElasticIp(machine, firewall) : machine;
+      return this.#hasControlPlanes && !api && firewall ? allowPublicAddress(machine, firewall) : machine;
     });
     const forUbuntu = (planned: PlannedInstance): Omit<InstanceDeps, "ami"> => ({
       ...shared,
@@ -144,27 +141,18 @@ export class AwsNodes extends pulumi.ComponentResource implements Platform {
     const { name, config, settings } = this.#context;
     if (!settings.cloudController.enabled || this.machines.length === 0) return undefined;
     const { clusterName, kubernetesVersion } = config.settings;
-    return new AwsCloudController(
-      name,
-      {
-        ...settings.cloudController,
-        clusterName,
-        kubernetesVersion,
-        loadBalancers,
-        onControlPlanes: this.#hasControlPlanes,
-      },
-      opts,
-    );
+    const topology = { clusterName, kubernetesVersion, loadBalancers, onControlPlanes: this.#hasControlPlanes };
+    return new AwsCloudController(name, { ...settings.cloudController, ...topology }, opts);
   }
 
-  /** The driver's controller cannot be put on the host's network, so it reaches no role and gets a key of its own. */
+  /** The driver gets its own access key: its controller cannot use the host's network, so it cannot reach a role. */
   installStorage(defaultClass: string | undefined, opts: pulumi.ComponentResourceOptions): AwsEbsCsi | undefined {
-    const { name, config, settings, unchanged } = this.#context;
+    const { name, config, settings, fixedChecked } = this.#context;
     if (!settings.csi.enabled || this.machines.length === 0) return undefined;
     const user = new sdk.iam.User(
       `${name}-ebs-csi`,
       { tags: nameTag(this.#context, "ebs-csi") },
-      { parent: this, dependsOn: unchanged },
+      { parent: this, dependsOn: fixedChecked },
     ).name;
     const policyArn = managedPolicy(this.#context, "service-role/AmazonEBSCSIDriverPolicy");
     const rights = new sdk.iam.UserPolicyAttachment(`${name}-ebs-csi`, { user, policyArn }, { parent: this });
@@ -172,38 +160,31 @@ export class AwsNodes extends pulumi.ComponentResource implements Platform {
     const { clusterName, cni } = config.settings;
     // Its pods start only with a CNI, and on a node.
     const wait = cni !== "none" && this.machines.some((machine) => !isGroup(machine) || machine.group.min > 0);
-    return new AwsEbsCsi(
-      name,
-      {
-        ...settings.csi,
-        clusterName,
-        zones: settings.zones,
-        isDefault: defaultClass === STORAGE_CLASS,
-        wait,
-        tolerations: tolerationsFor(config, this.machines),
-        accessKey: { id, secret },
-      },
-      opts,
-    );
+    const args = {
+      ...settings.csi,
+      clusterName,
+      zones: settings.zones,
+      isDefault: defaultClass === STORAGE_CLASS,
+      wait,
+      tolerations: tolerationsFor(config, this.machines),
+      accessKey: { id, secret },
+    };
+    return new AwsEbsCsi(name, args, opts);
   }
 
   #createFirewall(loadBalancer?: pulumi.Input<string>, bastion?: pulumi.Input<string>): SecurityGroup {
     const { config, settings } = this.#context;
-    // The cloud controller wants exactly one group with the cluster's tag on an instance.
-    const group = new SecurityGroup(
-      this.#context,
-      "nodes",
-      this.network.vpcId,
-      clusterTag(config.settings.clusterName),
-    );
-    group.admit({ protocol: "all" }, "nodes", { referencedSecurityGroupId: group.id });
-    group.admitRanges(outsideRules(config.settings.adminCidrs, false, settings.firewallRules));
+    // The cloud controller requires exactly one group with the cluster's tag on an instance.
+    const tags = clusterTag(config.settings.clusterName);
+    const group = new SecurityGroup(this.#context, "nodes", this.network.vpcId, tags);
+    group.allow({ protocol: "all" }, "nodes", { referencedSecurityGroupId: group.id });
+    group.allowRanges(ingressRules(config.settings, false, settings.firewallRules));
     // Whether KubeSpan is on is known only once every platform has been declared, too late to decide on a resource.
     const peers = config.fabric.apply(({ kubeSpan }) => (kubeSpan ? ANYWHERE : settings.vpcCidr));
-    group.admit({ protocol: "udp", port: "51820" }, "peers", { cidrIpv4: peers });
-    if (loadBalancer) group.admit(KUBERNETES_API, "api", { referencedSecurityGroupId: loadBalancer });
-    for (const port of bastion ? [KUBERNETES_API.port, "50000"] : [])
-      group.admit({ protocol: "tcp", port }, "bastion", { referencedSecurityGroupId: bastion });
+    group.allow({ protocol: "udp", port: String(KUBESPAN_PORT) }, "peers", { cidrIpv4: peers });
+    if (loadBalancer) group.allow(KUBERNETES_API, "api", { referencedSecurityGroupId: loadBalancer });
+    for (const port of bastion ? [KUBERNETES_API.port, String(TALOS_API_PORT)] : [])
+      group.allow({ protocol: "tcp", port }, "bastion", { referencedSecurityGroupId: bastion });
     return group;
   }
 
@@ -227,9 +208,9 @@ export class AwsNodes extends pulumi.ComponentResource implements Platform {
   }
 }
 
-/** A node dials an Elastic IP from its own public address, which its security group does not vouch for. */
-function admitToElasticIp(machine: Machine, firewall: SecurityGroup): Machine {
-  const rule = firewall.admit(KUBERNETES_API, machine.name, {
+/** A node connects to an Elastic IP from its own public address, which the rule for group members does not cover. */
+function allowPublicAddress(machine: Machine, firewall: SecurityGroup): Machine {
+  const rule = firewall.allow(KUBERNETES_API, machine.name, {
     cidrIpv4: pulumi.interpolate`${machine.publicAddress}/32`,
   });
   return { ...machine, id: valueAfter(machine.id, rule.urn) };

@@ -1,14 +1,14 @@
 import type * as aws from "@pulumi/aws";
-import type * as pulumi from "@pulumi/pulumi";
-import { ANYWHERE, type FirewallRule } from "../../../src/platforms/cloud.ts";
+import * as pulumi from "@pulumi/pulumi";
+import { ANYWHERE, asCidr, type FirewallRule } from "../../../src/platforms/firewall.ts";
 import { valueAfter } from "../../../src/pulumi/outputs.ts";
 import { cached } from "../../../src/util/data.ts";
-import { sdk } from "../../internal/sdks.ts";
 import { type AwsContext, nameTag } from "./context.ts";
+import { sdk } from "./sdk.ts";
 
 type Source = Pick<aws.vpc.SecurityGroupIngressRuleArgs, "cidrIpv4" | "referencedSecurityGroupId">;
 
-/** A group whose rules are resources of their own, so that those which the cloud controller adds are left alone. */
+/** A security group with a resource for each rule, so that Pulumi leaves the cloud controller's rules alone. */
 export class SecurityGroup {
   readonly id: pulumi.Output<string>;
   readonly #name: string;
@@ -33,8 +33,8 @@ export class SecurityGroup {
     return valueAfter(this.id, ...[...this.#rules.values()].map(({ urn }) => urn));
   }
 
-  /** `from` names the source. A rule is named by what it lets in, since AWS refuses two alike. */
-  admit({ protocol, port }: { protocol: string; port?: string }, from: string, source: Source): pulumi.Resource {
+  /** `from` names the source in the URN. Equal rules share one resource, because AWS refuses duplicates. */
+  allow({ protocol, port }: { protocol: string; port?: string }, from: string, source: Source): pulumi.Resource {
     const [fromPort, toPort = fromPort] = protocol === "icmp" ? [-1] : (port?.split("-").map(Number) ?? []);
     const args = {
       securityGroupId: this.id,
@@ -51,7 +51,13 @@ export class SecurityGroup {
     );
   }
 
-  admitRanges(rules: FirewallRule[]): void {
-    for (const rule of rules) for (const cidrIpv4 of rule.sourceCidrs) this.admit(rule, cidrIpv4, { cidrIpv4 });
+  /** An Output is named by its key. A plain range is named by its value, so it keeps its URN in a list or a map. */
+  allowRanges(rules: FirewallRule[]): void {
+    for (const rule of rules) {
+      for (const [key, range] of Object.entries(rule.sourceCidrs)) {
+        const from = typeof range === "string" ? range : `${rule.setting}.${key}`;
+        this.allow(rule, from, { cidrIpv4: pulumi.output(range).apply(asCidr) });
+      }
+    }
   }
 }

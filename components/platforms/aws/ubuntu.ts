@@ -3,17 +3,18 @@ import * as pulumi from "@pulumi/pulumi";
 import { architectureOf } from "../../../src/platforms/aws/layout.ts";
 import type { PlannedInstance } from "../../../src/platforms/aws/plan.ts";
 import { cached } from "../../../src/util/data.ts";
-import { sdk } from "../../internal/sdks.ts";
+import { SSH_PORT } from "../../../src/util/network.ts";
 import type { UbuntuHost } from "../../ubuntu/fleet.ts";
 import type { AwsContext } from "./context.ts";
 import { type InstanceDeps, launch, newestImage } from "./instances.ts";
+import { sdk } from "./sdk.ts";
 
 const CANONICAL = "099720109477";
 
 export function createUbuntuHosts(
   context: AwsContext,
   planned: PlannedInstance[],
-  around: (instance: PlannedInstance) => Omit<InstanceDeps, "ami">,
+  deps: (instance: PlannedInstance) => Omit<InstanceDeps, "ami">,
   ownKey?: pulumi.Input<string>,
 ): UbuntuHost[] {
   if (planned.length === 0) return [];
@@ -35,9 +36,9 @@ export function createUbuntuHosts(
   return planned.map((instance) => {
     const image = `ubuntu/images/hvm-ssd-gp3/ubuntu-noble-24.04-${architectureOf(instance.instanceType)}-server-*`;
     const ami = instance.ami ?? cached(images, image, () => newestImage(context, CANONICAL, image));
-    const { instance: machine, id } = launch(context, instance, { ...around(instance), ami }, { keyName, userData });
+    const { instance: machine, id } = launch(context, instance, { ...deps(instance), ami }, { keyName, userData });
     const { name, pool, gpu, labels, taints } = instance.spec;
-    const ssh = { user: "ubuntu", port: 22, hostKey: undefined, privateKey: key.privateKeyOpenssh };
+    const ssh = { user: "ubuntu", port: SSH_PORT, hostKey: undefined, privateKey: key.privateKeyOpenssh };
     return {
       name,
       pool,

@@ -1,11 +1,10 @@
-import type * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { ChartArgs, ControllerArgs } from "../../../src/addons/chart.ts";
 import { CONTROLLER_SECRET, controllerValues, CSI_SECRET, csiValues } from "../../../src/platforms/hetzner/charts.ts";
 import { controllerSchema, csiSchema } from "../../../src/platforms/hetzner/settings.ts";
 import { parseSettings } from "../../../src/settings/check.ts";
+import { HelmChart } from "../../addons/helm-chart.ts";
 import { credentials } from "../../addons/objects.ts";
-import { childOptions, release } from "../../addons/release.ts";
 
 interface TokenArgs {
   /** A Hetzner Cloud API token with read and write access. */
@@ -22,25 +21,23 @@ export type HetznerCloudControllerArgs = TokenArgs &
     loadBalancers: boolean;
   };
 
-/** Hetzner's cloud controller, on Hetzner's nodes alone. It needs no CNI. */
-export class HetznerCloudController extends pulumi.ComponentResource {
-  readonly release: kubernetes.helm.v3.Release;
-
+/** Hetzner's cloud controller, which runs only on Hetzner nodes. It needs no CNI. */
+export class HetznerCloudController extends HelmChart {
   constructor(
     name: string,
     { token, networkId, location, podCidr, loadBalancers, tolerations, ...rest }: HetznerCloudControllerArgs,
     opts?: pulumi.ComponentResourceOptions,
   ) {
     const chart = { ...parseSettings(controllerSchema, rest), chart: "hcloud-cloud-controller-manager" };
-    super("talos-anywhere:index:HetznerCloudController", name, {}, opts);
-    const child = childOptions(this, opts);
-    const annotations = credentials(`${name}-hcloud`, CONTROLLER_SECRET, { token, network: networkId }, child);
-    const values = pulumi
-      .all([annotations, tolerations])
-      .apply(([annotations, tolerations]) =>
-        controllerValues(podCidr, location, loadBalancers, annotations, tolerations),
-      );
-    this.release = release(`${name}-hcloud-controller`, { ...chart, baseValues: () => values }, child);
+    super("talos-anywhere:index:HetznerCloudController", name, opts, (child) => {
+      const annotations = credentials(`${name}-hcloud`, CONTROLLER_SECRET, { token, network: networkId }, child);
+      const baseValues = pulumi
+        .all([annotations, tolerations])
+        .apply(([annotations, tolerations]) =>
+          controllerValues(podCidr, location, loadBalancers, annotations, tolerations),
+        );
+      return { ...chart, resourceName: `${name}-hcloud-controller`, baseValues };
+    });
     this.registerOutputs();
   }
 }
@@ -49,23 +46,21 @@ export type HetznerCsiArgs = TokenArgs &
   ChartArgs &
   ControllerArgs & { isDefault: boolean; hasController: boolean; wait?: boolean };
 
-/** Hetzner's CSI driver, on Hetzner's nodes alone. */
-export class HetznerCsi extends pulumi.ComponentResource {
-  readonly release: kubernetes.helm.v3.Release;
-
+/** Hetzner's CSI driver, which runs only on Hetzner nodes. */
+export class HetznerCsi extends HelmChart {
   constructor(
     name: string,
     { token, isDefault, hasController, wait, tolerations, ...rest }: HetznerCsiArgs,
     opts?: pulumi.ComponentResourceOptions,
   ) {
     const chart = { ...parseSettings(csiSchema, rest), chart: "hcloud-csi", wait };
-    super("talos-anywhere:index:HetznerCsi", name, {}, opts);
-    const child = childOptions(this, opts);
-    const annotations = credentials(`${name}-hcloud-csi`, CSI_SECRET, { token }, child);
-    const values = pulumi
-      .all([annotations, tolerations])
-      .apply(([annotations, tolerations]) => csiValues(isDefault, hasController, annotations, tolerations));
-    this.release = release(`${name}-hcloud-csi`, { ...chart, baseValues: () => values }, child);
+    super("talos-anywhere:index:HetznerCsi", name, opts, (child) => {
+      const annotations = credentials(`${name}-hcloud-csi`, CSI_SECRET, { token }, child);
+      const baseValues = pulumi
+        .all([annotations, tolerations])
+        .apply(([annotations, tolerations]) => csiValues(isDefault, hasController, annotations, tolerations));
+      return { ...chart, resourceName: `${name}-hcloud-csi`, baseValues };
+    });
     this.registerOutputs();
   }
 }

@@ -1,15 +1,16 @@
 /** What a cluster's Hetzner servers share: the network, the firewalls and the load balancer. */
 import type * as hcloud from "@pulumi/hcloud";
 import * as pulumi from "@pulumi/pulumi";
+import { chunk } from "es-toolkit/array";
 import { CLUSTER_REMEDY } from "../../../src/model/issues.ts";
 import { CLUSTER_LABEL } from "../../../src/model/labels.ts";
-import { type FirewallRule, outsideRules } from "../../../src/platforms/cloud.ts";
+import { adminRule, asCidr, type FirewallRule, ingressRules } from "../../../src/platforms/firewall.ts";
 import { zoneOf } from "../../../src/platforms/hetzner/plan.ts";
 import type { HetznerSettings } from "../../../src/platforms/hetzner/settings.ts";
 import { unchanged, valueAfter } from "../../../src/pulumi/outputs.ts";
-import { API_PORT } from "../../../src/util/network.ts";
-import { sdk } from "../../internal/sdks.ts";
+import { API_PORT, SSH_PORT } from "../../../src/util/network.ts";
 import type { TalosConfig } from "../../talos/config.ts";
+import { sdk } from "./sdk.ts";
 
 export const ROLE_LABEL = "talos-anywhere/role";
 const SOURCES_PER_RULE = 100;
@@ -29,10 +30,11 @@ const selector = (labels: Record<string, string>): string =>
     .map((label) => label.join("="))
     .join(",");
 
-/** `subnetId` resolves only once the network is known not to have changed: a new one would cut every node off. */
+/** `subnetId` resolves only after a check that the network has not changed: a new one would cut every node off. */
 export function createNetwork(context: HetznerContext): {
   network?: hcloud.Network;
   networkId: pulumi.Output<string>;
+  subnet: hcloud.NetworkSubnet;
   subnetId: pulumi.Output<string>;
 } {
   const { name, config, settings, parent } = context;
@@ -60,28 +62,24 @@ export function createNetwork(context: HetznerContext): {
     networkZone: subnet.networkZone,
   };
   const checked = unchanged(created, { networkCidr, subnetCidr, networkId, networkZone }, "hetzner", CLUSTER_REMEDY);
-  return { network, networkId, subnetId: valueAfter(subnet.id, checked) };
+  return { network, networkId, subnet, subnetId: valueAfter(subnet.id, checked) };
 }
 
 function toRules(rules: FirewallRule[]): hcloud.types.input.FirewallRule[] {
-  return rules.flatMap(({ sourceCidrs, ...rule }) =>
-    Array.from({ length: Math.ceil(sourceCidrs.length / SOURCES_PER_RULE) }, (_, at) => ({
-      ...rule,
-      direction: "in",
-      sourceIps: sourceCidrs.slice(at * SOURCES_PER_RULE, (at + 1) * SOURCES_PER_RULE),
-    })),
-  );
+  return rules.flatMap(({ description, protocol, port, sourceCidrs }) => {
+    const ranges = Object.values(sourceCidrs).map((range) => pulumi.output(range).apply(asCidr));
+    const rule = { description, protocol, port, direction: "in" };
+    return chunk(ranges, SOURCES_PER_RULE).map((sourceIps) => ({ ...rule, sourceIps }));
+  });
 }
 
 /** Hetzner filters only the public side, so traffic on the private network needs no rule. */
 export function createFirewall(context: HetznerContext, needsRescue: boolean): hcloud.Firewall {
   const { name, config, settings, parent } = context;
-  const { adminCidrs, clusterName } = config.settings;
-  const ssh: FirewallRule[] = needsRescue
-    ? [{ description: "Rescue system", protocol: "tcp", port: "22", sourceCidrs: adminCidrs }]
-    : [];
+  const { clusterName } = config.settings;
+  const ssh = needsRescue ? [adminRule("Rescue system", SSH_PORT, config.settings)] : [];
   const rules = config.fabric.apply(({ kubeSpan }) =>
-    toRules([...ssh, ...outsideRules(adminCidrs, kubeSpan, settings.firewallRules)]),
+    toRules([...ssh, ...ingressRules(config.settings, kubeSpan, settings.firewallRules)]),
   );
   return new sdk.hcloud.Firewall(
     name,
@@ -90,25 +88,17 @@ export function createFirewall(context: HetznerContext, needsRescue: boolean): h
   );
 }
 
-/** Without a load balancer the endpoint is a control plane's public address, which the other servers dial from theirs. */
-export function admitServers(context: HetznerContext, addresses: pulumi.Input<string>[]): hcloud.Firewall {
-  const rules = pulumi.all(addresses).apply((all) =>
-    toRules([
-      {
-        description: "Kubernetes API",
-        protocol: "tcp",
-        port: String(API_PORT),
-        sourceCidrs: all.map((address) => `${address}/32`),
-      },
-    ]),
-  );
+/** Without a load balancer, the servers reach the API between public addresses. This firewall allows that. */
+export function createServersFirewall(context: HetznerContext, addresses: pulumi.Input<string>[]): hcloud.Firewall {
+  const rule = { description: "Kubernetes API", protocol: "tcp", port: String(API_PORT) } as const;
+  const rules = pulumi.all(addresses).apply((sourceCidrs) => toRules([{ ...rule, sourceCidrs }]));
   const labels = clusterLabels(context);
   const applyTos = [{ labelSelector: selector({ ...labels, [ROLE_LABEL]: "controlplane" }) }];
   const args = { name: `${context.config.settings.clusterName}-servers`, labels, rules, applyTos };
   return new sdk.hcloud.Firewall(`${context.name}-servers`, args, { parent: context.parent });
 }
 
-/** It finds the control planes by their labels. */
+/** The API's load balancer. It selects the control planes by label. */
 export function createLoadBalancer(
   context: HetznerContext,
   subnetId: pulumi.Input<string>,

@@ -13,18 +13,19 @@ import { unchanged, valueAfter } from "../../../src/pulumi/outputs.ts";
 import { diskImageUrl } from "../../../src/talos/image.ts";
 import { asset } from "../../../src/util/assets.ts";
 import { commandLine } from "../../../src/util/shell.ts";
-import { sdk } from "../../internal/sdks.ts";
-import { planPlatform, type Platform, type PlatformArgs, tolerationsFor } from "../platform.ts";
+import { planPlatform } from "../plan.ts";
+import { type Platform, type PlatformArgs, tolerationsFor } from "../platform.ts";
 import { HetznerCloudController, HetznerCsi } from "./addons.ts";
 import {
-  admitServers,
   clusterLabels,
   createFirewall,
   createLoadBalancer,
   createNetwork,
+  createServersFirewall,
   type HetznerContext,
   ROLE_LABEL,
 } from "./network.ts";
+import { sdk } from "./sdk.ts";
 
 export type HetznerNodesArgs = PlatformArgs & z.input<typeof hetznerSchema>;
 
@@ -44,15 +45,17 @@ const IGNORED_SERVER_INPUTS = [
 const NO_TOKEN = {
   path: "hetzner.clusterToken",
   message:
-    "is missing, and the cloud controller and the CSI driver need a token. Set it or HCLOUD_TOKEN. `hcloud:token` serves too, but not in a program of your own.",
+    "is missing, and the cloud controller and the CSI driver need a token. Set it or HCLOUD_TOKEN. `hcloud:token` also works, but not in your own program.",
 };
 
 /** Talos servers on Hetzner Cloud, with their network, firewall and endpoint. */
 export class HetznerNodes extends pulumi.ComponentResource implements Platform {
   readonly machines: Machine[];
+  /** Internal: pass it on to `TalosCluster`'s `addOns`, and do not read it. */
   readonly addOns: unknown;
   readonly network?: hcloud.Network;
   readonly networkId: pulumi.Output<string>;
+  readonly subnet: hcloud.NetworkSubnet;
   readonly firewall: hcloud.Firewall;
   readonly loadBalancer?: hcloud.LoadBalancer;
   /** The servers, by node name. */
@@ -75,16 +78,15 @@ export class HetznerNodes extends pulumi.ComponentResource implements Platform {
     this.addOns = [settings.cloudController, settings.csi, this.#token];
     const context = (this.#context = { name, config, settings, parent: this });
 
-    const { network, networkId, subnetId } = createNetwork(context);
+    const { network, networkId, subnet, subnetId } = createNetwork(context);
     this.network = network;
     this.networkId = networkId;
-    this.firewall = createFirewall(
-      context,
-      plan.nodes.some(({ snapshotId }) => !snapshotId),
-    );
+    this.subnet = subnet;
+    const needsRescue = plan.nodes.some(({ snapshotId }) => !snapshotId);
+    this.firewall = createFirewall(context, needsRescue);
     const hasControlPlanes = plan.nodes.some(({ spec }) => spec.role === "controlplane");
-    const front = settings.loadBalancer && hasControlPlanes ? createLoadBalancer(context, subnetId) : undefined;
-    this.loadBalancer = front?.loadBalancer;
+    const api = settings.loadBalancer && hasControlPlanes ? createLoadBalancer(context, subnetId) : undefined;
+    this.loadBalancer = api?.loadBalancer;
 
     // Only the rescue system ever sees this key, but without one Hetzner mails a root password for every server.
     this.#key = new sdk.tls.PrivateKey(
@@ -105,25 +107,14 @@ export class HetznerNodes extends pulumi.ComponentResource implements Platform {
     };
 
     const machines = plan.nodes.map((server) => this.#createServer(server));
+    const addresses = machines.map(({ publicAddress }) => publicAddress);
     const access =
-      front?.ready ??
-      (hasControlPlanes && machines.length > 1
-        ? [
-            admitServers(
-              context,
-              machines.map(({ publicAddress }) => publicAddress),
-            ),
-          ]
-        : []);
-    this.machines = machines.map((machine) =>
-      machine.role === "worker"
-        ? machine
-        : {
-            ...machine,
-            apiAddress: front?.loadBalancer.ipv4,
-            id: valueAfter(machine.id, ...access.map(({ urn }) => urn)),
-          },
-    );
+      api?.ready ?? (hasControlPlanes && machines.length > 1 ? [createServersFirewall(context, addresses)] : []);
+    this.machines = machines.map((machine) => {
+      if (machine.role === "worker") return machine;
+      const id = valueAfter(machine.id, ...access.map(({ urn }) => urn));
+      return { ...machine, apiAddress: api?.loadBalancer.ipv4, id };
+    });
     this.registerOutputs();
   }
 
@@ -134,19 +125,16 @@ export class HetznerNodes extends pulumi.ComponentResource implements Platform {
     const { name, config, settings } = this.#context;
     if (!settings.cloudController.enabled || this.machines.length === 0) return undefined;
     const [podCidr = ""] = config.settings.podCidrs;
-    return new HetznerCloudController(
-      name,
-      {
-        ...settings.cloudController,
-        token: this.#token,
-        networkId: this.networkId,
-        location: settings.location,
-        podCidr,
-        loadBalancers,
-        tolerations: tolerationsFor(config, this.machines),
-      },
-      opts,
-    );
+    const args = {
+      ...settings.cloudController,
+      token: this.#token,
+      networkId: this.networkId,
+      location: settings.location,
+      podCidr,
+      loadBalancers,
+      tolerations: tolerationsFor(config, this.machines),
+    };
+    return new HetznerCloudController(name, args, opts);
   }
 
   installStorage(defaultClass: string | undefined, opts: pulumi.ComponentResourceOptions): HetznerCsi | undefined {
@@ -203,10 +191,13 @@ export class HetznerNodes extends pulumi.ComponentResource implements Platform {
     const { spec, serverType, location, snapshotId } = planned;
     const controlPlane = spec.role === "controlplane" ? this.#forControlPlane(planned) : undefined;
     const args: hcloud.ServerArgs = {
-      ...{ name: spec.name, serverType, location, ...this.#shared },
+      name: spec.name,
+      serverType,
+      location,
+      ...this.#shared,
       ...(snapshotId ? { image: snapshotId } : { image: "debian-13", rescue: "linux64" }),
       labels: { ...clusterLabels(this.#context), [ROLE_LABEL]: spec.role },
-      // The firewall that admits the other servers attaches itself by label.
+      // The firewall from createServersFirewall attaches itself by label.
       ignoreRemoteFirewallIds: true,
       keepDisk: true,
       publicNets: [{ ipv4Enabled: true, ipv6Enabled: false }],
@@ -244,7 +235,7 @@ export class HetznerNodes extends pulumi.ComponentResource implements Platform {
       .schematicId(planned.spec)
       .apply((id) => diskImageUrl(id, config.settings.talosVersion, imageFile(planned)));
     const args = {
-      // The server is still on its way into the rescue system when the provider returns.
+      // The server is still booting into the rescue system when the provider returns.
       connection: {
         host: server.ipv4Address,
         user: "root",

@@ -4,7 +4,8 @@ import type { Machine } from "../../../src/model/machine.ts";
 import { planMetal } from "../../../src/platforms/metal/plan.ts";
 import { metalSchema } from "../../../src/platforms/metal/settings.ts";
 import { valueAfter } from "../../../src/pulumi/outputs.ts";
-import { planPlatform, type PlatformArgs } from "../platform.ts";
+import { planPlatform } from "../plan.ts";
+import type { PlatformArgs } from "../platform.ts";
 
 export type MetalNodesArgs = PlatformArgs & z.input<typeof metalSchema>;
 
@@ -16,7 +17,7 @@ export class MetalNodes extends pulumi.ComponentResource {
     const { plan } = planPlatform("metal", metalSchema, planMetal, args);
     super("talos-anywhere:index:MetalNodes", name, {}, opts);
     this.machines = plan.nodes.map(({ spec, address, maintenanceAddress }) => {
-      // The claim stands for the machine: `pulumi up --replace` of it configures a reinstalled one again.
+      // The claim represents the machine in the state. `pulumi up --replace` on it configures a reinstalled machine.
       const claim = args.config.claimAddress(spec, address);
       return { ...spec, id: valueAfter(claim.id, claim.checked), address, maintenanceAddress, arrival: "booted" };
     });

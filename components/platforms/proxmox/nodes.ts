@@ -19,15 +19,17 @@ import { newKeysLast } from "../../../src/run/append-only.ts";
 import { diskImageUrl } from "../../../src/talos/image.ts";
 import { cached } from "../../../src/util/data.ts";
 import { inOrderOfAddition } from "../../internal/commands.ts";
-import { sdk } from "../../internal/sdks.ts";
 import type { TalosConfig } from "../../talos/config.ts";
-import { planPlatform, type Platform, type PlatformArgs, tolerationsFor } from "../platform.ts";
+import { planPlatform } from "../plan.ts";
+import { type Platform, type PlatformArgs, tolerationsFor } from "../platform.ts";
 import { ProxmoxCsi } from "./addons.ts";
+import { sdk } from "./sdk.ts";
 
 export type ProxmoxNodesArgs = PlatformArgs & z.input<typeof proxmoxSchema>;
 
 /** Talos VMs on Proxmox VE. Each host downloads its images itself, and cloud-init gives each VM its address. */
 export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
+  /** Internal: pass it on to `TalosCluster`'s `addOns`, and do not read it. */
   readonly addOns: unknown;
   readonly machines: Machine[];
   readonly provider: pulumi.ProviderResource;
@@ -59,10 +61,8 @@ export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
     const { env } = process;
     const { csi, endpoint = env.PROXMOX_VE_ENDPOINT, insecure = env.PROXMOX_VE_INSECURE === "true" } = this.#settings;
     if (!csi || this.machines.length === 0) return undefined;
-    if (!endpoint)
-      throw new SettingsError([
-        { path: "proxmox.endpoint", message: "is missing, and the CSI driver needs it. Set it." },
-      ]);
+    const message = "is missing, and the CSI driver needs it. Set it.";
+    if (!endpoint) throw new SettingsError([{ path: "proxmox.endpoint", message }]);
     const { clusterName, cni } = this.#config.settings;
     const tolerations = tolerationsFor(this.#config, this.machines);
     return new ProxmoxCsi(
@@ -72,7 +72,7 @@ export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
     );
   }
 
-  /** A provider in the component's options serves, unless the settings say where Proxmox is. */
+  /** Uses the provider from the component's options, unless the settings have an endpoint or a token. */
   #connect(): pulumi.ProviderResource {
     const { endpoint, apiToken, insecure, snippets } = this.#settings;
     const given = this.getProvider("proxmoxve:index:Provider");
@@ -107,7 +107,7 @@ export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
     return { id: `${datastoreId}:import/${fileName}`, file };
   }
 
-  /** The provider gives a new disk the volume of whichever disk stood at its place in the list, so new ones go last. */
+  /** The provider gives a new disk the volume of the disk that had its list index before, so new ones go last. */
   #dataDisks({ spec, dataDisks }: PlannedVm): pulumi.Output<proxmox.types.input.VmLegacyDisk>[] {
     if (dataDisks.length === 0) return [];
     const byKey = new Map(dataDisks.map((disk) => [`${disk.serial} (scsi${disk.slot})`, disk]));
@@ -115,7 +115,7 @@ export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
     const recorded = inOrderOfAddition(
       `${this.#name}-${spec.name}-disks`,
       { path: `${spec.path}.dataDisks`, keys },
-      // A preview runs no Command, and would show every disk as removed. So it goes by the last `up`'s order.
+      // A preview runs no Command, and would show every disk as removed. So it uses the last `up`'s order.
       { parent: this, dependsOn: this.#config.checked, ignoreChanges: pulumi.runtime.isDryRun() ? ["stdin"] : [] },
     ).keys;
     const ordered = knownOr(recorded, []).apply((previous) => newKeysLast(previous, keys));

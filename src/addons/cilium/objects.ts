@@ -1,9 +1,9 @@
 /** The objects that tell Cilium about address pools, announcements and gateways. */
+import { uniq } from "es-toolkit/array";
 import { PLATFORM_LABEL } from "../../model/labels.ts";
 import type { NodeSpec } from "../../model/machine.ts";
-import { unique } from "../../util/data.ts";
 import { nthAddress } from "../../util/network.ts";
-import { POOL_LABEL, poolHolding, serviceSelector, type Span, spanOf, spanOfCidr } from "./pools.ts";
+import { ADDRESS_POOL_LABEL, poolHolding, serviceSelector, type Span, spanOf, spanOfCidr } from "./pools.ts";
 import { ciliumMinor, type CiliumSettings } from "./settings.ts";
 
 export const GATEWAY_NAMESPACE = "gateways";
@@ -26,8 +26,8 @@ export function gatewayCrdsUrl(settings: CiliumSettings): string | undefined {
   );
 }
 
-/** The nodes that can answer ARP for a range. Those whose network is not given are taken to. */
-export function neighbours(nodes: NodeSpec[], [first, last]: Span): NodeSpec[] {
+/** The nodes that can answer ARP for a range. Nodes without a known network are assumed to be on the LAN. */
+export function nodesOnLan(nodes: NodeSpec[], [first, last]: Span): NodeSpec[] {
   return nodes.filter(
     ({ site }) => !site || (!site.cloud && spanOfCidr(site.cidr)[0] < first && last < spanOfCidr(site.cidr)[1]),
   );
@@ -36,7 +36,7 @@ export function neighbours(nodes: NodeSpec[], [first, last]: Span): NodeSpec[] {
 function platformSelector(nodes: NodeSpec[]): object {
   return {
     matchExpressions: [
-      { key: PLATFORM_LABEL, operator: "In", values: unique(nodes.map(({ platform }) => platform)).sort() },
+      { key: PLATFORM_LABEL, operator: "In", values: uniq(nodes.map(({ platform }) => platform)).sort() },
     ],
   };
 }
@@ -57,11 +57,11 @@ function poolObjects(settings: CiliumSettings, nodes: NodeSpec[]): Manifest[] {
     const selector = serviceSelector(settings, name);
     const pool = cilium("CiliumLoadBalancerIPPool", name, { blocks: [{ start, stop }], serviceSelector: selector });
     if (announce === "l2") {
-      // Without `interfaces` it answers on every device of Cilium's, whatever each node calls its own.
+      // Without `interfaces` the policy covers all of Cilium's devices, whatever their names on each node.
       const policy = {
         loadBalancerIPs: true,
         serviceSelector: selector,
-        nodeSelector: platformSelector(neighbours(nodes, span)),
+        nodeSelector: platformSelector(nodesOnLan(nodes, span)),
       };
       return [pool, cilium("CiliumL2AnnouncementPolicy", name, policy, "v2alpha1")];
     }
@@ -94,10 +94,9 @@ function bgpObjects({ bgp }: CiliumSettings, nodes: NodeSpec[]): Manifest[] {
       peerConfigRef: { name },
     })),
   };
-  // A router at home is out of a cloud node's reach.
-  const atHome = nodes.filter(({ site }) => !site?.cloud);
-  const nodeSelector =
-    atHome.length > 0 && atHome.length < nodes.length ? { nodeSelector: platformSelector(atHome) } : {};
+  // Cloud nodes cannot reach a router on the LAN.
+  const onLan = nodes.filter(({ site }) => !site?.cloud);
+  const nodeSelector = onLan.length > 0 && onLan.length < nodes.length ? { nodeSelector: platformSelector(onLan) } : {};
   return [...configs, cilium("CiliumBGPClusterConfig", "default", { bgpInstances: [instance], ...nodeSelector })];
 }
 
@@ -121,7 +120,7 @@ export function gatewayObjects(settings: CiliumSettings): Manifest[] {
     // Only the labels under `infrastructure` reach the gateway's Service.
     const pinned = address && {
       addresses: [{ type: "IPAddress", value: address }],
-      infrastructure: { labels: { [POOL_LABEL]: poolHolding(settings, address) } },
+      infrastructure: { labels: { [ADDRESS_POOL_LABEL]: poolHolding(settings, address) } },
     };
     return {
       apiVersion: "gateway.networking.k8s.io/v1",

@@ -1,7 +1,7 @@
 import { addressNumber, capacity, isCidr, networkAddress } from "../../util/network.ts";
 import type { CiliumSettings } from "./settings.ts";
 
-export const POOL_LABEL = "talos-anywhere/address-pool";
+export const ADDRESS_POOL_LABEL = "talos-anywhere/address-pool";
 
 /** The first and the last address of a range, as numbers. */
 export type Span = [number, number];
@@ -11,7 +11,7 @@ export const spanOfCidr = (cidr: string): Span => [
   addressNumber(networkAddress(cidr)) + capacity(cidr) - 1,
 ];
 
-export const meet = (a: Span, b: Span): boolean => a[0] <= b[1] && b[0] <= a[1];
+export const spansOverlap = (a: Span, b: Span): boolean => a[0] <= b[1] && b[0] <= a[1];
 const holds = ([first, last]: Span, address: string): boolean =>
   first <= addressNumber(address) && addressNumber(address) <= last;
 
@@ -35,8 +35,8 @@ export function defaultPool({ addressPools }: CiliumSettings): string | undefine
 
 /** The Services that take their address from a pool, and are announced its way. */
 export function serviceSelector(settings: CiliumSettings, pool: string): object {
-  if (pool !== defaultPool(settings)) return { matchLabels: { [POOL_LABEL]: pool } };
+  if (pool !== defaultPool(settings)) return { matchLabels: { [ADDRESS_POOL_LABEL]: pool } };
   // NotIn also matches a Service without the label, and needs at least one value.
   const others = ["None", ...Object.keys(settings.addressPools).filter((name) => name !== pool)];
-  return { matchExpressions: [{ key: POOL_LABEL, operator: "NotIn", values: others }] };
+  return { matchExpressions: [{ key: ADDRESS_POOL_LABEL, operator: "NotIn", values: others }] };
 }

@@ -41,11 +41,11 @@ export const ciliumSchema = strictObject({
       range,
       /** `l2` answers ARP on the LAN that contains the range; `bgp` advertises routes to the peers. */
       announce: oneOf("l2", "bgp").default("l2"),
-      /** Serves the Services without that label. By default only a sole pool does. */
+      /** Serves the Services without that label. By default true only if there is just one pool. */
       default: flag.optional(),
     }),
   ).default({}),
-  /** Whom the nodes tell about the `bgp` pools. */
+  /** The BGP sessions over which the nodes advertise the `bgp` pools. */
   bgp: strictObject({
     /** The nodes' AS number. */
     localAsn: asn,
@@ -82,7 +82,7 @@ export const ciliumSchema = strictObject({
   gatewayApi: strictObject({
     /** Turns it on without `gateways`, for Gateways of your own. */
     enabled: flag.default(false),
-    /** Makes every gateway demand the PROXY protocol, for a proxy of yours before it. */
+    /** Makes every gateway require the PROXY protocol, for your own proxy in front of it. */
     proxyProtocol: flag.default(false),
     /** Where the CRDs come from; by default the Gateway API release on GitHub that matches Cilium's version. */
     crdsUrl: url.optional(),

@@ -1,10 +1,11 @@
 import type { ValidationIssue } from "../../model/issues.ts";
 import { ETHERNET_MTU, type NodeNetwork } from "../../model/node-network.ts";
 import { type Data, valueAt } from "../../util/data.ts";
+import { KUBE_PRISM_PORT } from "../../util/network.ts";
 import { announces, type CiliumSettings, usesGatewayApi } from "./settings.ts";
 
 interface Topology {
-  fabric: NodeNetwork;
+  nodeNetwork: NodeNetwork;
   /** A cluster of one node has room for only one operator. */
   singleNode: boolean;
 }
@@ -26,7 +27,7 @@ export function ciliumConflicts({ kubeSpan, mtu }: NodeNetwork, overrides: Data)
 }
 
 /** The values that Cilium needs on Talos. `overrides` are the user's, which some of ours depend on. */
-export function ciliumValues(settings: CiliumSettings, { singleNode, fabric }: Topology, overrides: Data): Data {
+export function ciliumValues(settings: CiliumSettings, { singleNode, nodeNetwork }: Topology, overrides: Data): Data {
   // BPF masquerading with BPF host routing cuts CoreDNS off from Talos' host DNS.
   const needsLegacyRouting = valueAt(overrides, ["bpf", "masquerade"]) === true;
   return {
@@ -34,9 +35,9 @@ export function ciliumValues(settings: CiliumSettings, { singleNode, fabric }: T
     kubeProxyReplacement: true,
     // KubePrism, Talos' own load balancer for the API on every node.
     k8sServiceHost: "127.0.0.1",
-    k8sServicePort: 7445,
+    k8sServicePort: KUBE_PRISM_PORT,
     cgroup: { autoMount: { enabled: false }, hostRoot: "/sys/fs/cgroup" },
-    // The chart's lists without SYS_MODULE, which Talos grants to nobody.
+    // The chart's lists without SYS_MODULE, which Talos never grants.
     securityContext: {
       capabilities: {
         ciliumAgent:
@@ -48,17 +49,17 @@ export function ciliumValues(settings: CiliumSettings, { singleNode, fabric }: T
     rollOutCiliumPods: true,
     envoy: { rollOutPods: true },
     operator: { rollOutPods: true, replicas: singleNode ? 1 : 2 },
-    // This is the MTU under Cilium's tunnel, whose overhead it takes off itself.
-    ...(fabric.mtu < ETHERNET_MTU && { MTU: fabric.mtu }),
+    // This is the MTU under Cilium's tunnel, and Cilium subtracts the tunnel's overhead itself.
+    ...(nodeNetwork.mtu < ETHERNET_MTU && { MTU: nodeNetwork.mtu }),
     ...(needsLegacyRouting && { bpf: { hostLegacyRouting: true } }),
-    ...(fabric.kubeSpan && OVER_KUBESPAN),
+    ...(nodeNetwork.kubeSpan && OVER_KUBESPAN),
     ...featureValues(settings),
   };
 }
 
 function featureValues(settings: CiliumSettings): Data {
   const { devices, bgp, gatewayApi } = settings;
-  // The chart's schema wants this one as text.
+  // The chart's schema requires `gatewayClass.create` to be a string.
   const gatewayAPI = {
     enabled: true,
     enableAlpn: true,

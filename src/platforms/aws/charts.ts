@@ -1,7 +1,7 @@
 /** The values of AWS's charts. */
 import { minor } from "../../model/versions.ts";
 import type { Data } from "../../util/data.ts";
-import { confinedTo, THROUGH_KUBE_PRISM } from "../cloud.ts";
+import { confinedTo, THROUGH_KUBE_PRISM } from "../scheduling.ts";
 import { regionOf } from "./layout.ts";
 
 export const CSI_SECRET = "aws-secret";
@@ -27,7 +27,7 @@ export function controllerValues({
   const { nodeSelector, tolerations } = confinedTo("aws");
   const release = Math.min(minor(kubernetesVersion), NEWEST_CONTROLLER);
   return {
-    // Two minors have no image for their first release.
+    // There is no image for v1.28.0 or v1.36.0.
     image: { tag: `v1.${release}.${[28, 36].includes(release) ? 1 : 0}` },
     args: [
       "--v=2",
@@ -39,7 +39,7 @@ export function controllerValues({
     // Only the host's network reaches the metadata service, and with it the role.
     hostNetworking: true,
     env: Object.entries(THROUGH_KUBE_PRISM).map(([name, value]) => ({ name, value })),
-    // Helm merges maps, and only null takes the chart's own key out.
+    // Helm merges maps, and only null removes the chart's default key.
     nodeSelector: { ...nodeSelector, "node-role.kubernetes.io/control-plane": onControlPlanes ? "" : null },
     tolerations,
   };

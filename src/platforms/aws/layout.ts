@@ -1,4 +1,4 @@
-/** Names and ranges that follow from a zone or a type alone, so that no other setting can move them. */
+/** Names and ranges that depend only on a zone or an instance type, so that no other setting can change them. */
 import { nthSubnet } from "../../util/network.ts";
 
 export const regionOf = (zone: string): string => zone.slice(0, -1);
@@ -6,7 +6,7 @@ export const regionOf = (zone: string): string => zone.slice(0, -1);
 export const partitionOf = (region: string): string =>
   region.startsWith("cn-") ? "aws-cn" : region.startsWith("us-gov-") ? "aws-us-gov" : "aws";
 
-/** The VPC is cut in sixteen: eight public subnets and eight private ones, one of each for a zone's letter. */
+/** Splits the VPC into eight public and eight private subnets. The zone's letter picks one of each. */
 export function subnetCidr(vpcCidr: string, zone: string, tier: "public" | "private"): string {
   return nthSubnet(vpcCidr, 4, "abcdefgh".indexOf(zone.slice(-1)) + (tier === "private" ? 8 : 0));
 }
@@ -23,7 +23,7 @@ export const lacksUefi = (instanceType: string): boolean =>
   architectureOf(instanceType) === "amd64" &&
   (XEN_FAMILIES.test(instanceType) || NITRO_WITHOUT_UEFI.test(instanceType));
 
-/** The name that the cloud controller demands of a Node. */
+/** The name that the cloud controller requires a Node to have. */
 export function privateDnsName(address: string, region: string): string {
   return `ip-${address.replaceAll(".", "-")}.${region === "us-east-1" ? "ec2" : `${region}.compute`}.internal`;
 }

@@ -1,27 +1,31 @@
 import type { Input } from "@pulumi/pulumi";
-import { brokenRules, type ValidationIssue } from "../../model/issues.ts";
+import { mapValues } from "es-toolkit/object";
+import { uniq } from "es-toolkit/array";
+import { reporter, type ValidationIssue } from "../../model/issues.ts";
 import type { NodeSpec } from "../../model/machine.ts";
 import { ETHERNET_MTU } from "../../model/node-network.ts";
 import { minor } from "../../model/versions.ts";
+import type { SourceCidrs } from "../../settings/source-cidrs.ts";
 import type { TalosSettings } from "../../settings/talos.ts";
+import { isLazy } from "../../settings/values.ts";
 import { extensionsOf, GUEST_AGENT } from "../../talos/image.ts";
-import { groupBy, mapValues, unique } from "../../util/data.ts";
 import { prefixLength } from "../../util/network.ts";
-import { adminIssues, withCountedNodes } from "../cloud.ts";
+import { withCountedNodes } from "../counted-pools.ts";
+import { adminIssues } from "../firewall.ts";
 import { type Planner, subnetPatch } from "../plan.ts";
 import { resolveNodes } from "../pools.ts";
 import { STORAGE_CLASS } from "./charts.ts";
 import { lacksUefi, regionOf } from "./layout.ts";
 import { type AwsSettings, instanceSettings } from "./settings.ts";
 
-/** From Talos 1.12 the official AMIs have this extension, so with it alone a new machine needs no upgrade. */
+/** From Talos 1.12 the official AMIs have this extension, so a new machine that has no other needs no upgrade. */
 const STOCK_EXTENSION = "siderolabs/ecr-credential-provider";
 const USER_DATA_BYTES = 16_384;
 
 /** From this Talos minor on, the official AMIs boot only with UEFI. */
 const UEFI_ONLY_FROM = 13;
 
-/** An instance, or with `spec.group` the template of a group's. */
+/** An instance or, if `spec.group` is set, the template for an autoscaling group's instances. */
 export interface PlannedInstance {
   spec: NodeSpec;
   os: string;
@@ -35,101 +39,68 @@ export interface PlannedInstance {
   instanceProfile?: Input<string>;
 }
 
-function networkIssues(aws: AwsSettings, nodes: PlannedInstance[]): ValidationIssue[] {
+function checkNetwork(aws: AwsSettings, nodes: PlannedInstance[], issues: ValidationIssue[]): void {
   const { zones, vpcCidr, vpcId, subnetIds } = aws;
+  const report = reporter(issues, "aws");
+  if (uniq(zones.map(regionOf)).length > 1 || uniq(zones).length < zones.length)
+    report("zones", `are ${zones.join(", ")}. Use different zones of one region.`);
+  if (!vpcId && (prefixLength(vpcCidr) < 16 || prefixLength(vpcCidr) > 22))
+    report("vpcCidr", `is ${vpcCidr}. Use a range from /16 to /22.`);
+
   const missing = zones.filter((zone) => !(zone in subnetIds));
+  if (vpcId && missing.length > 0)
+    report("subnetIds", `has no subnet for ${missing.join(", ")}. With vpcId, give one for each zone.`);
+  if (!vpcId && Object.keys(subnetIds).length > 0) report("subnetIds", "is set without vpcId. Set that too.");
+  if (aws.bastion && !aws.private)
+    report("bastion", "is true, but the cluster is not private. Remove it, or set private.");
+
   const needsLoadBalancer = aws.private || nodes.some(({ spec }) => spec.group);
-  const hasControlPlanes = nodes.some(({ spec }) => spec.role === "controlplane");
-  return brokenRules("aws", [
-    [
-      unique(zones.map(regionOf)).length <= 1 && unique(zones).length === zones.length,
-      "zones",
-      `are ${zones.join(", ")}. Use different zones of one region.`,
-    ],
-    [
-      Boolean(vpcId) || (prefixLength(vpcCidr) >= 16 && prefixLength(vpcCidr) <= 22),
-      "vpcCidr",
-      `is ${vpcCidr}. Use a range from /16 to /22.`,
-    ],
-    [
-      !vpcId || missing.length === 0,
-      "subnetIds",
-      `has no subnet for ${missing.join(", ")}. With vpcId, give one for each zone.`,
-    ],
-    [Boolean(vpcId) || Object.keys(subnetIds).length === 0, "subnetIds", "is set without vpcId. Set that too."],
-    [aws.private || !aws.bastion, "bastion", "is true, but the cluster is not private. Remove it, or set private."],
-    [
-      aws.loadBalancer || !needsLoadBalancer || !hasControlPlanes,
-      "loadBalancer",
-      "is false, but a private cluster and autoscaling groups need one. Remove that.",
-    ],
-    [
-      !aws.securityGroupId || Object.keys(aws.firewallRules).length === 0,
-      "firewallRules",
-      "is set, but your own security group is left as it is. Add the rules there.",
-    ],
-  ]);
+  if (!aws.loadBalancer && needsLoadBalancer && nodes.some(({ spec }) => spec.role === "controlplane"))
+    report("loadBalancer", "is false, but a private cluster and autoscaling groups need one. Remove the setting.");
+  if (aws.securityGroupId && Object.keys(aws.firewallRules).length > 0)
+    report("firewallRules", "is set, but no rules are added to your own security group. Add them there yourself.");
 }
 
-function poolIssues(
-  { spec, os, instanceType, zone, spot, ami }: PlannedInstance,
-  aws: AwsSettings,
-  cluster: TalosSettings,
-): ValidationIssue[] {
+/** Each range becomes a resource, whose name must be known in a preview. An Output in a list has no such name. */
+function unnamedOutputIssues(path: string, sources: SourceCidrs): ValidationIssue[] {
+  const message =
+    "is a list with an Output in it, but on AWS each range needs a name. Use a map, such as { vpn: output }.";
+  return Array.isArray(sources) && sources.some(isLazy) ? [{ path, message }] : [];
+}
+
+function checkPool(node: PlannedInstance, aws: AwsSettings, cluster: TalosSettings, issues: ValidationIssue[]): void {
+  const { spec, os, instanceType, zone, spot, ami } = node;
   const { group, role } = spec;
+  const report = reporter(issues, `aws.pools.${spec.pool}`);
+  if (!instanceType) report("instanceType", "is missing. Set a type such as t3.medium.", { missing: true });
+  if (!aws.zones.includes(zone)) report("zone", `is ${zone}. Use one of aws.zones, or add it there.`);
+  if (os === "ubuntu" && (role !== "worker" || group))
+    report("os", "is ubuntu, which is for workers with count or nodes. Remove role and autoScaling.");
+  // planAws has put STOCK_EXTENSION first.
+  const [, ...ownExtensions] = spec.extensions;
+  if (os === "ubuntu" && spec.patches.length + spec.kernelArgs.length + ownExtensions.length > 0)
+    report("os", "is ubuntu, where patches, extensions and kernelArgs have no effect. Remove them.");
+  if (os === "talos" && ownExtensions.includes(GUEST_AGENT))
+    report("extensions", `has ${GUEST_AGENT}, whose device EC2 lacks, so Talos would never finish booting. Remove it.`);
+  if (spot && role !== "worker")
+    report("spot", "is true, but AWS could reclaim several control planes at once. Remove it.");
+  if (!group) return;
+
   const pool = aws.pools[spec.pool];
-  const isStock = extensionsOf(cluster, spec).length === 1 && cluster.kernelArgs.length + spec.kernelArgs.length === 0;
-  const size = `is ${group?.min} to ${group?.max}`;
-  return [
-    ...(instanceType
-      ? []
-      : [
-          {
-            path: `aws.pools.${spec.pool}.instanceType`,
-            message: "is missing. Set a type such as t3.medium.",
-            missing: true,
-          },
-        ]),
-    ...brokenRules(`aws.pools.${spec.pool}`, [
-      [aws.zones.includes(zone), "zone", `is ${zone}. Use one of aws.zones, or add it there.`],
-      [
-        os === "talos" || (role === "worker" && !group),
-        "os",
-        "is ubuntu, which is for workers with count or nodes. Remove role and autoScaling.",
-      ],
-      [
-        os === "talos" || spec.patches.length + spec.kernelArgs.length + spec.extensions.length === 1,
-        "os",
-        "is ubuntu, where patches, extensions and kernelArgs have no effect. Remove them.",
-      ],
-      [
-        os !== "talos" || !spec.extensions.includes(GUEST_AGENT),
-        "extensions",
-        `has ${GUEST_AGENT}, whose device no EC2 instance has, so Talos would never finish booting. Remove it.`,
-      ],
-      [
-        !spot || role === "worker",
-        "spot",
-        "is true, but AWS could take several control planes away at once. Remove it.",
-      ],
-      [
-        !group || (pool?.count === undefined && Object.keys(pool?.nodes ?? {}).length === 0),
-        "autoScaling",
-        "is set, and so is count or nodes. Keep one.",
-      ],
-      [!group || group.min <= group.max, "autoScaling", `${size}. Use a min that is not above max.`],
-      [
-        !group || role === "worker" || (group.min === group.max && group.min > 1),
-        "autoScaling",
-        `${size}. For control planes use one size of at least 2, such as 3 and 3.`,
-      ],
-      [
-        !group || isStock || ami !== undefined,
-        "ami",
-        "is missing. A group's new members boot unattended, so extensions, kernelArgs and gpu need your own AMI with them. Or use count.",
-      ],
-    ]),
-  ];
+  if (pool?.count !== undefined || Object.keys(pool?.nodes ?? {}).length > 0)
+    report("autoScaling", "is set, and so is count or nodes. Keep one.");
+  const size = `is ${group.min} to ${group.max}`;
+  if (group.min > group.max) report("autoScaling", `${size}. Use a min that is not above max.`);
+  if (role === "controlplane" && (group.min !== group.max || group.min < 2))
+    report("autoScaling", `${size}. For control planes use one size of at least 2, such as 3 and 3.`);
+  const needsOwnImage =
+    extensionsOf(cluster, spec).some((extension) => extension !== STOCK_EXTENSION) ||
+    cluster.kernelArgs.length + spec.kernelArgs.length > 0;
+  if (needsOwnImage && ami === undefined)
+    report(
+      "ami",
+      "is missing. A group's new members boot unattended, so extensions, kernelArgs and gpu need your own AMI with them. Or use count.",
+    );
 }
 
 /** Instances that exist are upgraded in place, and keep their boot mode. */
@@ -141,7 +112,7 @@ function uefiWarnings({ talosVersion }: TalosSettings, nodes: PlannedInstance[])
       ({ spec, instanceType }) =>
         `aws.pools.${spec.pool}.instanceType is ${instanceType}, which has no UEFI, and the official AMI of Talos ${talosVersion} needs it. No new instance of this pool can start. Use a type with UEFI, such as t3.medium, or set ami to an image that boots with BIOS.`,
     );
-  return unique(warnings);
+  return uniq(warnings);
 }
 
 export const planAws: Planner<AwsSettings, PlannedInstance> = (aws, cluster, issues) => {
@@ -152,7 +123,7 @@ export const planAws: Planner<AwsSettings, PlannedInstance> = (aws, cluster, iss
   const pools = mapValues(withCountedNodes("aws", aws.pools, cluster, issues), (pool, name) =>
     pool.autoScaling ? { ...pool, nodes: { [`${cluster.clusterName}-${name}`]: {} } } : pool,
   );
-  const resolved = groupBy(resolveNodes("aws", pools, instanceSettings, issues), ({ spec }) => spec.pool);
+  const resolved = Map.groupBy(resolveNodes("aws", pools, instanceSettings, issues), ({ spec }) => spec.pool);
   const nodes = [...resolved.values()].flatMap((pool) =>
     pool.map(({ spec, settings }, at): PlannedInstance => {
       const { instanceType = "", diskGb, spot, ami, instanceProfile } = settings;
@@ -187,18 +158,21 @@ export const planAws: Planner<AwsSettings, PlannedInstance> = (aws, cluster, iss
       };
     }),
   );
-  issues.push(
-    ...adminIssues("aws", cluster),
-    ...networkIssues(aws, nodes),
-    ...nodes.flatMap((node) => poolIssues(node, aws, cluster)),
-  );
+  issues.push(...adminIssues("aws", cluster));
+  // With the user's own security group, only an internal load balancer has rules for adminCidrs.
+  if (!aws.securityGroupId || aws.private) issues.push(...unnamedOutputIssues("adminCidrs", cluster.adminSources));
+  for (const [name, { sourceCidrs }] of Object.entries(aws.firewallRules))
+    issues.push(...unnamedOutputIssues(`aws.firewallRules.${name}.sourceCidrs`, sourceCidrs));
+  checkNetwork(aws, nodes, issues);
+  for (const node of nodes) checkPool(node, aws, cluster, issues);
   const runs = (os: string): PlannedInstance[] => nodes.filter((node) => node.os === os);
   return {
     nodes: runs("talos"),
     ubuntu: runs("ubuntu"),
     site,
     storageClasses: aws.csi.enabled ? [STORAGE_CLASS] : [],
-    frontsApi: aws.loadBalancer,
+    behindLoadBalancer: aws.loadBalancer,
+    cloudController: enabled ? { deletesForeignGroupNodes: false } : undefined,
     warnings: uefiWarnings(cluster, runs("talos")),
   };
 };

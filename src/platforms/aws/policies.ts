@@ -10,7 +10,7 @@ const PULL_IMAGES = {
   Action: actions("ecr", "GetAuthorizationToken BatchCheckLayerAvailability GetDownloadUrlForLayer BatchGetImage"),
 };
 
-/** No route and no volume: the CNI tunnels, and the CSI driver has credentials of its own. */
+/** The controller needs no rights to routes (the CNI tunnels) or volumes (the CSI driver has its own key). */
 function controllerStatements(clusterName: string): object[] {
   const tag = `kubernetes.io/cluster/${clusterName}`;
   const read = actions(
@@ -25,7 +25,7 @@ function controllerStatements(clusterName: string): object[] {
     SetLoadBalancerPoliciesOfListener RegisterInstancesWithLoadBalancer DeregisterInstancesFromLoadBalancer ModifyLoadBalancerAttributes
     DeleteLoadBalancer SetSecurityGroups ModifyTargetGroup ModifyTargetGroupAttributes RegisterTargets DeregisterTargets DeleteTargetGroup`,
   );
-  // Listeners carry no tags.
+  // Listeners have no tags, so their actions cannot be limited by tag.
   const create = [
     ...actions("ec2", "CreateSecurityGroup"),
     ...actions(
@@ -37,7 +37,7 @@ function controllerStatements(clusterName: string): object[] {
     ...actions("ec2", "AuthorizeSecurityGroupIngress RevokeSecurityGroupIngress DeleteSecurityGroup CreateTags"),
     "elasticloadbalancing:AddTags",
   ];
-  // Tagging anything else would bring it within the condition below.
+  // Tagging is allowed only at creation. Otherwise the role could tag any resource and so pass the condition below.
   const atCreation = (service: string, action: string, creations: string[]): object => ({
     Action: `${service}:${action}`,
     Condition: { StringEquals: { [`${service}:CreateAction`]: creations } },

@@ -3,7 +3,8 @@ import { optionalChart } from "../../addons/chart.ts";
 import { strictObject } from "../../settings/check.ts";
 import { nodeSettings, poolsOf } from "../../settings/node.ts";
 import { cidr, flag, input, integer, listOf, lowerCased, oneOf, stringMatching, text } from "../../settings/values.ts";
-import { countSetting, firewallSetting } from "../cloud.ts";
+import { countSetting } from "../counted-pools.ts";
+import { firewallSetting } from "../firewall.ts";
 
 const zone = lowerCased(stringMatching(/^[a-z]{2,4}(-[a-z]+)+-\d[a-h]$/, "an availability zone such as us-east-1a"));
 const idOf = (prefix: string): ReturnType<typeof input<z.ZodType<string, string>>> =>
@@ -31,7 +32,7 @@ export const controllerSchema = optionalChart("0.0.11", "https://kubernetes.gith
 export const csiSchema = optionalChart("2.64.0", "https://kubernetes-sigs.github.io/aws-ebs-csi-driver");
 
 export const awsSchema = strictObject({
-  /** Availability zones of the provider's region. Zones can be added, and never taken away. */
+  /** Availability zones of the provider's region. Zones can be added, but never removed. */
   zones: listOf(zone).refine((zones) => zones.length > 0, "a list of at least one zone"),
   /** The VPC's range, from /16 to /22; with `vpcId`, the range that it has. Fixed once created. */
   vpcCidr: cidr.default("10.10.0.0/16"),
@@ -45,14 +46,14 @@ export const awsSchema = strictObject({
   private: flag.default(false),
   /** Adds an SSM bastion to a private cluster. It has no open port. */
   bastion: flag.default(false),
-  /** Puts an NLB before the control planes. Without one, the endpoint is an Elastic IP. Fixed once created. */
+  /** Puts an NLB in front of the control planes. Without one, the endpoint is an Elastic IP. Fixed once created. */
   loadBalancer: flag.default(true),
   ...firewallSetting,
   /** AWS's cloud controller, which makes `LoadBalancer` Services work. */
   cloudController: controllerSchema,
   /** The EBS CSI driver, with the storage class `ebs-gp3`. */
   csi: csiSchema,
-  /** Groups of like nodes, keyed by name. */
+  /** Groups of similar nodes, keyed by name. */
   pools: poolsOf(
     instanceSettings,
     {},
@@ -60,7 +61,7 @@ export const awsSchema = strictObject({
       ...countSetting,
       /** With `ubuntu`, the pool's workers run Ubuntu 24.04 and are joined over SSH. Fixed at creation. */
       os: oneOf("talos", "ubuntu").default("talos"),
-      /** Makes the pool an autoscaling group, in place of `count` or `nodes`. Renaming it swaps its nodes. */
+      /** Makes the pool an autoscaling group, in place of `count` or `nodes`. Renaming it replaces its nodes. */
       autoScaling: strictObject({
         /** The size that it starts at and never goes below. An autoscaler may set the desired capacity. */
         min: integer(0, 2000),

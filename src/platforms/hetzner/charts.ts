@@ -1,6 +1,7 @@
 /** The values of Hetzner's charts. Each reads the token from a Secret of its own. */
-import { type Data, mapValues } from "../../util/data.ts";
-import { confinedTo, THROUGH_KUBE_PRISM } from "../cloud.ts";
+import { mapValues } from "es-toolkit/object";
+import type { Data } from "../../util/data.ts";
+import { confinedTo, THROUGH_KUBE_PRISM } from "../scheduling.ts";
 
 export const CONTROLLER_SECRET = "hcloud";
 export const CSI_SECRET = "hcloud-csi";

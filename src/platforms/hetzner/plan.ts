@@ -1,10 +1,11 @@
 import type { Input } from "@pulumi/pulumi";
 import semverSatisfies from "semver/functions/satisfies.js";
-import { brokenRules, type ValidationIssue } from "../../model/issues.ts";
+import { reporter, type ValidationIssue } from "../../model/issues.ts";
 import type { NodeSpec } from "../../model/machine.ts";
 import type { TalosSettings } from "../../settings/talos.ts";
 import { capacity, networkAddress, nthAddress, within } from "../../util/network.ts";
-import { adminIssues, withCountedNodes } from "../cloud.ts";
+import { withCountedNodes } from "../counted-pools.ts";
+import { adminIssues } from "../firewall.ts";
 import { type Planner, subnetPatch } from "../plan.ts";
 import { resolveNodes } from "../pools.ts";
 import { STORAGE_CLASS } from "./charts.ts";
@@ -23,7 +24,7 @@ const PRIVATE_MTU = 1450;
 const SPREAD_LIMIT = 10;
 const SERVERS_PER_NETWORK = 100;
 
-/** They take the metadata service's answer for a server without user data as an error (siderolabs/talos#11755). */
+/** These versions fail on the metadata service's answer for a server without user data (siderolabs/talos#11755). */
 const TALOS_NEEDING_USER_DATA = "<1.10.8 || 1.11.0";
 
 export interface PlannedServer {
@@ -39,53 +40,40 @@ export const zoneOf = ({ networkZone }: HetznerSettings, location: string): stri
 export const imageFile = ({ serverType }: PlannedServer): string =>
   `hcloud-${serverType.startsWith("cax") ? "arm64" : "amd64"}.raw.xz`;
 
-function networkIssues({ networkCidr, subnetCidr }: HetznerSettings, servers: PlannedServer[]): ValidationIssue[] {
-  const controlPlanes = servers.filter(({ spec }) => spec.role === "controlplane").length;
-  return brokenRules("hetzner", [
-    [
-      PRIVATE_RANGES.some((range) => within(networkCidr, range)),
-      "networkCidr",
-      `is ${networkCidr}. Use a private range, such as 10.0.0.0/16.`,
-    ],
-    [
-      within(subnetCidr, networkCidr),
-      "subnetCidr",
-      `is ${subnetCidr}, outside networkCidr, ${networkCidr}. Use a part of that range.`,
-    ],
-    // The network, the gateway, the broadcast address and the load balancer take four.
-    [
-      capacity(subnetCidr) - 4 >= servers.length,
-      "subnetCidr",
-      `is ${subnetCidr}, too small for ${servers.length} nodes. Use a larger range.`,
-    ],
-    [
-      servers.length <= SERVERS_PER_NETWORK,
+function checkNetwork(
+  { networkCidr, subnetCidr }: HetznerSettings,
+  servers: PlannedServer[],
+  issues: ValidationIssue[],
+): void {
+  const report = reporter(issues, "hetzner");
+  if (!PRIVATE_RANGES.some((range) => within(networkCidr, range)))
+    report("networkCidr", `is ${networkCidr}. Use a private range, such as 10.0.0.0/16.`);
+  if (!within(subnetCidr, networkCidr))
+    report("subnetCidr", `is ${subnetCidr}, outside networkCidr, ${networkCidr}. Use a part of that range.`);
+  // The network, the gateway, the broadcast address and the load balancer take four addresses.
+  if (capacity(subnetCidr) - 4 < servers.length)
+    report("subnetCidr", `is ${subnetCidr}, too small for ${servers.length} nodes. Use a larger range.`);
+  if (servers.length > SERVERS_PER_NETWORK)
+    report(
       "pools",
       `have ${servers.length} nodes, but Hetzner attaches at most ${SERVERS_PER_NETWORK} servers to a network. Use fewer, larger servers.`,
-    ],
-    [
-      controlPlanes <= SPREAD_LIMIT,
-      "pools",
-      `have ${controlPlanes} control planes, but Hetzner spreads at most ${SPREAD_LIMIT}. Use fewer.`,
-    ],
-  ]);
+    );
+  const controlPlanes = servers.filter(({ spec }) => spec.role === "controlplane").length;
+  if (controlPlanes > SPREAD_LIMIT)
+    report("pools", `have ${controlPlanes} control planes, but Hetzner spreads at most ${SPREAD_LIMIT}. Use fewer.`);
 }
 
-function locationFault(hetzner: HetznerSettings, location: string, path: string): ValidationIssue[] {
+function locationIssues(hetzner: HetznerSettings, location: string, path: string): ValidationIssue[] {
   const [zone, home] = [zoneOf(hetzner, location), zoneOf(hetzner, hetzner.location)];
+  const known = Object.keys(ZONES).join(", ");
   if (!zone)
-    return [
-      {
-        path,
-        message: `is ${location}. Use one of ${Object.keys(ZONES).join(", ")}, or set hetzner.networkZone for a newer location.`,
-      },
-    ];
+    return [{ path, message: `is ${location}. Use one of ${known}, or set hetzner.networkZone for a newer location.` }];
   return home && zone !== home
     ? [{ path, message: `is ${location}, in ${zone}, but the network is in ${home}. Use a location there.` }]
     : [];
 }
 
-/** A server with a snapshot first boots the snapshot's Talos, and one that has its config asks for none. */
+/** Only new servers are affected, and not those with a snapshot, which first boot the snapshot's Talos version. */
 function bootIssues({ talosVersion }: TalosSettings, servers: PlannedServer[]): ValidationIssue[] {
   if (
     !semverSatisfies(talosVersion, TALOS_NEEDING_USER_DATA) ||
@@ -112,7 +100,7 @@ export const planHetzner: Planner<HetznerSettings, PlannedServer> = (hetzner, cl
     const poolPath = `hetzner.pools.${spec.pool}`;
     if (!serverType)
       issues.push({ path: `${poolPath}.serverType`, message: "is missing. Set a type such as cx33.", missing: true });
-    if (location !== hetzner.location) issues.push(...locationFault(hetzner, location, `${poolPath}.location`));
+    if (location !== hetzner.location) issues.push(...locationIssues(hetzner, location, `${poolPath}.location`));
     // The private link is attached after the server has started, so the platform's metadata does not cover it.
     const interfaces = ["eth0", "eth1"].map((name) => ({ interface: name, dhcp: true }));
     const platformPatches = [
@@ -126,17 +114,15 @@ export const planHetzner: Planner<HetznerSettings, PlannedServer> = (hetzner, cl
       snapshotId,
     };
   });
-  issues.push(
-    ...adminIssues("hetzner", cluster),
-    ...locationFault(hetzner, hetzner.location, "hetzner.location"),
-    ...networkIssues(hetzner, nodes),
-  );
+  issues.push(...adminIssues("hetzner", cluster), ...locationIssues(hetzner, hetzner.location, "hetzner.location"));
+  checkNetwork(hetzner, nodes, issues);
   const creationIssues = bootIssues(cluster, nodes);
   return {
     nodes,
     site,
     storageClasses: hetzner.csi.enabled ? [STORAGE_CLASS] : [],
-    frontsApi: hetzner.loadBalancer,
+    behindLoadBalancer: hetzner.loadBalancer,
+    cloudController: enabled ? { deletesForeignGroupNodes: true } : undefined,
     creationIssues,
     warnings: creationIssues.map(({ path, message }) => `${path} ${message}`),
   };

@@ -3,7 +3,8 @@ import { optionalChart } from "../../addons/chart.ts";
 import { strictObject } from "../../settings/check.ts";
 import { nodeSettings, poolsOf } from "../../settings/node.ts";
 import { cidr, flag, input, lowerCased, stringMatching, text } from "../../settings/values.ts";
-import { countSetting, firewallSetting } from "../cloud.ts";
+import { countSetting } from "../counted-pools.ts";
+import { firewallSetting } from "../firewall.ts";
 
 const CHARTS = "https://charts.hetzner.cloud";
 
@@ -35,7 +36,7 @@ export const hetznerSchema = strictObject({
   subnetCidr: cidr.default("10.0.1.0/24"),
   /** An existing network to add the subnet to; give its range as `networkCidr`. Fixed once created. */
   networkId: id.optional(),
-  /** Puts a load balancer before the control planes. Without one, the endpoint is a control plane's primary IP. */
+  /** Puts a load balancer in front of the control planes. Otherwise the endpoint is a control plane's primary IP. */
   loadBalancer: flag.default(true),
   /** The load balancer's type. `lb11` takes 25 targets. */
   loadBalancerType: word("lb11").default("lb11"),
@@ -48,7 +49,7 @@ export const hetznerSchema = strictObject({
   cloudController: controllerSchema,
   /** Hetzner's CSI driver, with the storage class `hcloud-volumes`. */
   csi: csiSchema,
-  /** Groups of like nodes, keyed by name. */
+  /** Groups of similar nodes, keyed by name. */
   pools: poolsOf(serverSettings, {}, countSetting),
 });
 

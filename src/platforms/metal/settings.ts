@@ -29,7 +29,7 @@ export const machineSettings = {
 export const metalSchema = strictObject({
   /** The machines' network. Needed for static addresses and for a VIP. */
   network: strictObject(lanSettings).optional(),
-  /** Groups of like nodes, keyed by name. */
+  /** Groups of similar nodes, keyed by name. */
   pools: poolsOf(
     machineSettings,
     {

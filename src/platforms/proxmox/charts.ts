@@ -1,6 +1,6 @@
 import { stringify } from "yaml";
 import type { Data } from "../../util/data.ts";
-import { confinedTo } from "../cloud.ts";
+import { confinedTo } from "../scheduling.ts";
 
 export const CONFIG_SECRET = "proxmox-csi";
 

@@ -1,8 +1,9 @@
-import type { ValidationIssue } from "../../model/issues.ts";
+import { uniq } from "es-toolkit/array";
+import { reporter, type ValidationIssue } from "../../model/issues.ts";
 import type { NodeSpec } from "../../model/machine.ts";
 import { digest } from "../../protocol/digest.ts";
 import { extensionsOf, GUEST_AGENT } from "../../talos/image.ts";
-import { groupBy, unique } from "../../util/data.ts";
+import { duplicates } from "../../util/duplicates.ts";
 import { lanIssues, lanPatches, lanSite, staticAddressPatch } from "../lan.ts";
 import type { Planner } from "../plan.ts";
 import { resolveNodes } from "../pools.ts";
@@ -32,22 +33,16 @@ export interface PlannedVm {
   hasAgent: boolean;
 }
 
-/** A slot that follows from the name alone, so that adding or removing a disk never moves another. */
+/** A SCSI slot that depends only on the disk's name, so that adding or removing a disk never moves another. */
 const slotFor = (name: string): number => 1 + (parseInt(digest(name, 8), 16) % 30);
 
-function clashes(vms: PlannedVm[]): ValidationIssue[] {
-  const ids = groupBy(
-    vms.filter(({ vmId }) => vmId),
-    ({ vmId }) => vmId,
-  );
-  const sameId = [...ids.values()].flatMap(([first, ...rest]) =>
-    rest.map(({ spec, vmId }) => ({
-      path: `${spec.path}.vmId`,
-      message: `is ${vmId}, as is that of ${first?.spec.name}. Use a free id.`,
-    })),
-  );
+function duplicateIssues(vms: PlannedVm[]): ValidationIssue[] {
+  const sameId = duplicates(vms, ({ vmId }) => vmId).map(([{ spec, vmId }, first]) => ({
+    path: `${spec.path}.vmId`,
+    message: `is ${vmId}, as is that of ${first.spec.name}. Use a free id.`,
+  }));
   const sameSlot = vms.flatMap(({ spec, dataDisks }) =>
-    [...groupBy(dataDisks, ({ slot }) => slot).values()]
+    [...Map.groupBy(dataDisks, ({ slot }) => slot).values()]
       .filter((sharing) => sharing.length > 1)
       .map((sharing) => ({
         path: `${spec.path}.dataDisks`,
@@ -62,12 +57,8 @@ export const planProxmox: Planner<ProxmoxSettings, PlannedVm> = (proxmox, cluste
   const site = lanSite("proxmox", network);
   const nodes = resolveNodes("proxmox", proxmox.pools, vmSettings, issues).map(({ spec, settings }): PlannedVm => {
     const { address, host = "", vmId, cores, cpuType, memoryGb, datastore = proxmox.datastore } = settings;
-    if (!host)
-      issues.push({
-        path: `${spec.path}.host`,
-        message: "is missing. Name the Proxmox host, on the node or its pool.",
-        missing: true,
-      });
+    const report = reporter(issues, spec.path);
+    if (!host) report("host", "is missing. Name the Proxmox host, on the node or its pool.", { missing: true });
     const dataDisks = Object.entries(settings.dataDisks).map(([name, disk]): Disk => ({
       slot: disk.slot ?? slotFor(name),
       sizeGb: disk.sizeGb,
@@ -75,17 +66,13 @@ export const planProxmox: Planner<ProxmoxSettings, PlannedVm> = (proxmox, cluste
       serial: name,
     }));
 
-    const pciMappings = unique(settings.pciMappings);
+    const pciMappings = uniq(settings.pciMappings);
     const hasAgent = extensionsOf(cluster, spec).includes(GUEST_AGENT);
     const devices = [...pciMappings.map((mapping) => `PCI ${mapping}`), ...(hasAgent ? ["guest agent"] : [])];
     const topology = proxmox.csi ? topologyLabels(cluster.clusterName, host) : {};
-    for (const [key, value] of Object.entries(topology).filter(
-      ([key, value]) => (spec.labels[key] ?? value) !== value,
-    )) {
-      issues.push({
-        path: `${spec.path}.labels`,
-        message: `sets ${key} to ${spec.labels[key]}, but the CSI driver needs ${value}. Remove it.`,
-      });
+    for (const [key, value] of Object.entries(topology)) {
+      const given = spec.labels[key] ?? value;
+      if (given !== value) report("labels", `sets ${key} to ${given}, but the CSI driver needs ${value}. Remove it.`);
     }
     const id = vmId ?? "VMID";
     return {
@@ -107,12 +94,21 @@ export const planProxmox: Planner<ProxmoxSettings, PlannedVm> = (proxmox, cluste
           restart: `on ${host}, qm shutdown ${id} && qm start ${id}`,
         },
       },
-      ...{ address, host, vmId, cores, cpuType, datastore, diskGb: settings.diskGb, dataDisks, pciMappings, hasAgent },
+      address,
+      host,
+      vmId,
+      cores,
+      cpuType,
+      datastore,
+      diskGb: settings.diskGb,
+      dataDisks,
+      pciMappings,
+      hasAgent,
       memoryMb: Math.round(memoryGb * 1024),
       // Proxmox sorts tags, and would otherwise report a change after each refresh.
-      tags: unique(["talos", cluster.clusterName, ...settings.tags]).sort(),
+      tags: uniq(["talos", cluster.clusterName, ...settings.tags]).sort(),
     };
   });
-  issues.push(...clashes(nodes), ...lanIssues("proxmox", network, nodes));
+  issues.push(...duplicateIssues(nodes), ...lanIssues("proxmox", network, nodes));
   return { nodes, site, storageClasses: proxmox.csi?.datastores.map(storageClassOf) };
 };

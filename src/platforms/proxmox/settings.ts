@@ -82,7 +82,7 @@ export const proxmoxSchema = strictObject({
     vlan: integer(1, 4094).optional(),
   }),
   /**
-   * Delivers each first config as a cloud-init snippet, so that no VM waits unclaimed in maintenance mode. It needs SSH
+   * Delivers each first config as a cloud-init snippet, so that no VM waits in maintenance mode. It needs SSH
    * to the hosts, and leaves the cluster's keys on them. Fixed at a node's creation.
    */
   snippets: strictObject({
@@ -95,7 +95,7 @@ export const proxmoxSchema = strictObject({
   }).optional(),
   /** The Proxmox CSI driver. With it, a VM's `diskGb` and `dataDisks` are fixed at its creation. */
   csi: csiSchema.optional(),
-  /** Groups of like nodes, keyed by name. */
+  /** Groups of similar nodes, keyed by name. */
   pools: poolsOf(
     vmSettings,
     {

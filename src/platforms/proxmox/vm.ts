@@ -1,4 +1,4 @@
-/** A planned VM as the Proxmox provider's arguments, and what of them may never change. */
+/** A planned VM as the Proxmox provider's arguments, and which of them can never change. */
 import type { types, VmLegacyArgs } from "@muhlba91/pulumi-proxmoxve";
 import type { Input } from "@pulumi/pulumi";
 import { changedValues, NODE_REMEDY, type ValidationIssue } from "../../model/issues.ts";
@@ -10,9 +10,9 @@ import type { ProxmoxSettings } from "./settings.ts";
 const DISK_OPTIONS = { iothread: true, discard: "on" };
 
 /**
- * The bridge gives each disk a `speed` of zeros, which Proxmox does not keep, so that every `up` would update the VM.
- * It is ignored where the engine can do that for a disk that is being added. Elsewhere an empty list takes the place of
- * the block, which works too but makes the bridge warn about its type.
+ * Pulumi's Terraform bridge gives each disk a `speed` of zeros. Proxmox does not store it, so every `up` would update
+ * the VM. `ignored` uses `ignoreChanges`, if the engine supports that for a disk that is being added. `emptied` passes
+ * an empty list instead, which also works but makes the bridge warn about the type.
  */
 export type SpeedDefault = "ignored" | "emptied";
 
@@ -61,7 +61,7 @@ export function vmArgs(
       dns: network.nameservers.length > 0 ? { servers: network.nameservers } : undefined,
       userDataFileId: snippet,
     },
-    // An enabled agent that does not run stalls every operation, and ours may start only once Talos is configured.
+    // An enabled agent that does not run stalls every operation, and Talos' agent may start only once Talos is configured.
     agent: { enabled: vm.hasAgent, waitForIp: { disabled: true } },
     stopOnDestroy: true,
     rebootAfterUpdate: false,
@@ -76,7 +76,7 @@ const FIXED_INPUTS = ["nodeName", "vmId", "initialization", "efiDisk", "networkD
  * and CLI 3.125 would hand a replacement the old value of a nested path.
  */
 export function ignoredVmInputs({ dataDisks }: PlannedVm, { csi }: ProxmoxSettings, speed: SpeedDefault): string[] {
-  // The CSI driver attaches volumes as further disks, which the provider would take off again.
+  // The CSI driver attaches volumes as further disks, which the provider would detach.
   if (csi) return [...FIXED_INPUTS, "disks"];
   const ofDataDisks = speed === "ignored" ? dataDisks.map((_, at) => `disks[${at + 1}].speed`) : [];
   return [...FIXED_INPUTS, "disks[0].datastoreId", "disks[0].speed", ...ofDataDisks];
@@ -103,7 +103,7 @@ export function vmIssues(
 ): ValidationIssue[] {
   const [device] = created.networkDevices ?? [];
   const ipv4 = created.initialization?.ipConfigs?.[0]?.ipv4;
-  const was = {
+  const actual = {
     host: created.nodeName,
     vmId: created.vmId,
     address: ipv4?.address,
@@ -116,7 +116,7 @@ export function vmIssues(
     // The driver's volumes have no serial number.
     dataDisks: sizes((created.disks ?? []).filter(({ serial }) => serial)),
   };
-  const is = {
+  const desired = {
     host: vm.host,
     vmId: vm.vmId ?? created.vmId,
     address: withPrefix(vm.address, network),
@@ -137,8 +137,8 @@ export function vmIssues(
         ? `proxmox.network.${key}`
         : `${vm.spec.path}.${key}`;
   return changedValues(
-    was,
-    is,
+    actual,
+    desired,
     pathOf,
     `${NODE_REMEDY} If you have changed the VM in Proxmox, run \`pulumi refresh\`.`,
   );
