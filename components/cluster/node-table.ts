@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { isGroup, type Machine, type MachineGroup } from "../../src/model/machine.ts";
+import { type GroupMember, isGroup, type Machine, type MachineGroup } from "../../src/model/machine.ts";
 
 export interface NodeRow {
   name: string;
@@ -27,16 +27,10 @@ export function nodeTable(machines: (Machine | MachineGroup)[], ubuntu: UbuntuRo
       const { address, publicAddress, nodeName } = machine;
       return pulumi.output([{ name, role, platform, pool, address, publicAddress, nodeName }]);
     }
-    return pulumi.output(machine.members).apply((members) =>
-      members.map(({ name, address, dial }): NodeRow => ({
-        name,
-        role,
-        platform,
-        pool,
-        address,
-        ...(dial !== address && { publicAddress: dial }),
-      })),
-    );
+    const rowOf = ({ name, address, dial }: GroupMember): NodeRow => {
+      return { name, role, platform, pool, address, ...(dial !== address && { publicAddress: dial }) };
+    };
+    return pulumi.output(machine.members).apply((members) => members.map(rowOf));
   });
   const joined = ubuntu.map(({ name, pool = "ubuntu", address, nodeIp }) => ({
     name,

@@ -29,21 +29,12 @@ export function joinAll(
   { ubuntu, hosts, target, skipNodes, timeouts }: Fleet,
   opts: pulumi.ComponentResourceOptions,
 ): Record<string, UbuntuNode> {
-  const shared = omit(ubuntu, ["nodes", "routed"]);
+  const shared = { ...omit(ubuntu, ["nodes", "routed"]), ...target, timeouts };
   const joined: Record<string, UbuntuNode> = {};
   let follows: UbuntuNode | undefined;
   for (const { name, ssh, ...host } of hosts.toSorted(byName)) {
-    const args = {
-      ...shared,
-      ...host,
-      ...target,
-      nodeName: name,
-      ssh: mergeSsh(ubuntu.ssh, ssh),
-      skip: skipNodes.includes(name),
-      timeouts,
-      follows,
-    };
-    follows = joined[name] = new UbuntuNode(`${prefix}-${name}`, args, opts);
+    const own = { ...host, nodeName: name, ssh: mergeSsh(ubuntu.ssh, ssh), skip: skipNodes.includes(name), follows };
+    follows = joined[name] = new UbuntuNode(`${prefix}-${name}`, { ...shared, ...own }, opts);
   }
   return joined;
 }

@@ -82,18 +82,10 @@ export class UbuntuNode extends pulumi.ComponentResource {
         .secret(values)
         .apply((known) => scriptInput(script, { NODE_NAME: nodeName, GPU: gpu, ...known }));
       const connection = login.apply(({ proxy, ...hop }: Login) => ({ ...hop, dialErrorLimit: 20, proxy }));
-      const command = {
-        connection,
-        create: scriptCommand(script, settings.ssh.user ?? "ubuntu"),
-        stdin,
-        triggers,
-        addPreviousOutputInEnv: false,
-      };
-      return new remote.Command(`${name}-${script}`, command, {
-        ...shared,
-        dependsOn,
-        additionalSecretOutputs: ["stdin"],
-      });
+      const create = scriptCommand(script, settings.ssh.user ?? "ubuntu");
+      const command = { connection, create, stdin, triggers, addPreviousOutputInEnv: false };
+      const options = { ...shared, dependsOn, additionalSecretOutputs: ["stdin"] };
+      return new remote.Command(`${name}-${script}`, command, options);
     };
 
     const system = {

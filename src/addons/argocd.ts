@@ -110,6 +110,10 @@ export function argoCdValues({ route }: ArgoCdSettings, knownHosts: string | und
   };
 }
 
+function manifest(apiVersion: string, kind: string, name: string, spec: object): Manifest {
+  return { apiVersion, kind, metadata: { name, namespace: NAMESPACE }, spec };
+}
+
 /** The Application has no finalizer, so removing Argo CD from the stack leaves the user's applications running. */
 export function rootApplication({ repoUrl, path, revision }: ArgoCdSettings): Manifest {
   const spec = {
@@ -118,12 +122,7 @@ export function rootApplication({ repoUrl, path, revision }: ArgoCdSettings): Ma
     destination: { server: "https://kubernetes.default.svc", namespace: NAMESPACE },
     syncPolicy: { automated: { prune: true, selfHeal: true } },
   };
-  return {
-    apiVersion: "argoproj.io/v1alpha1",
-    kind: "Application",
-    metadata: { name: "root", namespace: NAMESPACE },
-    spec,
-  };
+  return manifest("argoproj.io/v1alpha1", "Application", "root", spec);
 }
 
 export function serverRoute({ gateway, hostname }: NonNullable<ArgoCdSettings["route"]>, hasTls: boolean): Manifest {
@@ -132,10 +131,5 @@ export function serverRoute({ gateway, hostname }: NonNullable<ArgoCdSettings["r
     hostnames: [hostname],
     rules: [{ backendRefs: [{ name: "argocd-server", port: 80 }] }],
   };
-  return {
-    apiVersion: "gateway.networking.k8s.io/v1",
-    kind: "HTTPRoute",
-    metadata: { name: "argocd", namespace: NAMESPACE },
-    spec,
-  };
+  return manifest("gateway.networking.k8s.io/v1", "HTTPRoute", "argocd", spec);
 }

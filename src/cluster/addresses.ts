@@ -35,16 +35,12 @@ function takenIssues({ vip }: TalosSettings, plans: PlatformPlan[]): ValidationI
 
 function vipIssues({ vip }: TalosSettings, plans: PlatformPlan[]): ValidationIssue[] {
   if (!vip) return [];
-  return plans
-    .filter(
-      ({ nodes, site }) =>
-        nodes.some(({ spec }) => spec.role === "controlplane") && !(site && !site.cloud && isHostOf(site.cidr, vip)),
-    )
-    .map(({ site, nodes }) => ({
-      path: "vip",
-      message: `is ${vip}, which the control planes of ${nodes[0]?.spec.platform} (${site?.cidr ?? "no network is set"}) cannot hold. A VIP must be a free address on a LAN that all control planes are on.`,
-      missing: !site,
-    }));
+  return plans.flatMap(({ site, nodes }) => {
+    const canHoldVip = site && !site.cloud && isHostOf(site.cidr, vip);
+    if (canHoldVip || !nodes.some(({ spec }) => spec.role === "controlplane")) return [];
+    const message = `is ${vip}, which the control planes of ${nodes[0]?.spec.platform} (${site?.cidr ?? "no network is set"}) cannot hold. A VIP must be a free address on a LAN that all control planes are on.`;
+    return [{ path: "vip", message, missing: !site }];
+  });
 }
 
 /** The networks of two platforms must not overlap, unless both name the same LAN. */

@@ -36,10 +36,11 @@ function flannelLinkWarnings({ talos, nodes }: BuildPlan, { flannelLink }: Defau
 }
 
 export const clusterWarnings = (build: BuildPlan, defaults: Defaults): string[] => [
-  ...rangeSizeWarnings(build.settings, build.talos, [
-    ...build.nodes,
-    ...build.provisionedUbuntu.map(({ spec }) => spec),
-  ]),
+  ...rangeSizeWarnings(
+    build.settings,
+    build.talos,
+    build.nodes.concat(build.provisionedUbuntu.map(({ spec }) => spec)),
+  ),
   ...gpuWarnings(build),
   ...flannelPluginWarnings(build),
   ...flannelLinkWarnings(build, defaults),

@@ -171,6 +171,6 @@ test("stack config keeps this project's keys, and only the structure of JSON", (
   const config = { "p:kubernetesVersion": "1.3", "p:extensions": '["a/b"]', "p:vip": "", "aws:region": "x" };
   assert.deepEqual(readStackConfig(config, "p"), {
     args: { kubernetesVersion: "1.3", extensions: ["a/b"] },
-    faults: [],
+    issues: [],
   });
 });

@@ -126,22 +126,13 @@ export function createInstance(
 
   if (deps.api) {
     const { loadBalancer, targetGroupArn } = deps.api;
-    const attachment = new sdk.lb.TargetGroupAttachment(
-      name,
-      { targetGroupArn, targetId: instance.id, port: API_PORT },
-      { parent },
-    );
+    const target = { targetGroupArn, targetId: instance.id, port: API_PORT };
+    const attachment = new sdk.lb.TargetGroupAttachment(name, target, { parent });
     return { instance, machine: { ...machine, id: valueAfter(id, attachment.urn), apiAddress: loadBalancer.dnsName } };
   }
-  const address = new sdk.ec2.Eip(
-    name,
-    { domain: "vpc", tags: { Name: spec.name } },
-    { parent, dependsOn: context.fixedChecked },
-  );
-  const association = new sdk.ec2.EipAssociation(
-    name,
-    { allocationId: address.allocationId, instanceId: instance.id },
-    { parent, deleteBeforeReplace: true },
-  );
+  const tags = { Name: spec.name };
+  const address = new sdk.ec2.Eip(name, { domain: "vpc", tags }, { parent, dependsOn: context.fixedChecked });
+  const link = { allocationId: address.allocationId, instanceId: instance.id };
+  const association = new sdk.ec2.EipAssociation(name, link, { parent, deleteBeforeReplace: true });
   return { instance, machine: { ...machine, id: valueAfter(id, association.urn), publicAddress: address.publicIp } };
 }

@@ -15,13 +15,9 @@ export interface AwsNetwork {
 }
 
 type DefaultRoute = Pick<aws.ec2.RouteArgs, "gatewayId" | "natGatewayId">;
+type Id = pulumi.Output<string>;
 
-function routeTable(
-  context: AwsContext,
-  suffix: string,
-  vpcId: pulumi.Input<string>,
-  target: DefaultRoute,
-): pulumi.Output<string> {
+function routeTable(context: AwsContext, suffix: string, vpcId: Id, target: DefaultRoute): Id {
   const { name, parent } = context;
   const table = new sdk.ec2.RouteTable(`${name}-${suffix}`, { vpcId, tags: nameTag(context, suffix) }, { parent });
   const route = new sdk.ec2.Route(
@@ -32,13 +28,7 @@ function routeTable(
   return valueAfter(table.id, route.urn);
 }
 
-function subnet(
-  context: AwsContext,
-  zone: string,
-  tier: "public" | "private",
-  vpcId: pulumi.Input<string>,
-  routeTableId: pulumi.Input<string>,
-): pulumi.Output<string> {
+function subnet(context: AwsContext, zone: string, tier: "public" | "private", vpcId: Id, routeTableId: Id): Id {
   const { name, config, settings, parent } = context;
   const suffix = `${tier}-${zone}`;
   // The cloud controller puts a Service's load balancer in the subnets that have these tags.
@@ -51,12 +41,7 @@ function subnet(
 }
 
 /** Each zone has a NAT gateway of its own, so that no zone needs another. */
-function privateSubnet(
-  context: AwsContext,
-  zone: string,
-  vpcId: pulumi.Input<string>,
-  publicSubnetId: pulumi.Input<string>,
-): pulumi.Output<string> {
+function privateSubnet(context: AwsContext, zone: string, vpcId: Id, publicSubnetId: Id): Id {
   const { name, parent, fixedChecked } = context;
   const tags = nameTag(context, `nat-${zone}`);
   const address = new sdk.ec2.Eip(`${name}-nat-${zone}`, { domain: "vpc", tags }, { parent, dependsOn: fixedChecked });

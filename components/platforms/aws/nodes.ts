@@ -7,7 +7,7 @@ import { STORAGE_CLASS } from "../../../src/platforms/aws/charts.ts";
 import { architectureOf, clusterTag, regionOf } from "../../../src/platforms/aws/layout.ts";
 import { planAws, type PlannedInstance } from "../../../src/platforms/aws/plan.ts";
 import { nodePolicy } from "../../../src/platforms/aws/policies.ts";
-import { awsSchema, type AwsSettings } from "../../../src/platforms/aws/settings.ts";
+import { awsSchema } from "../../../src/platforms/aws/settings.ts";
 import { routeHint } from "../../../src/platforms/aws/tunnel.ts";
 import { adminRule, ANYWHERE, ingressRules } from "../../../src/platforms/firewall.ts";
 import { abortDeployment } from "../../../src/pulumi/abort.ts";
@@ -15,7 +15,6 @@ import { dependsOnChecks, unchanged, valueAfter } from "../../../src/pulumi/outp
 import { cached } from "../../../src/util/data.ts";
 import { API_PORT, KUBESPAN_PORT, SSH_PORT, TALOS_API_PORT } from "../../../src/util/network.ts";
 import { immutableValue, inOrderOfAddition } from "../../internal/commands.ts";
-import type { TalosConfig } from "../../talos/config.ts";
 import type { UbuntuHost } from "../../ubuntu/fleet.ts";
 import { planPlatform } from "../plan.ts";
 import { type Platform, type PlatformArgs, tolerationsFor } from "../platform.ts";
@@ -41,13 +40,8 @@ const SIDERO_LABS = "540036508848";
 const KUBERNETES_API = { protocol: "tcp", port: String(API_PORT) };
 
 /** Refuses changes that would replace the VPC or the load balancer, and with it the cluster. */
-function checkFixed(
-  name: string,
-  config: TalosConfig,
-  settings: AwsSettings,
-  region: string,
-  parent: pulumi.Resource,
-): pulumi.Output<pulumi.Resource[]> {
+function checkFixed(context: Omit<AwsContext, "fixedChecked">): pulumi.Output<pulumi.Resource[]> {
+  const { name, config, settings, region, parent } = context;
   const inRegion = sdk.region.getRegionOutput({}, { parent }).apply(({ region: actual }) => {
     const message = `are in ${region}, but the AWS provider's region is ${actual}. Set aws:region to match. A cluster cannot move.`;
     return abortDeployment(actual === region ? [] : [{ path: "aws.zones", message }]);
@@ -91,9 +85,9 @@ export class AwsNodes extends pulumi.ComponentResource implements Platform {
     const { config } = args;
     super("talos-anywhere:index:AwsNodes", name, {}, opts);
     const region = regionOf(settings.zones[0] ?? "");
-    const fixedChecked = checkFixed(name, config, settings, region, this);
     const children = { roles: this.roles, subnets: this.subnets };
-    const context = (this.#context = { name, config, settings, region, parent: this, fixedChecked, children });
+    const base = { name, config, settings, region, parent: this, children };
+    const context = (this.#context = { ...base, fixedChecked: checkFixed(base) });
     this.#hasControlPlanes = plan.nodes.some(({ spec }) => spec.role === "controlplane");
     this.addOns = [settings.cloudController, settings.csi];
 
@@ -111,12 +105,12 @@ export class AwsNodes extends pulumi.ComponentResource implements Platform {
 
     const hint = settings.private ? pulumi.output(this.bastion?.id).apply((id) => routeHint(region, id)) : undefined;
     const shared = { securityGroupId: this.securityGroupId, subnetIds: this.network.subnetIds, api, routeHint: hint };
+    const depsOf = (planned: PlannedInstance): Omit<InstanceDeps, "ami"> => ({
+      ...shared,
+      instanceProfile: planned.instanceProfile ?? this.#profileFor(planned),
+    });
     this.machines = plan.nodes.map((planned) => {
-      const deps: InstanceDeps = {
-        ...shared,
-        ami: planned.ami ?? this.#talosImage(planned),
-        instanceProfile: planned.instanceProfile ?? this.#profileFor(planned),
-      };
+      const deps = { ami: planned.ami ?? this.#talosImage(planned), ...depsOf(planned) };
       if (planned.spec.group) {
         const { group, machine } = createGroup(context, planned, deps);
         this.groups[planned.spec.pool] = group;
@@ -126,11 +120,7 @@ export class AwsNodes extends pulumi.ComponentResource implements Platform {
       this.instances[planned.spec.name] = instance;
       return this.#hasControlPlanes && !api && firewall ? allowPublicAddress(machine, firewall) : machine;
     });
-    const forUbuntu = (planned: PlannedInstance): Omit<InstanceDeps, "ami"> => ({
-      ...shared,
-      instanceProfile: planned.instanceProfile ?? this.#profileFor(planned),
-    });
-    this.ubuntuHosts = createUbuntuHosts(context, provisionedUbuntu, forUbuntu, ubuntuLoginKey);
+    this.ubuntuHosts = createUbuntuHosts(context, provisionedUbuntu, depsOf, ubuntuLoginKey);
     this.registerOutputs();
   }
 

@@ -19,11 +19,8 @@ export class SecurityGroup {
     const { name, parent } = context;
     this.#name = `${name}-${purpose}`;
     this.#parent = parent;
-    this.id = new sdk.ec2.SecurityGroup(
-      this.#name,
-      { vpcId, description: `Talos ${purpose}`, tags: { ...nameTag(context, purpose), ...tags } },
-      { parent },
-    ).id;
+    const args = { vpcId, description: `Talos ${purpose}`, tags: { ...nameTag(context, purpose), ...tags } };
+    this.id = new sdk.ec2.SecurityGroup(this.#name, args, { parent }).id;
     const outbound = { securityGroupId: this.id, ipProtocol: "-1", cidrIpv4: ANYWHERE };
     this.#rules.set("out", new sdk.vpc.SecurityGroupEgressRule(this.#name, outbound, { parent }));
   }
@@ -36,13 +33,8 @@ export class SecurityGroup {
   /** `from` names the source in the URN. Equal rules share one resource, because AWS refuses duplicates. */
   allow({ protocol, port }: { protocol: string; port?: string }, from: string, source: Source): pulumi.Resource {
     const [fromPort, toPort = fromPort] = protocol === "icmp" ? [-1] : (port?.split("-").map(Number) ?? []);
-    const args = {
-      securityGroupId: this.id,
-      ipProtocol: protocol === "all" ? "-1" : protocol,
-      fromPort,
-      toPort,
-      ...source,
-    };
+    const ipProtocol = protocol === "all" ? "-1" : protocol;
+    const args = { securityGroupId: this.id, ipProtocol, fromPort, toPort, ...source };
     const key = [protocol, port, from].filter(Boolean).join("-");
     return cached(
       this.#rules,

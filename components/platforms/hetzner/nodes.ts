@@ -89,17 +89,11 @@ export class HetznerNodes extends pulumi.ComponentResource implements Platform {
     this.loadBalancer = api?.loadBalancer;
 
     // Only the rescue system ever sees this key, but without one Hetzner mails a root password for every server.
-    this.#key = new sdk.tls.PrivateKey(
-      `${name}-rescue`,
-      { algorithm: "ED25519" },
-      { parent: this, dependsOn: config.checked },
-    );
+    const afterChecks = { parent: this, dependsOn: config.checked };
+    this.#key = new sdk.tls.PrivateKey(`${name}-rescue`, { algorithm: "ED25519" }, afterChecks);
     const publicKey = this.#key.publicKeyOpenssh.apply((text) => text.trim());
-    const sshKey = new sdk.hcloud.SshKey(
-      `${name}-rescue`,
-      { name: `${config.settings.clusterName}-rescue`, publicKey, labels: clusterLabels(context) },
-      { parent: this },
-    );
+    const keyArgs = { name: `${config.settings.clusterName}-rescue`, publicKey, labels: clusterLabels(context) };
+    const sshKey = new sdk.hcloud.SshKey(`${name}-rescue`, keyArgs, { parent: this });
     this.#shared = {
       sshKeys: [sshKey.id],
       firewallIds: [this.firewall.id.apply(Number)],

@@ -9,27 +9,16 @@ import { announces, ciliumMinor, type CiliumSettings, usesGatewayApi } from "./s
 const OLDEST_FOR_OBJECTS = 18;
 
 /** The addresses that a pool must not overlap, each with a description for messages. */
-function occupied(
-  { vip, podCidrs, serviceCidrs }: TalosSettings,
-  nodes: PlannedNode[],
-  others: Record<string, string>,
-): [string, Span][] {
-  const addresses = [
-    ...nodes.flatMap(({ spec, address }) => [
-      [`the node ${spec.name}`, address],
-      ["the gateway", spec.site?.gateway],
-    ]),
-    ...Object.entries(others).map(([name, address]) => [`the node ${name}`, address]),
-    ["the vip", vip],
-  ];
+function occupied(talos: TalosSettings, nodes: PlannedNode[], others: Record<string, string>): [string, Span][] {
+  const host = (what: string, address?: string): [string, Span][] =>
+    address ? [[`${what} (${address})`, spanOf(address)]] : [];
+  const range = (cidr: string): [string, Span] => [`the cluster's own range ${cidr}`, spanOfCidr(cidr)];
   return [
-    ...addresses.flatMap(([what = "", address]): [string, Span][] =>
-      address ? [[`${what} (${address})`, spanOf(address)]] : [],
-    ),
-    ...[...podCidrs, ...serviceCidrs].map((cidr): [string, Span] => [
-      `the cluster's own range ${cidr}`,
-      spanOfCidr(cidr),
-    ]),
+    ...nodes.flatMap(({ spec, address }) => host(`the node ${spec.name}`, address)),
+    ...nodes.flatMap(({ spec }) => host("the gateway", spec.site?.gateway)),
+    ...Object.entries(others).flatMap(([name, address]) => host(`the node ${name}`, address)),
+    ...host("the vip", talos.vip),
+    ...[...talos.podCidrs, ...talos.serviceCidrs].map(range),
   ];
 }
 

@@ -33,12 +33,10 @@ export function nodesOnLan(nodes: NodeSpec[], [first, last]: Span): NodeSpec[] {
   );
 }
 
+const labelIn = (key: string, values?: string[]): object => ({ matchExpressions: [{ key, operator: "In", values }] });
+
 function platformSelector(nodes: NodeSpec[]): object {
-  return {
-    matchExpressions: [
-      { key: PLATFORM_LABEL, operator: "In", values: uniq(nodes.map(({ platform }) => platform)).sort() },
-    ],
-  };
+  return labelIn(PLATFORM_LABEL, uniq(nodes.map(({ platform }) => platform)).sort());
 }
 
 const cilium = (kind: string, name: string, spec: object, version = "v2"): Manifest => ({
@@ -66,10 +64,8 @@ function poolObjects(settings: CiliumSettings, nodes: NodeSpec[]): Manifest[] {
       return [pool, cilium("CiliumL2AnnouncementPolicy", name, policy, "v2alpha1")];
     }
     const advertisements = [{ advertisementType: "Service", service: { addresses: ["LoadBalancerIP"] }, selector }];
-    return [
-      pool,
-      { ...cilium("CiliumBGPAdvertisement", name, { advertisements }), metadata: { name, labels: ADVERTISED } },
-    ];
+    const advertisement = cilium("CiliumBGPAdvertisement", name, { advertisements });
+    return [pool, { ...advertisement, metadata: { name, labels: ADVERTISED } }];
   });
 }
 
@@ -107,7 +103,7 @@ export const announcementObjects = (settings: CiliumSettings, nodes: NodeSpec[])
 
 export function gatewayObjects(settings: CiliumSettings): Manifest[] {
   return Object.entries(settings.gateways).map(([name, { address, hostname, tlsSecret, namespaces }]) => {
-    const selector = { matchExpressions: [{ key: "kubernetes.io/metadata.name", operator: "In", values: namespaces }] };
+    const selector = labelIn("kubernetes.io/metadata.name", namespaces);
     const shared = {
       hostname,
       allowedRoutes: { namespaces: namespaces ? { from: "Selector", selector } : { from: "All" } },

@@ -75,11 +75,8 @@ function locationIssues(hetzner: HetznerSettings, location: string, path: string
 
 /** Only new servers are affected, and not those with a snapshot, which first boot the snapshot's Talos version. */
 function bootIssues({ talosVersion }: TalosSettings, servers: PlannedServer[]): ValidationIssue[] {
-  if (
-    !semverSatisfies(talosVersion, TALOS_NEEDING_USER_DATA) ||
-    servers.every(({ snapshotId }) => snapshotId !== undefined)
-  )
-    return [];
+  const bootsNewImage = servers.some(({ snapshotId }) => snapshotId === undefined);
+  if (!bootsNewImage || !semverSatisfies(talosVersion, TALOS_NEEDING_USER_DATA)) return [];
   const message = `is ${talosVersion}, with which a new Hetzner server never reaches maintenance mode. Use a later patch release: at least v1.10.8 or v1.11.1.`;
   return [{ path: "talosVersion", message }];
 }

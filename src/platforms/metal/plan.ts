@@ -46,16 +46,10 @@ export const planMetal: Planner<MetalSettings, PlannedMachine> = ({ network, poo
       : settings.interface && { interface: settings.interface };
     const noNetwork = "is missing. A static address needs its cidr and gateway.";
     if (link && !network) issues.push({ path: "metal.network", message: noNetwork, missing: true });
-    if (
-      !link &&
-      sharesVip(spec, network, cluster.vip) &&
-      !mentions([...spec.patches, ...cluster.loadedPatches.controlplane], cluster.vip)
-    ) {
-      report(
-        "interface",
-        `is missing, so there is no link to put the vip ${cluster.vip} on. Set interface or mac, or add the VIP in a patch.`,
-        { missing: true },
-      );
+    const { vip, loadedPatches } = cluster;
+    if (!link && sharesVip(spec, network, vip) && !mentions([...spec.patches, ...loadedPatches.controlplane], vip)) {
+      const message = `is missing, so there is no link to put the vip ${vip} on. Set interface or mac, or add the VIP in a patch.`;
+      report("interface", message, { missing: true });
     }
 
     const platformPatches = [
@@ -64,20 +58,9 @@ export const planMetal: Planner<MetalSettings, PlannedMachine> = ({ network, poo
       ...(network && link ? [staticAddressPatch(spec, link, address, network, cluster.vip)] : []),
     ];
     const fixed = { installDisk: disk.fixed, secureBoot: String(secureBoot), ...(link && { address }) };
-    return {
-      spec: {
-        ...spec,
-        site,
-        link: mac ? undefined : settings.interface,
-        overlay,
-        secureBoot,
-        platformPatches,
-        fixed,
-        resetOnRemoval: true,
-      },
-      address,
-      maintenanceAddress,
-    };
+    const linkName = mac ? undefined : settings.interface;
+    const ofMetal = { site, link: linkName, overlay, secureBoot, platformPatches, fixed, resetOnRemoval: true };
+    return { spec: { ...spec, ...ofMetal }, address, maintenanceAddress };
   });
   if (network) issues.push(...lanIssues("metal", network, nodes));
   return { nodes, site, warnings: agentWarnings(cluster, nodes) };

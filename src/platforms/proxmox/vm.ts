@@ -93,7 +93,13 @@ export interface CreatedVm {
 const sizes = (disks: { serial?: string; size?: number }[]): Data =>
   Object.fromEntries(disks.map(({ serial = "", size }) => [serial, size]));
 
-const NETWORK_KEYS = ["gateway", "bridge", "vlan"];
+/** The paths of the compared settings that are not a node's own. */
+const SHARED_SETTINGS: Record<string, string> = {
+  snippets: "proxmox.snippets",
+  gateway: "proxmox.network.gateway",
+  bridge: "proxmox.network.bridge",
+  vlan: "proxmox.network.vlan",
+};
 
 /** Compares a VM as it exists with its settings. */
 export function vmIssues(
@@ -130,16 +136,7 @@ export function vmIssues(
       dataDisks: sizes(vm.dataDisks.map(({ serial, sizeGb }) => ({ serial, size: sizeGb }))),
     }),
   };
-  const pathOf = (key: string): string =>
-    key === "snippets"
-      ? "proxmox.snippets"
-      : NETWORK_KEYS.includes(key)
-        ? `proxmox.network.${key}`
-        : `${vm.spec.path}.${key}`;
-  return changedValues(
-    actual,
-    desired,
-    pathOf,
-    `${NODE_REMEDY} If you have changed the VM in Proxmox, run \`pulumi refresh\`.`,
-  );
+  const pathOf = (key: string): string => SHARED_SETTINGS[key] ?? `${vm.spec.path}.${key}`;
+  const remedy = `${NODE_REMEDY} If you have changed the VM in Proxmox, run \`pulumi refresh\`.`;
+  return changedValues(actual, desired, pathOf, remedy);
 }
