@@ -1,4 +1,4 @@
-/** The yardstick: a program that only registers the resources of an exported state, with their inputs as literals. */
+/** The baseline: a program that only registers the resources of an exported state, with their inputs as literals. */
 import { readFileSync } from "node:fs";
 import * as pulumi from "@pulumi/pulumi";
 import type { Data } from "../src/util/data.ts";

@@ -12,7 +12,7 @@ export interface Sample {
 export interface Footprint {
   resources: number;
   kilobytes: number;
-  /** The most resources that wait for each other in a row. */
+  /** The length of the longest dependency chain. */
   chain: number;
 }
 

@@ -12,7 +12,7 @@ function median(samples: Sample[]): Sample {
   return samples.toSorted((a, b) => a.seconds - b.seconds)[Math.floor(samples.length / 2)] as Sample;
 }
 
-/** The programs take turns, so that a busy moment costs both alike. */
+/** The programs run alternately, so that load on the machine affects them equally. */
 function measure(stackFile: string, rounds: number, programs: string[]): Promise<Footprint & { previews: Sample[] }> {
   return Deployment.during(stackFile, async (deployment) => {
     const samples = programs.map((): Sample[] => []);

@@ -1,25 +1,33 @@
-import { existsSync, readFileSync } from "node:fs";
+/** Reads the stack's config for index.ts. The library itself never imports this file. */
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
+import { misreadNumbers } from "../../src/cluster/misread-numbers.ts";
 import { planCluster } from "../../src/cluster/plan.ts";
-import { keepSecret, misreadNumbers, readStackConfig } from "../../src/cluster/stack-config.ts";
+import { markSecrets, plainTextWarnings } from "../../src/cluster/secret-settings.ts";
+import { readStackConfig } from "../../src/cluster/stack-config.ts";
+import { warnOnce } from "../../src/pulumi/errors.ts";
+import { readText } from "../../src/util/text.ts";
 import type { ClusterArgs } from "./cluster.ts";
 
-function warnOfMisreadNumbers(): void {
-  // An older CLI does not name the project's folder, and runs the program in it.
-  const file = join(process.env.PULUMI_NODEJS_ROOT_DIRECTORY ?? ".", `Pulumi.${pulumi.getStack()}.yaml`);
-  if (!existsSync(file)) return;
-  for (const warning of misreadNumbers(readFileSync(file, "utf8"))) void pulumi.log.warn(warning);
-}
+/** The SDK captures a stack trace for every promise. From this many nodes on, that is much of a preview's time. */
+const LARGE_STACK = 50;
 
-/** The arguments of `Cluster` for a stack's config. `secretKeys` are the keys that hold a `secure:` value. */
-export function argsFromConfig(config: Record<string, string>, secretKeys: string[]): ClusterArgs {
+/** The arguments of `Cluster`. For a large stack, this also turns stack traces off. */
+export function argsFromStackConfig(): ClusterArgs {
+  const { env } = process;
   const project = pulumi.getProject();
-  warnOfMisreadNumbers();
-  const { args, issues } = readStackConfig(config, project);
-  // Once a value is an Output, its faults could no longer be reported together with the others.
-  if (issues.length > 0 || secretKeys.length > 0) planCluster(args, pulumi.getStack(), issues);
-  const hidden = keepSecret(args, (key) => secretKeys.includes(`${project}:${key}`));
-  for (const warning of hidden.warnings) void pulumi.log.warn(warning);
-  return hidden.args as ClusterArgs;
+  // An older CLI does not set this variable, and runs the program in the project's folder.
+  const stackFile = join(env.PULUMI_NODEJS_ROOT_DIRECTORY ?? ".", `Pulumi.${pulumi.getStack()}.yaml`);
+  if (existsSync(stackFile)) warnOnce(...misreadNumbers(readText(stackFile) ?? ""));
+
+  const { args, issues } = readStackConfig(pulumi.runtime.allConfig(), project);
+  // Validate while the secrets are still plain values, so that one message can list every issue.
+  const { build } = planCluster(args, pulumi.getStack(), issues);
+  if (build && build.nodes.length >= LARGE_STACK && !env.TALOS_ANYWHERE_TRACES) Error.stackTraceLimit = 0;
+
+  const secretKeys = JSON.parse(env.PULUMI_CONFIG_SECRET_KEYS ?? "[]") as string[];
+  const secrets = Object.keys(args).filter((key) => secretKeys.includes(`${project}:${key}`));
+  warnOnce(...plainTextWarnings(secrets));
+  return markSecrets(args, secrets) as ClusterArgs;
 }

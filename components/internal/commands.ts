@@ -2,6 +2,7 @@
 import { local } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import type { Action, Payload } from "../../src/protocol/actions.ts";
+import { computed } from "../../src/pulumi/engine.ts";
 import { type Data, isData } from "../../src/util/data.ts";
 
 /** A Command without a script: a value in the state, with an id that changes whenever the value does. */
@@ -13,34 +14,31 @@ export function stateValue(
   return new local.Command(name, { triggers: [value], addPreviousOutputInEnv: false }, opts);
 }
 
-/** A marker that keeps the value it was created with, and gives that back on every later run, previews included. */
+/** A `stateValue` that never changes. `initial` is the value that it was created with, in previews too. */
 export function immutableValue<T extends Data>(
   name: string,
   value: pulumi.Input<T>,
   opts: pulumi.CustomResourceOptions,
 ): { resource: local.Command; initial: pulumi.Output<T> } {
   const resource = stateValue(name, value, pulumi.mergeOptions(opts, { ignoreChanges: ["triggers"] }));
-  return { resource, initial: resource.triggers.apply((triggers) => triggers?.[0] as T) };
+  return { resource, initial: computed(resource.triggers.apply((triggers) => triggers?.[0] as T)) };
 }
 
 /** Resolves both in a checkout and under node_modules. */
 const interpreter = ["node", "-e", 'import("talos-anywhere/run")'];
 
-/** The keys in the order in which `up`s have added them. Its own short output is this Command's memory. */
+/** For a Command that remembers something by reading its own previous stdout. */
+const WITH_MEMORY = { interpreter, addPreviousOutputInEnv: true, logging: "none" } as const;
+
+/** Keeps the keys in the order in which `up`s have added them. */
 export function inOrderOfAddition(
   name: string,
   input: Omit<Payload<"append-only">, "keys"> & { keys: pulumi.Input<string[]> },
   opts: pulumi.CustomResourceOptions,
 ): { resource: local.Command; keys: pulumi.Output<string[]> } {
-  const args = {
-    interpreter,
-    create: "append-only",
-    stdin: pulumi.jsonStringify(input),
-    addPreviousOutputInEnv: true,
-    logging: "none",
-  } as const;
+  const args = { ...WITH_MEMORY, create: "append-only" satisfies Action, stdin: pulumi.jsonStringify(input) };
   const resource = new local.Command(name, args, opts);
-  return { resource, keys: resource.stdout.apply((text) => JSON.parse(text) as string[]) };
+  return { resource, keys: computed(resource.stdout).apply((text) => JSON.parse(text) as string[]) };
 }
 
 const withSortedKeys = (_key: string, value: unknown): unknown =>
@@ -52,13 +50,7 @@ export function countOfChanges(
   value: pulumi.Input<Data>,
   opts: pulumi.CustomResourceOptions,
 ): pulumi.Output<number> {
-  const args = {
-    interpreter,
-    update: "count" satisfies Action,
-    stdin: pulumi.jsonStringify(value, withSortedKeys),
-    addPreviousOutputInEnv: true,
-    logging: "none",
-  } as const;
+  const args = { ...WITH_MEMORY, update: "count" satisfies Action, stdin: pulumi.jsonStringify(value, withSortedKeys) };
   return pulumi.unsecret(new local.Command(name, args, opts).stdout).apply((text) => Number(text || 0));
 }
 
@@ -69,7 +61,7 @@ interface ActionArgs {
   delete?: Action;
   input: pulumi.Input<object>;
   triggers?: pulumi.Input<unknown>[];
-  /** Its standard output is a secret answer, and is not logged. */
+  /** The action prints a result for the program to read. That is a secret, and is not logged. */
   answers?: boolean;
 }
 
@@ -86,9 +78,6 @@ export function actionCommand(
     stdin: pulumi.secret(pulumi.jsonStringify(input)),
     addPreviousOutputInEnv: false,
   };
-  return new local.Command(
-    name,
-    args,
-    pulumi.mergeOptions(opts, { additionalSecretOutputs: answers ? ["stdin", "stdout"] : ["stdin"] }),
-  );
+  const additionalSecretOutputs = answers ? ["stdin", "stdout"] : ["stdin"];
+  return new local.Command(name, args, pulumi.mergeOptions(opts, { additionalSecretOutputs }));
 }

@@ -8,7 +8,7 @@ import type { MachineSecrets } from "../../src/talos/secrets.ts";
 
 const PLUGIN = { version: "0.8.1", pluginDownloadURL: "github://api.github.com/pulumiverse" };
 
-class Secrets extends pulumi.CustomResource {
+export class Secrets extends pulumi.CustomResource {
   declare readonly machineSecrets: pulumi.Output<MachineSecrets>;
   declare readonly clientConfiguration: pulumi.Output<ClientConfiguration>;
 
@@ -28,7 +28,7 @@ interface ConfigurationApplyArgs {
   timeouts?: Record<"create" | "update" | "delete", pulumi.Input<string>>;
 }
 
-class ConfigurationApply extends pulumi.CustomResource {
+export class ConfigurationApply extends pulumi.CustomResource {
   declare readonly machineConfiguration: pulumi.Output<string>;
 
   constructor(name: string, args: ConfigurationApplyArgs, opts?: pulumi.CustomResourceOptions) {
@@ -49,7 +49,7 @@ class ConfigurationApply extends pulumi.CustomResource {
 }
 
 /** The resource's id is the schematic's. */
-class Schematic extends pulumi.CustomResource {
+export class Schematic extends pulumi.CustomResource {
   constructor(name: string, args: { schematic?: pulumi.Input<string> }, opts?: pulumi.CustomResourceOptions) {
     super("talos:imageFactory/schematic:Schematic", name, args, pulumi.mergeOptions(PLUGIN, opts));
   }
@@ -67,12 +67,9 @@ interface GetConfigurationArgs {
   examples?: pulumi.Input<boolean>;
 }
 
-function getConfigurationOutput(
+export function getConfigurationOutput(
   args: GetConfigurationArgs,
   opts?: pulumi.InvokeOptions,
 ): pulumi.Output<{ machineConfiguration: string }> {
   return pulumi.runtime.invokeOutput("talos:machine/getConfiguration:getConfiguration", args, { ...PLUGIN, ...opts });
 }
-
-export const machine = { Secrets, ConfigurationApply, getConfigurationOutput };
-export const imagefactory = { Schematic };

@@ -3,30 +3,30 @@ import type * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
 import { topologyIssues, topologyWarnings } from "../../src/cluster/topology.ts";
-import type { ClusterAccess } from "../../src/model/access.ts";
-import {
-  isGroup,
-  isSingle,
-  type Machine,
-  type MachineGroup,
-  type NodeSpec,
-  type Role,
-} from "../../src/model/machine.ts";
+import type { ClusterAccess, KeyPair } from "../../src/model/access.ts";
+import { isGroup, isSingle, type Machine, type MachineGroup, type Role } from "../../src/model/machine.ts";
 import { planNodeNetwork } from "../../src/model/node-network.ts";
 import { packInput } from "../../src/protocol/packing.ts";
+import type { Timeouts } from "../../src/protocol/payloads.ts";
 import { throwIfAny } from "../../src/pulumi/errors.ts";
 import { dependsOnChecks, valueAfter } from "../../src/pulumi/outputs.ts";
 import { parseSettings, strictObject } from "../../src/settings/check.ts";
 import { rolloutSettings } from "../../src/settings/talos.ts";
-import { currentTerm, kubeconfig, talosClient, talosconfig } from "../../src/talos/credentials.ts";
+import {
+  type ClientConfiguration,
+  currentTerm,
+  kubeconfig,
+  talosClient,
+  talosconfig,
+} from "../../src/talos/credentials.ts";
 import { secretsFile } from "../../src/talos/secrets.ts";
-import { byName, cached } from "../../src/util/data.ts";
+import { byName } from "../../src/util/data.ts";
 import { apiUrl, hostAndPort } from "../../src/util/network.ts";
 import { actionCommand, stateValue } from "../internal/commands.ts";
 import { sdk } from "../internal/sdks.ts";
 import type { TalosConfig } from "./config.ts";
-import { type ConfigInputs, desiredStateOfGroup, desiredStateOfMachine, targetsOf } from "./desired-state.ts";
-import { placed, planEndpoint } from "./endpoint.ts";
+import { describeGroup, describeMachine, type Desired, targetsOf } from "./desired-state.ts";
+import { type Endpoint, placed, planEndpoint } from "./endpoint.ts";
 import { firstConfig, moveToOwnAddress } from "./first-config.ts";
 
 const rolloutSchema = strictObject(rolloutSettings);
@@ -36,7 +36,7 @@ const NO_NETWORKING = {
   message: "is missing, but cni is cilium, so no node would become Ready. Create Cilium in it, or choose another cni.",
 };
 
-/** A cluster whose API answers, and whose nodes are not Ready yet. */
+/** A cluster whose API is reachable, but whose nodes are not Ready yet. */
 export interface BootstrappedCluster {
   config: TalosConfig;
   machines: (Machine | MachineGroup)[];
@@ -48,7 +48,7 @@ export interface BootstrappedCluster {
 export type YoungCluster = BootstrappedCluster;
 
 export interface TalosClusterArgs extends z.input<typeof rolloutSchema> {
-  /** The one that the machines were made with. */
+  /** The `TalosConfig` that the machines were created with. */
   config: TalosConfig;
   /** Every Talos machine of the cluster, from the platforms' components or from `ownMachine`. */
   machines: (Machine | MachineGroup)[];
@@ -58,13 +58,21 @@ export interface TalosClusterArgs extends z.input<typeof rolloutSchema> {
   addOns?: pulumi.Input<unknown>;
 }
 
-/** Makes a cluster of machines: first configs, one bootstrap, and every later change, node by node. */
+/** What an action needs to reach the cluster. */
+interface ActionAccess {
+  cluster: string;
+  authorities: pulumi.Output<{ os: KeyPair; k8s: KeyPair }>;
+  timeouts: Timeouts;
+  apiUrls: pulumi.Input<string>[];
+}
+
+/** Turns machines into a cluster: it sends their first configs, bootstraps etcd, and rolls out every later change. */
 export class TalosCluster extends pulumi.ComponentResource {
   /** The Kubernetes API's URL. */
   readonly endpoint: pulumi.Output<string>;
   /** Where the endpoint is a DNS name of your own: the record to create for it. */
   readonly dnsRecord: pulumi.Output<string>;
-  /** An administrator's kubeconfig. An `up` renews it every 180 days, and it is good for at least as long again. */
+  /** An administrator's kubeconfig. An `up` renews it every 180 days, and it stays valid for at least another 180. */
   readonly kubeconfig: pulumi.Output<string>;
   /** An administrator's talosconfig, renewed like `kubeconfig`. */
   readonly talosconfig: pulumi.Output<string>;
@@ -75,20 +83,27 @@ export class TalosCluster extends pulumi.ComponentResource {
   readonly kubernetesVersion: string;
   /** The control planes' own addresses and the endpoint, each as `host:port`. */
   readonly apiServers: pulumi.Output<string[]>;
-  /** What this project's commands make their credentials from. */
+  /** Internal. What the actions issue their credentials from. It holds the Kubernetes CA's key. */
   readonly access: pulumi.Output<ClusterAccess>;
-  /** The cluster's secrets. Give it as `deletedWith` to what need not be uninstalled when the whole cluster goes. */
+  /** The cluster's secrets. Pass it as `deletedWith` to skip a resource's deletion when the cluster is destroyed. */
   readonly secrets: pulumi.Resource;
   readonly rollout: local.Command;
   readonly firstConfigs: Record<string, pulumi.CustomResource> = {};
   readonly bootstrap: local.Command;
   readonly settle: local.Command;
 
+  readonly #name: string;
+  readonly #config: TalosConfig;
+  readonly #machines: (Machine | MachineGroup)[];
+  readonly #controlPlanes: (Machine | MachineGroup)[];
+  readonly #endpoint: Endpoint;
+  readonly #access: ActionAccess;
+  readonly #talosClient: pulumi.Output<ClientConfiguration>;
+
   constructor(name: string, args: TalosClusterArgs, opts?: pulumi.ComponentResourceOptions) {
     const { config, machines: unordered, networking, addOns, ...rest } = args;
     const { skipNodes, timeouts } = parseSettings(rolloutSchema, rest);
-    const { settings, machineSecrets, baseConfigs } = config;
-    const { clusterName, talosVersion, kubernetesVersion } = settings;
+    const { settings } = config;
     const machines = unordered.toSorted(byName);
     throwIfAny([
       ...topologyIssues(settings, machines.map(placed), skipNodes),
@@ -97,150 +112,153 @@ export class TalosCluster extends pulumi.ComponentResource {
     super("talos-anywhere:index:TalosCluster", name, {}, opts);
     for (const warning of topologyWarnings(settings, machines.map(placed))) void pulumi.log.warn(warning);
 
-    const [singles, groups] = [machines.filter(isSingle), machines.filter(isGroup)];
-    const controlPlanes = machines.filter(({ role }) => role === "controlplane");
-    const endpoint = planEndpoint(settings, controlPlanes);
-    config.attach(machines, endpoint);
+    const cluster = settings.clusterName;
+    const authorities = config.machineSecrets.apply(({ certs }) => ({ os: certs.os, k8s: certs.k8s }));
+    this.#name = name;
+    this.#config = config;
+    this.#machines = machines;
+    this.#controlPlanes = machines.filter(({ role }) => role === "controlplane");
+    this.#endpoint = planEndpoint(settings, this.#controlPlanes);
+    this.#access = { cluster, authorities, timeouts, apiUrls: [this.#endpoint.dialUrl] };
+    this.#talosClient = authorities.apply(({ os }) => talosClient(os, currentTerm(os, Date.now())));
+    this.access = pulumi.output({ cluster, authorities: { k8s: authorities.k8s }, apiUrls: this.#endpoint.allUrls });
+    config.attach(machines, this.#endpoint);
 
-    const recipes = new Map<NodeSpec, ConfigInputs>();
-    const configInputsOf = (spec: NodeSpec): ConfigInputs =>
-      cached(recipes, spec, () => ({
-        baseConfig: baseConfigs[spec.role],
-        patches: config.patchesFor(spec),
-        schematic: config.schematicId(spec),
-      }));
-    const forSingles = singles.map((machine) => desiredStateOfMachine(settings, machine, configInputsOf(machine)));
-    const forGroups = groups.map((group) => desiredStateOfGroup(settings, group, configInputsOf(group)));
+    // The stages of an `up`, in order.
+    const desired = this.#describeDesiredState(skipNodes);
+    this.rollout = this.#rollOut(desired.forRollout);
+    const reset = this.#resetOnDestroy();
+    this.#sendFirstConfigs("controlplane", desired.nodes, reset);
+    this.bootstrap = this.#bootstrapEtcd(reset);
+    this.#sendFirstConfigs("worker", desired.nodes, reset);
+    const api = this.#awaitApi(reset, { revision: desired.revision, addOns });
+    const provider = this.#kubernetesProvider(`${name}-networking`, api);
+    const network = networking?.({ config, machines, provider, access: valueAfter(this.access, api.urn) }) ?? [];
+    this.settle = this.#settle(desired.forSettle, [api, ...network]);
+    this.provider = this.#kubernetesProvider(name, this.settle);
 
+    const targets = targetsOf(this.#controlPlanes);
+    this.kubernetesVersion = settings.kubernetesVersion;
+    this.secrets = config.secrets;
+    this.endpoint = this.#endpoint.url;
+    this.dnsRecord = this.#endpoint.dnsRecord;
+    this.apiServers = pulumi
+      .all([targets, this.endpoint])
+      .apply(([targets, url]) => [...targets.map(({ address }) => apiUrl(address)), url].map(hostAndPort));
+    this.kubeconfig = this.#kubeconfigFor(this.endpoint);
+    this.talosconfig = pulumi.all([this.#talosClient, targets]).apply(([client, targets]) => {
+      const [endpoints, addresses] = [targets.map(({ dial }) => dial), targets.map(({ address }) => address)];
+      return talosconfig(cluster, client, endpoints, addresses.slice(0, 1));
+    });
+    this.talosSecrets = config.machineSecrets.apply(secretsFile);
+    this.registerOutputs({ endpoint: this.endpoint });
+  }
+
+  /** The inputs of the rollout and of settle, and a summary of them for the preview's diff. */
+  #describeDesiredState(skipNodes: string[]) {
+    const { settings, baseConfigs, checked } = this.#config;
+    const { talosVersion, kubernetesVersion } = settings;
+    const singles = this.#machines.filter(isSingle);
+    const nodes = singles.map((machine) => describeMachine(this.#config, machine));
+    const groups = this.#machines.filter(isGroup).map((group) => describeGroup(this.#config, group));
+
+    const summaries = Object.fromEntries([...nodes, ...groups].map(({ machine, summary }) => [machine.name, summary]));
+    const summary = { talosVersion, kubernetesVersion, skipNodes, nodes: summaries };
     // A failed update keeps its old inputs, so without this id a revert would look like no change.
-    const summary = {
-      talosVersion,
-      kubernetesVersion,
-      skipNodes,
-      nodes: Object.fromEntries([...forSingles, ...forGroups].map(({ summary }) => summary)),
-    };
-    const revision = stateValue(`${name}-wanted`, summary, { parent: this, dependsOn: config.checked }).id;
+    const revision = stateValue(`${this.#name}-wanted`, summary, { parent: this, dependsOn: checked }).id;
 
-    const authorities = machineSecrets.apply(({ certs }) => ({ os: certs.os, k8s: certs.k8s }));
-    const access = { cluster: clusterName, authorities, timeouts, apiUrls: [endpoint.dialUrl] };
-    const wanted = (when: "early" | "late"): pulumi.Output<object> =>
+    const inputFor = (stage: "forRollout" | "forSettle"): pulumi.Output<object> =>
       pulumi
         .output({
-          ...{ ...access, apiUrls: endpoint.allUrls, revision, talosVersion, kubernetesVersion, baseConfigs },
+          ...this.#access,
+          apiUrls: this.#endpoint.allUrls,
+          revision,
+          talosVersion,
+          kubernetesVersion,
+          baseConfigs,
           hasCni: settings.cni !== "none",
-          kubeSpan: planNodeNetwork(settings, machines).kubeSpan,
-          skipNodes: singles
-            .filter(({ name }) => skipNodes.includes(name))
-            .map(({ name, nodeName }) => nodeName ?? name),
-          nodes: forSingles.map((wishes) => wishes[when]),
-          groups: forGroups.map((wishes) => wishes[when]),
+          kubeSpan: planNodeNetwork(settings, this.#machines).kubeSpan,
+          skipNodes: singles.filter(({ name }) => skipNodes.includes(name)).map((one) => one.nodeName ?? one.name),
+          nodes: nodes.map((node) => node[stage]),
+          groups: groups.map((group) => group[stage]),
         })
         .apply(packInput);
+    return { nodes, revision, forRollout: inputFor("forRollout"), forSettle: inputFor("forSettle") };
+  }
 
-    const checked = dependsOnChecks(config.checked, ...groups.map(({ checked }) => checked));
-    this.rollout = actionCommand(
-      `${name}-rollout`,
-      { create: "preflight", update: "rollout", input: wanted("early") },
-      { parent: this, dependsOn: checked },
-    );
-    config.follow(this.rollout);
+  /** Checks the machines of a new cluster, or applies a change to the running nodes. */
+  #rollOut(input: pulumi.Output<object>): local.Command {
+    const checks = this.#machines.filter(isGroup).map(({ checked }) => checked);
+    const opts = { parent: this, dependsOn: dependsOnChecks(this.#config.checked, ...checks) };
+    const rollout = actionCommand(`${this.#name}-rollout`, { create: "preflight", update: "rollout", input }, opts);
+    this.#config.follow(rollout);
+    return rollout;
+  }
 
-    // Declared with no such machine too: deleting it is what resets them, and only a destroy may do that.
-    const lasting = { ...access, targets: targetsOf(singles.filter(({ resetOnRemoval }) => resetOnRemoval)) };
-    const reset = actionCommand(
-      `${name}-reset-on-destroy`,
-      { delete: "reset", input: lasting },
-      { parent: this, dependsOn: this.rollout },
-    );
+  /** Deleting this Command resets the machines, which only a destroy may do. So it exists even if it has no targets. */
+  #resetOnDestroy(): local.Command {
+    const targets = targetsOf(this.#machines.filter(isSingle).filter(({ resetOnRemoval }) => resetOnRemoval));
+    const args = { delete: "reset", input: { ...this.#access, targets } } as const;
+    return actionCommand(`${this.#name}-reset-on-destroy`, args, { parent: this, dependsOn: this.rollout });
+  }
 
-    const now = Date.now();
-    const client = authorities.apply(({ os }) => talosClient(os, currentTerm(os, now)));
-    const configure = (role: Role, ...afterMoving: pulumi.Resource[]): void => {
-      for (const machine of singles.filter((one) => one.role === role && one.arrival !== "user-data")) {
-        const [prefix, configInputs, first] = [
-          `${name}-${machine.name}`,
-          configInputsOf(machine),
-          { parent: this, dependsOn: reset },
-        ];
-        const moved = machine.maintenanceAddress && [
-          moveToOwnAddress(`${prefix}-move`, machine, configInputs, { ...access, apiUrls: endpoint.allUrls }, first),
-          ...afterMoving,
-        ];
-        const opts = { ...first, ...(moved && { dependsOn: moved }) };
-        this.firstConfigs[machine.name] = firstConfig(
-          `${prefix}-config`,
-          machine,
-          configInputs,
-          { client, timeouts },
-          opts,
-        );
+  #sendFirstConfigs(role: Role, nodes: Desired<Machine, unknown>[], reset: pulumi.Resource): void {
+    const access = { ...this.#access, apiUrls: this.#endpoint.allUrls };
+    const connection = { client: this.#talosClient, timeouts: access.timeouts };
+    for (const node of nodes.filter(({ machine }) => machine.role === role && machine.arrival !== "user-data")) {
+      const { name, maintenanceAddress } = node.machine;
+      let dependsOn = [reset];
+      if (maintenanceAddress) {
+        const move = moveToOwnAddress(`${this.#name}-${name}-move`, node, access, { parent: this, dependsOn });
+        // A configured worker has no Talos API until it reaches a control plane, which may need the bootstrap.
+        dependsOn = role === "worker" ? [move, this.bootstrap] : [move];
       }
-    };
-    configure("controlplane");
+      const opts = { parent: this, dependsOn };
+      this.firstConfigs[name] = firstConfig(`${this.#name}-${name}-config`, node, connection, opts);
+    }
+  }
 
-    const identityOf = (machine: Machine | MachineGroup): pulumi.Input<unknown> =>
-      isGroup(machine) ? machine.members : machine.id;
-    const configured = (some: (Machine | MachineGroup)[]): pulumi.Output<pulumi.Resource[]> =>
-      dependsOnChecks(reset.urn, ...some.map((machine) => this.firstConfigs[machine.name]?.urn ?? identityOf(machine)));
-    const targets = targetsOf(controlPlanes);
-    this.bootstrap = actionCommand(
-      `${name}-bootstrap`,
-      { create: "bootstrap", input: { ...access, targets } },
-      { parent: this, dependsOn: configured(controlPlanes), ignoreChanges: ["stdin"] },
-    );
-    // A worker that has its config has no Talos API until it reaches a control plane, which may take the bootstrap.
-    configure("worker", this.bootstrap);
+  /** A `dependsOn` that waits until these machines have a config. */
+  #configured(machines: (Machine | MachineGroup)[], reset: pulumi.Resource): pulumi.Output<pulumi.Resource[]> {
+    return dependsOnChecks(reset.urn, ...machines.map((one) => this.firstConfigs[one.name]?.urn ?? identityOf(one)));
+  }
 
-    const awaited = { ...access, revision, addOns, machines: controlPlanes.map(identityOf) };
-    const api = actionCommand(
-      `${name}-api`,
-      { create: "await-api", input: awaited },
-      { parent: this, dependsOn: dependsOnChecks(this.bootstrap.urn, configured(machines)) },
-    );
+  #bootstrapEtcd(reset: pulumi.Resource): local.Command {
+    const input = { ...this.#access, targets: targetsOf(this.#controlPlanes) };
+    const opts = { parent: this, dependsOn: this.#configured(this.#controlPlanes, reset), ignoreChanges: ["stdin"] };
+    return actionCommand(`${this.#name}-bootstrap`, { create: "bootstrap", input }, opts);
+  }
 
-    const kubeconfigFor = (url: pulumi.Output<string>): pulumi.Output<string> =>
-      pulumi
-        .all([authorities, url])
-        .apply(([{ k8s }, url]) => kubeconfig(clusterName, k8s, currentTerm(k8s, now), url));
+  /** Waits for the Kubernetes API. It does so again whenever `triggers` or a control plane's machine changes. */
+  #awaitApi(reset: pulumi.Resource, triggers: object): local.Command {
+    const input = { ...this.#access, ...triggers, machines: this.#controlPlanes.map(identityOf) };
+    const dependsOn = dependsOnChecks(this.bootstrap.urn, this.#configured(this.#machines, reset));
+    return actionCommand(`${this.#name}-api`, { create: "await-api", input }, { parent: this, dependsOn });
+  }
+
+  /** Finishes joins, then removals. A destroy deletes it after the user's own resources, and before any machine. */
+  #settle(input: pulumi.Output<object>, dependsOn: pulumi.Resource[]): local.Command {
+    const onDestroy = this.#machines.some(({ site }) => site?.cloud) ? "check-services" : undefined;
+    const opts = { parent: this, dependsOn };
+    return actionCommand(`${this.#name}-settle`, { create: "settle", delete: onDestroy, input }, opts);
+  }
+
+  #kubernetesProvider(name: string, dependsOn: pulumi.Resource): kubernetes.Provider {
     // With an identifier, a renewed kubeconfig replaces no release. A preview must also work with the cluster off.
-    const connection = {
-      kubeconfig: kubeconfigFor(endpoint.dialUrl),
-      clusterIdentifier: clusterName,
+    const args = {
+      kubeconfig: this.#kubeconfigFor(this.#endpoint.dialUrl),
+      clusterIdentifier: this.#access.cluster,
       skipUpdateUnreachable: true,
       deleteUnreachable: false,
     };
-    this.access = pulumi
-      .all([authorities, endpoint.allUrls])
-      .apply(([{ k8s }, apiUrls]): ClusterAccess => ({ cluster: clusterName, authorities: { k8s }, apiUrls }));
-    const provider = new sdk.kubernetes.Provider(`${name}-networking`, connection, { parent: this, dependsOn: api });
-    const network = networking?.({ config, machines, provider, access: valueAfter(this.access, api.urn) }) ?? [];
+    return new sdk.kubernetes.Provider(name, args, { parent: this, dependsOn });
+  }
 
-    // A destroy comes here after the user's own resources, and before any machine.
-    const onDestroy = machines.some(({ site }) => site?.cloud) ? "check-services" : undefined;
-    this.settle = actionCommand(
-      `${name}-settle`,
-      { create: "settle", delete: onDestroy, input: wanted("late") },
-      { parent: this, dependsOn: [api, ...network] },
-    );
-    this.provider = new sdk.kubernetes.Provider(name, connection, { parent: this, dependsOn: this.settle });
-
-    this.kubernetesVersion = kubernetesVersion;
-    this.secrets = config.secrets;
-    this.apiServers = pulumi
-      .all([targets, endpoint.url])
-      .apply(([targets, url]) => [...targets.map(({ address }) => apiUrl(address)), url].map(hostAndPort));
-    this.endpoint = endpoint.url;
-    this.dnsRecord = endpoint.dnsRecord;
-    this.kubeconfig = kubeconfigFor(endpoint.url);
-    this.talosconfig = pulumi.all([client, targets]).apply(([client, targets]) =>
-      talosconfig(
-        clusterName,
-        client,
-        targets.map(({ dial }) => dial),
-        targets.slice(0, 1).map(({ address }) => address),
-      ),
-    );
-    this.talosSecrets = machineSecrets.apply(secretsFile);
-    this.registerOutputs({ endpoint: this.endpoint });
+  #kubeconfigFor(url: pulumi.Output<string>): pulumi.Output<string> {
+    return pulumi
+      .all([this.#access.authorities, url])
+      .apply(([{ k8s }, url]) => kubeconfig(this.#access.cluster, k8s, currentTerm(k8s, Date.now()), url));
   }
 }
+
+const identityOf = (machine: Machine | MachineGroup): unknown => (isGroup(machine) ? machine.members : machine.id);

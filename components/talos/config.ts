@@ -6,15 +6,17 @@ import { type NodeNetwork, planNodeNetwork } from "../../src/model/node-network.
 import { contractFor } from "../../src/model/versions.ts";
 import { DEFAULTS, type Defaults, defaultsFrom } from "../../src/protocol/defaults.ts";
 import { digest } from "../../src/protocol/digest.ts";
-import { abortDeployment } from "../../src/pulumi/abort.ts";
-import { throwIfAny } from "../../src/pulumi/errors.ts";
+import { abortAtExit, abortDeployment } from "../../src/pulumi/abort.ts";
+import { computed } from "../../src/pulumi/engine.ts";
+import { throwIfAny, warnOnce } from "../../src/pulumi/errors.ts";
 import { dependsOnChecks, unchanged } from "../../src/pulumi/outputs.ts";
 import { parseSettings } from "../../src/settings/check.ts";
 import { talosSchema, type TalosSettings } from "../../src/settings/talos.ts";
 import { planGrub } from "../../src/talos/grub.ts";
-import { installerImage, schematicOf } from "../../src/talos/image.ts";
-import { type ClusterFacts, clusterFactsOf, nodePatches, rolePatches } from "../../src/talos/patches/generated.ts";
-import { userPatches, validUnder } from "../../src/talos/patches/samples.ts";
+import { schematicOf } from "../../src/talos/image.ts";
+import { assemblePatches, latePatches, userPatches } from "../../src/talos/patches/assemble.ts";
+import { type ClusterFacts, clusterFactsOf, rolePatches } from "../../src/talos/patches/generated.ts";
+import { validUnder } from "../../src/talos/patches/samples.ts";
 import { planTalos, versionWarnings } from "../../src/talos/plan.ts";
 import type { MachineSecrets } from "../../src/talos/secrets.ts";
 import { cached } from "../../src/util/data.ts";
@@ -25,11 +27,7 @@ import type { Endpoint } from "./endpoint.ts";
 
 export type TalosConfigArgs = z.input<typeof talosSchema>;
 
-/** An Output that is handed out before its source exists. */
-function promised<T>(): { output: pulumi.Output<T>; resolve: (source: pulumi.Output<T>) => void } {
-  const [output, resolve] = pulumi.deferredOutput<T>();
-  return { output, resolve };
-}
+type Resolve<T> = (source: pulumi.Output<T>) => void;
 
 /**
  * A cluster's secrets, versions and machine configs. Platforms take it for their images and user data, and exactly one
@@ -37,7 +35,7 @@ function promised<T>(): { output: pulumi.Output<T>; resolve: (source: pulumi.Out
  */
 export class TalosConfig extends pulumi.ComponentResource {
   readonly settings: TalosSettings;
-  readonly secrets: InstanceType<typeof talos.machine.Secrets>;
+  readonly secrets: talos.Secrets;
   readonly machineSecrets: pulumi.Output<MachineSecrets>;
   /** The config format, pinned at the cluster's creation, such as `v1.12`. */
   readonly contract: pulumi.Output<string>;
@@ -45,29 +43,25 @@ export class TalosConfig extends pulumi.ComponentResource {
   readonly defaults: pulumi.Output<Defaults>;
   /** The config that all nodes of a role start from. */
   readonly baseConfigs: Record<Role, pulumi.Output<string>>;
-  /** A `dependsOn` that waits until no fixed setting is known to have changed. For what the endpoint comes from. */
+  /** Internal. A `dependsOn` that waits until the cluster's fixed settings are known to be unchanged. */
   readonly unchanged: pulumi.Output<pulumi.Resource[]>;
-  /** A `dependsOn` for machines: it also waits for the endpoint's check and for every config to be valid. */
+  /** Internal. A `dependsOn` for machines. It also waits for the endpoint's check and for every config to be valid. */
   readonly checked: pulumi.Output<pulumi.Resource[]>;
-  /** A `dependsOn` for machines that boot with their config, which must not be newer than the running cluster. */
+  /** Internal. A `dependsOn` for machines that boot with their config, which must not be newer than the cluster's. */
   readonly rolledOut: pulumi.Output<pulumi.Resource[]>;
+  /** Whether KubeSpan is on, and the MTU between nodes. */
+  readonly nodeNetwork: pulumi.Output<NodeNetwork>;
 
   readonly #name: string;
   readonly #schematics = new Map<string, pulumi.Output<string>>();
-  /** Many nodes may give cause for one warning. */
-  readonly #warnings = new Map<string, Promise<void>>();
-  readonly #endpoint = promised<string>();
-  readonly #clusterFacts = promised<ClusterFacts>();
-  readonly #fabric = promised<NodeNetwork>();
-  readonly #checks = promised<unknown>();
-  readonly #rollout = promised<unknown>();
-
-  /** The machines would never register, and a current engine takes such a program's end for leave to delete them. */
-  readonly #failUnattached = (): void => {
-    if (process.exitCode) return;
-    process.exitCode = 32;
-    console.error(`The TalosConfig ${this.#name} was given to no TalosCluster. Give it to one, or remove it too.`);
-  };
+  /** What follows from the machines. It is deferred until `attach`, because the machines need this component first. */
+  readonly #topology: pulumi.Output<{ url: string; facts: ClusterFacts }>;
+  readonly #resolveTopology: Resolve<{ url: string; facts: ClusterFacts }>;
+  readonly #resolveNodeNetwork: Resolve<NodeNetwork>;
+  readonly #checks: pulumi.Output<unknown>;
+  readonly #resolveChecks: Resolve<unknown>;
+  readonly #resolveRolledOut: Resolve<pulumi.Resource[]>;
+  readonly #cancelAbort: () => void;
 
   constructor(name: string, args: TalosConfigArgs, opts?: pulumi.ComponentResourceOptions) {
     const issues: ValidationIssue[] = [];
@@ -78,7 +72,15 @@ export class TalosConfig extends pulumi.ComponentResource {
     for (const warning of versionWarnings(settings)) void pulumi.log.warn(warning);
     this.#name = name;
     this.settings = settings;
-    process.once("beforeExit", this.#failUnattached);
+
+    [this.#topology, this.#resolveTopology] = pulumi.deferredOutput();
+    [this.nodeNetwork, this.#resolveNodeNetwork] = pulumi.deferredOutput();
+    [this.#checks, this.#resolveChecks] = pulumi.deferredOutput();
+    [this.rolledOut, this.#resolveRolledOut] = pulumi.deferredOutput();
+    // Without `attach` the machines are never registered, and the engine would delete them.
+    this.#cancelAbort = abortAtExit(
+      `The TalosConfig ${name} was given to no TalosCluster. Pass it to one, or remove it.`,
+    );
 
     const { clusterName, podCidrs, serviceCidrs, dnsDomain, cni, talosVersion } = settings;
     const fixed = { clusterName, podCidrs, serviceCidrs, dnsDomain, cni };
@@ -87,20 +89,19 @@ export class TalosConfig extends pulumi.ComponentResource {
     this.defaults = initial.apply(({ defaults }) => defaultsFrom(defaults));
     this.contract = initial.contract;
     this.unchanged = dependsOnChecks(unchanged(initial, fixed, "", CLUSTER_REMEDY));
-    this.checked = dependsOnChecks(this.unchanged, this.#checks.output);
-    this.rolledOut = dependsOnChecks(this.#rollout.output);
+    this.checked = dependsOnChecks(this.unchanged, this.#checks);
 
     // A lower version would replace the secrets, and lock everyone out of the cluster.
     const keep = { parent: this, dependsOn: this.unchanged, ignoreChanges: ["talosVersion"] };
-    this.secrets = new talos.machine.Secrets(`${name}-secrets`, { talosVersion: this.contract }, keep);
-    this.machineSecrets = pulumi.secret(this.secrets.machineSecrets);
+    this.secrets = new talos.Secrets(`${name}-secrets`, { talosVersion: this.contract }, keep);
+    this.machineSecrets = pulumi.secret(computed(this.secrets.machineSecrets));
     this.baseConfigs = { controlplane: this.#generate("controlplane", []), worker: this.#generate("worker", []) };
     this.registerOutputs();
   }
 
-  /** Whether KubeSpan is on, and the MTU between nodes. */
+  /** @deprecated Use `nodeNetwork`. */
   get fabric(): pulumi.Output<NodeNetwork> {
-    return this.#fabric.output;
+    return this.nodeNetwork;
   }
 
   /** The id of a node's Image Factory schematic. Nodes with the same image share one. */
@@ -108,41 +109,28 @@ export class TalosConfig extends pulumi.ComponentResource {
     const schematic = schematicOf(this.settings, node);
     // Named by its content, because an update cannot change a resource's id.
     const name = `${this.#name}-schematic-${this.imageKey(node)}`;
-    return cached(
-      this.#schematics,
-      schematic,
-      () => new talos.imagefactory.Schematic(name, { schematic }, { parent: this, dependsOn: this.unchanged }).id,
-    );
+    const opts = { parent: this, dependsOn: this.unchanged };
+    return cached(this.#schematics, schematic, () => new talos.Schematic(name, { schematic }, opts).id);
   }
 
-  /** Tells a node's schematic from others in names, where its id is not known yet. */
+  /** A short digest of a node's schematic. It is for resource names, which cannot wait for the schematic's id. */
   imageKey(node: NodeSpec): string {
     return digest(schematicOf(this.settings, node), 8);
   }
 
-  /** What turns the base config of a node's role into the node's own. */
+  /** The patches that turn the base config of a node's role into the node's own config. */
   patchesFor(node: NodeSpec & Pick<Machine, "publicAddress" | "latePatches">): pulumi.Output<string[]> {
-    const { clusterName, talosVersion } = this.settings;
-    // Talos may not see an address that is translated, or that is attached after it has booted.
-    const certSANs = [node.publicAddress];
-    const publicNames = {
-      machine: { certSANs },
-      ...(node.role === "controlplane" && { cluster: { apiServer: { certSANs } } }),
-    };
-    const late = pulumi.output<object[]>([...(node.publicAddress ? [publicNames] : []), ...(node.latePatches ?? [])]);
-    const own = userPatches(this.settings, node).map(({ documents }) => documents);
+    const late = pulumi.output<object[]>(latePatches(node));
+    const documents = userPatches(this.settings, node).map(({ documents }) => documents);
+    // The warning does not wait for the schematic's id, which a preview of new kernelArgs does not know.
+    const known = pulumi.all([this.contract, documents]).apply(([contract, documents]) => {
+      const user = documents.flat();
+      warnOnce(...planGrub(this.settings, node, contract, user).warnings);
+      return { contract, user };
+    });
     return pulumi
-      .secret(pulumi.all([this.contract, this.schematicId(node), late, own]))
-      .apply(([contract, schematic, late, own]) => {
-        const grub = planGrub(this.settings, node, contract, own.flat());
-        if (grub.warning) void cached(this.#warnings, grub.warning, () => pulumi.log.warn(String(grub.warning)));
-        return [
-          ...nodePatches(node, clusterName, contract, installerImage(node, schematic, talosVersion)),
-          ...grub.patches,
-          ...late.map((patch) => JSON.stringify(patch)),
-          ...own.flat(),
-        ];
-      });
+      .secret(pulumi.all([known, this.schematicId(node), late]))
+      .apply(([known, schematic, late]) => assemblePatches(this.settings, node, { ...known, schematic, late }));
   }
 
   /** A node's whole config, for user data. */
@@ -151,67 +139,67 @@ export class TalosConfig extends pulumi.ComponentResource {
   }
 
   /**
-   * Notes which node has a static address. The engine deletes a removed node last, so a new one that took its address
-   * in the same `up` would come up beside it. Whatever creates the machine waits for `checked`.
+   * Internal. Records which node has a static address. The engine deletes a removed node last, so a new node that took
+   * its address in the same `up` would run beside it. Whatever creates the machine must wait for `checked`.
    */
   claimAddress(node: NodeSpec, address: string): { id: pulumi.Output<string>; checked: pulumi.Output<void> } {
-    const holder = { node: node.name, role: node.role, platform: node.platform };
-    const { resource, initial } = immutableValue(`${this.#name}-address-${address}`, holder, {
-      parent: this,
-      dependsOn: this.checked,
-    });
+    const owner = { node: node.name, role: node.role, platform: node.platform };
+    const opts = { parent: this, dependsOn: this.checked };
+    const { resource, initial } = immutableValue(`${this.#name}-address-${address}`, owner, opts);
     const checked = initial.apply((created) => {
       if (created.node === node.name)
-        return abortDeployment(changedValues(created, holder, (key) => `${node.path}.${key}`, NODE_REMEDY));
+        return abortDeployment(changedValues(created, owner, (key) => `${node.path}.${key}`, NODE_REMEDY));
       const message = `is ${address}, which ${created.node} has. Use a free address, or remove ${created.node} in one \`up\` and reuse its address in the next.`;
       return abortDeployment([{ path: `${node.path}.address`, message }]);
     });
     return { id: resource.id, checked };
   }
 
-  /** For `TalosCluster`: supplies what follows from the machines. */
-  attach(nodes: NodeSpec[], { url, certSans, holder }: Endpoint): void {
-    process.off("beforeExit", this.#failUnattached);
-    const endpoint = url.apply((endpoint) => ({ endpoint, holder: holder ?? "" }));
-    const { initial } = immutableValue(`${this.#name}-endpoint`, endpoint, { parent: this, dependsOn: this.unchanged });
-    const compared = pulumi.all([initial, endpoint]).apply(([created, wanted]) => {
-      const changed = changedValues(created, { endpoint: wanted.endpoint }, String, CLUSTER_REMEDY);
-      const orphaned = {
-        path: "endpoint",
-        message: `is ${wanted.endpoint}, the address of ${created.holder}, which this edit takes away. ${CLUSTER_REMEDY}`,
-      };
-      return abortDeployment(
-        changed.length === 0 && created.holder && created.holder !== wanted.holder ? [orphaned] : changed,
-      );
-    });
-    this.#endpoint.resolve(url);
-    this.#fabric.resolve(pulumi.output(planNodeNetwork(this.settings, nodes)));
-    this.#clusterFacts.resolve(
+  /** Internal. `TalosCluster` calls this to supply what follows from the machines, and to start the checks on it. */
+  attach(nodes: NodeSpec[], endpoint: Endpoint): void {
+    const { settings } = this;
+    this.#cancelAbort();
+    this.#resolveNodeNetwork(pulumi.output(planNodeNetwork(settings, nodes)));
+    this.#resolveTopology(
       pulumi
-        .all([certSans, this.defaults])
-        .apply(([certSans, defaults]) => clusterFactsOf(this.settings, nodes, certSans, defaults)),
+        .all([endpoint.url, endpoint.certSans, this.defaults])
+        .apply(([url, certSans, defaults]) => ({ url, facts: clusterFactsOf(settings, nodes, certSans, defaults) })),
     );
-    this.#checks.resolve(pulumi.all([compared, validUnder(this.contract, this.settings, nodes)]));
+    this.#resolveChecks(pulumi.all([this.#checkEndpoint(endpoint), validUnder([this.contract], settings, nodes)]));
   }
 
-  /** For `TalosCluster`: opens `rolledOut`. */
+  /** Internal. `TalosCluster` calls this to make `rolledOut` wait for its rollout. */
   follow(rollout: pulumi.Resource): void {
-    this.#rollout.resolve(rollout.urn);
+    this.#resolveRolledOut(dependsOnChecks(rollout.urn));
+  }
+
+  /** Aborts the deployment if the endpoint has changed, or if the owner of its address has been removed. */
+  #checkEndpoint({ url, owner = "" }: Endpoint): pulumi.Output<void> {
+    const record = url.apply((endpoint) => ({ endpoint, holder: owner }));
+    const { initial } = immutableValue(`${this.#name}-endpoint`, record, { parent: this, dependsOn: this.unchanged });
+    return pulumi.all([initial, url]).apply(([created, endpoint]) => {
+      const changed = changedValues(created, { endpoint }, String, CLUSTER_REMEDY);
+      if (changed.length > 0 || !created.holder || created.holder === owner) return abortDeployment(changed);
+      const message = `is ${endpoint}, the address of ${created.holder}, which this edit removes. ${CLUSTER_REMEDY}`;
+      return abortDeployment([{ path: "endpoint", message }]);
+    });
   }
 
   #generate(role: Role, patches: pulumi.Input<string[]>): pulumi.Output<string> {
-    const { clusterName, kubernetesVersion } = this.settings;
-    const configPatches = pulumi
-      .all([this.#clusterFacts.output, patches, this.checked])
-      .apply(([clusterFacts, patches]) => [...rolePatches(this.settings, role, clusterFacts), ...patches]);
     const args = {
-      ...{ clusterName, kubernetesVersion, configPatches, docs: false, examples: false },
-      clusterEndpoint: this.#endpoint.output,
+      clusterName: this.settings.clusterName,
+      kubernetesVersion: this.settings.kubernetesVersion,
+      configPatches: pulumi
+        .all([this.#topology, patches, this.checked])
+        .apply(([{ facts }, patches]) => [...rolePatches(this.settings, role, facts), ...patches]),
+      docs: false,
+      examples: false,
+      clusterEndpoint: this.#topology.url,
       machineType: role,
       machineSecrets: this.machineSecrets,
       talosVersion: this.contract,
     };
-    // The provider returns a function's result without secret marks.
-    return pulumi.secret(talos.machine.getConfigurationOutput(args, { parent: this }).machineConfiguration);
+    // The provider does not mark a function's result as secret.
+    return pulumi.secret(computed(talos.getConfigurationOutput(args, { parent: this }).machineConfiguration));
   }
 }

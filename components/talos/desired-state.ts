@@ -1,111 +1,96 @@
-/** Puts a cluster's machines into the form that the rollout and settle read. */
+/** Describes a cluster's machines in the form that the rollout and settle read. */
 import * as pulumi from "@pulumi/pulumi";
 import { parseTaints } from "../../src/model/labels.ts";
-import { isGroup, type Machine, type MachineGroup, type NodeSpec } from "../../src/model/machine.ts";
+import { isGroup, type Machine, type MachineGroup } from "../../src/model/machine.ts";
 import { digest } from "../../src/protocol/digest.ts";
 import type { DesiredGroup, DesiredNode, NodeTemplate, Target } from "../../src/protocol/payloads.ts";
-import type { TalosSettings } from "../../src/settings/talos.ts";
-import { extensionsOf, installerImage, schematicOf } from "../../src/talos/image.ts";
+import { computed } from "../../src/pulumi/engine.ts";
+import { extensionsOf, installerImage } from "../../src/talos/image.ts";
 import { labelsOf } from "../../src/talos/patches/generated.ts";
+import type { TalosConfig } from "./config.ts";
 import { dialAddress } from "./endpoint.ts";
 
-/** What a machine's config is made from. */
-export interface ConfigInputs {
-  baseConfig: pulumi.Input<string>;
-  patches: pulumi.Input<string[]>;
-  schematic: pulumi.Input<string>;
-}
-
 export const targetOf = (machine: Machine): pulumi.Output<Target> =>
-  pulumi
-    .output({
-      name: machine.nodeName ?? machine.name,
-      address: machine.address,
-      dial: dialAddress(machine),
-      routeHint: machine.routeHint,
-    })
-    .apply((target): Target => target);
+  pulumi.output({
+    name: machine.nodeName ?? machine.name,
+    address: computed(machine.address),
+    dial: dialAddress(machine),
+    routeHint: machine.routeHint,
+  }) as pulumi.Output<Target>;
 
-/** The machines themselves, and the members that groups have once they are up to date. */
+/** The single machines, and the members that the groups have once they are up to date. */
 export function targetsOf(machines: (Machine | MachineGroup)[]): pulumi.Output<Target[]> {
-  const targets = machines.map((machine) =>
-    isGroup(machine)
-      ? pulumi
-          .all([machine.members, machine.routeHint])
-          .apply(([members, routeHint]) => members.map((member): Target => ({ ...member, routeHint })))
-      : targetOf(machine).apply((target) => [target]),
-  );
-  return pulumi.all(targets).apply((lists) => lists.flat());
+  const membersOf = ({ members, routeHint }: MachineGroup): pulumi.Output<Target[]> =>
+    pulumi.all([members, routeHint]).apply(([members, routeHint]) => members.map((one) => ({ ...one, routeHint })));
+  const targets = machines.map((machine) => (isGroup(machine) ? membersOf(machine) : targetOf(machine)));
+  return pulumi.all<Target | Target[]>(targets).apply((lists) => lists.flat());
 }
 
-/** The base config holds the cluster's keys, so the fingerprint betrays no secret of a patch. */
-const revisionOf = ({ baseConfig, patches }: ConfigInputs): pulumi.Output<string> =>
-  pulumi.unsecret(pulumi.all([baseConfig, patches]).apply((parts) => digest(parts)));
+/** The desired state of one machine or group. */
+export interface Desired<Source, Payload> {
+  machine: Source;
+  baseConfig: pulumi.Output<string>;
+  patches: pulumi.Output<string[]>;
+  /** What a preview's diff shows of it. */
+  summary: object;
+  forRollout: pulumi.Output<Payload>;
+  forSettle: pulumi.Output<Payload>;
+}
 
-function templateOf(
-  settings: TalosSettings,
-  spec: NodeSpec,
-  configInputs: ConfigInputs,
-  revision: pulumi.Input<string>,
-): pulumi.Output<Omit<NodeTemplate, "arrival">> {
-  const { path, role, platform, pool, maxUnavailable, fixed, hardware } = spec;
-  return pulumi
-    .all([configInputs.patches, configInputs.schematic, revision])
+/** What machines and groups have in common. */
+function describe<Source extends Machine | MachineGroup>(config: TalosConfig, machine: Source) {
+  const { settings } = config;
+  const { path, role, platform, pool, maxUnavailable, fixed, labels, taints, hardware, group } = machine;
+  const baseConfig = config.baseConfigs[role];
+  const patches = config.patchesFor(machine);
+  // The base config holds the cluster's keys, so nobody can guess a patch's secret from this digest.
+  const revision = pulumi.unsecret(pulumi.all([baseConfig, patches]).apply((parts) => digest(parts)));
+  const template = pulumi
+    .all([patches, config.schematicId(machine), revision])
     .apply(([patches, schematic, revision]): Omit<NodeTemplate, "arrival"> => ({
-      ...{ path, role, pool, maxUnavailable, patches, schematic, revision, hardware },
-      installer: installerImage(spec, schematic, settings.talosVersion),
-      labels: labelsOf(spec, settings.clusterName),
-      taints: parseTaints(spec.taints),
+      path,
+      role,
+      pool,
+      maxUnavailable,
+      patches,
+      schematic,
+      revision,
+      hardware,
+      installer: installerImage(machine, schematic, settings.talosVersion),
+      labels: labelsOf(machine, settings.clusterName),
+      taints: parseTaints(taints),
       fixed: { platform, ...fixed },
     }));
+  const image = [...extensionsOf(settings, machine), config.imageKey(machine)].join(" ");
+  const summary = { role, pool, image, config: revision, labels, taints, hardware: hardware?.summary, group };
+  return { machine, baseConfig, patches, summary, template };
 }
 
-/** What the rollout is told, what settle is told, and the entry in the preview's diff. */
-export interface DesiredInputs<T> {
-  early: pulumi.Output<T>;
-  late: pulumi.Output<T>;
-  summary: [string, object];
-}
-
-function summaryOf(settings: TalosSettings, spec: NodeSpec, revision: pulumi.Input<string>): [string, object] {
-  const { role, pool, labels, taints, hardware, group } = spec;
-  const image = [...extensionsOf(settings, spec), digest(schematicOf(settings, spec), 8)].join(" ");
-  return [spec.name, { role, pool, image, config: revision, labels, taints, hardware: hardware?.summary, group }];
-}
-
-export function desiredStateOfMachine(
-  settings: TalosSettings,
-  machine: Machine,
-  configInputs: ConfigInputs,
-): DesiredInputs<DesiredNode> {
-  const revision = revisionOf(configInputs);
-  const { arrival, maintenanceAddress } = machine;
+export function describeMachine(config: TalosConfig, machine: Machine): Desired<Machine, DesiredNode> {
+  const { template, ...common } = describe(config, machine);
+  const { arrival } = machine;
   const node = pulumi
-    .all([templateOf(settings, machine, configInputs, revision), targetOf(machine), maintenanceAddress])
-    .apply(([template, target, waitsAt]): DesiredNode => ({
+    .all([template, targetOf(machine), machine.maintenanceAddress])
+    .apply(([template, target, waitsAt]) => ({
       ...template,
       ...target,
       arrival,
       firstContact: waitsAt ?? target.dial,
     }));
-  const late = pulumi.all([node, machine.id]).apply(([node, machineId]): DesiredNode => ({ ...node, machineId }));
-  // A machine that boots with its config is created only after the rollout.
-  return { early: arrival === "user-data" ? node : late, late, summary: summaryOf(settings, machine, revision) };
+  const forSettle = pulumi.all([node, machine.id]).apply(([node, machineId]): DesiredNode => ({ ...node, machineId }));
+  // A machine that boots with its config is created after the rollout, which therefore cannot wait for its id.
+  return { ...common, forRollout: arrival === "user-data" ? node : forSettle, forSettle };
 }
 
-export function desiredStateOfGroup(
-  settings: TalosSettings,
-  group: MachineGroup,
-  configInputs: ConfigInputs,
-): DesiredInputs<DesiredGroup> {
-  const revision = revisionOf(configInputs);
-  const early = templateOf(settings, group, configInputs, revision).apply((template): DesiredGroup => ({
+export function describeGroup(config: TalosConfig, group: MachineGroup): Desired<MachineGroup, DesiredGroup> {
+  const { template, ...common } = describe(config, group);
+  const forRollout = template.apply((template): DesiredGroup => ({
     template: { ...template, arrival: "user-data" },
     max: group.group.max,
     isPrivate: group.isPrivate,
   }));
-  const late = pulumi
-    .all([early, targetsOf([group])])
-    .apply(([wanted, members]): DesiredGroup => ({ ...wanted, members }));
-  return { early, late, summary: summaryOf(settings, group, revision) };
+  const forSettle = pulumi
+    .all([forRollout, targetsOf([group])])
+    .apply(([desired, members]) => ({ ...desired, members }));
+  return { ...common, forRollout, forSettle };
 }

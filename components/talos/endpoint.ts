@@ -1,13 +1,14 @@
 /** Where the Kubernetes API is, for the nodes and for Pulumi. */
 import * as pulumi from "@pulumi/pulumi";
+import { uniq } from "es-toolkit/array";
 import { endpointNode } from "../../src/cluster/topology.ts";
 import { isSingle, type Machine, type MachineGroup, type PlannedNode } from "../../src/model/machine.ts";
+import { computed } from "../../src/pulumi/engine.ts";
 import type { TalosSettings } from "../../src/settings/talos.ts";
-import { unique } from "../../src/util/data.ts";
 import { apiUrl, hostOf, isAddress } from "../../src/util/network.ts";
 
 export interface Endpoint {
-  /** The cluster's endpoint, as configs and the exported kubeconfig have it. */
+  /** The cluster's endpoint, as it appears in the machine configs and the exported kubeconfig. */
   url: pulumi.Output<string>;
   /** The URL that Pulumi dials: never the user's DNS name, which may not resolve yet. */
   dialUrl: pulumi.Output<string>;
@@ -15,11 +16,12 @@ export interface Endpoint {
   allUrls: pulumi.Output<string[]>;
   certSans: pulumi.Output<string[]>;
   dnsRecord: pulumi.Output<string>;
-  /** What in the settings keeps the endpoint alive, and so can never be taken out of them. */
-  holder?: string;
+  /** The VIP or node that owns the endpoint's address. It cannot be removed. */
+  owner?: string;
 }
 
-export const dialAddress = (machine: Machine): pulumi.Input<string> => machine.publicAddress ?? machine.address;
+export const dialAddress = (machine: Machine): pulumi.Input<string> =>
+  computed(machine.publicAddress ?? machine.address);
 
 export const placed = (machine: Machine | MachineGroup): PlannedNode => ({
   spec: machine,
@@ -35,11 +37,11 @@ function dnsRecord(name: string, targets: string[]): string {
 export function planEndpoint(settings: TalosSettings, controlPlanes: (Machine | MachineGroup)[]): Endpoint {
   const { endpoint, vip } = settings;
   const direct = controlPlanes.filter(isSingle).map(dialAddress);
-  const shared = vip ?? controlPlanes.find(({ apiAddress }) => apiAddress !== undefined)?.apiAddress;
-  // A group always has a load balancer before it, so one of the two is there.
+  const shared = vip ?? computed(controlPlanes.find(({ apiAddress }) => apiAddress !== undefined)?.apiAddress);
+  // A group of control planes always has a load balancer, so this list is never empty.
   const behind = shared ? [shared] : direct;
   const own = pulumi.output(behind[0] ?? "").apply(apiUrl);
-  const url = endpoint ? pulumi.output(endpoint).apply(apiUrl) : own;
+  const url = endpoint ? pulumi.output(computed(endpoint)).apply(apiUrl) : own;
   const dialUrl = shared ? own : pulumi.all([url, own]).apply(([url, own]) => (isAddress(hostOf(url)) ? url : own));
   const isVip = vip && (!endpoint || (typeof endpoint === "string" && hostOf(apiUrl(endpoint)) === vip));
   const node = endpointNode(settings, controlPlanes.map(placed));
@@ -48,9 +50,9 @@ export function planEndpoint(settings: TalosSettings, controlPlanes: (Machine | 
     dialUrl,
     allUrls: pulumi
       .all([dialUrl, direct, url])
-      .apply(([dialUrl, direct, url]) => unique([dialUrl, ...direct.map(apiUrl), url])),
+      .apply(([dialUrl, direct, url]) => uniq([dialUrl, ...direct.map(apiUrl), url])),
     dnsRecord: pulumi.all([url, behind]).apply(([url, targets]) => dnsRecord(hostOf(url), targets)),
-    certSans: pulumi.all([url.apply(hostOf), ...(shared ? [shared] : []), ...settings.certSans]).apply(unique),
-    holder: isVip ? "the vip" : node && `the node ${node.spec.name}`,
+    certSans: pulumi.all([url.apply(hostOf), ...(shared ? [shared] : []), ...settings.certSans]).apply(uniq),
+    owner: isVip ? "the vip" : node && `the node ${node.spec.name}`,
   };
 }

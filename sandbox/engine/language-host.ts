@@ -31,10 +31,7 @@ export function serveLanguageHost(
         parallel: request.getParallel(),
         ...(request.getDryrun() && { "dry-run": true }),
       };
-      const cache = processes.env.NODE_COMPILE_CACHE;
       const env = {
-        // The program sets V8 flags and its Commands do not, so each would throw away what the other has cached.
-        NODE_COMPILE_CACHE: cache && join(cache, "program"),
         PULUMI_CONFIG: JSON.stringify(Object.fromEntries(request.getConfigMap().toArray())),
         PULUMI_CONFIG_SECRET_KEYS: JSON.stringify(request.getConfigsecretkeysList()),
         PULUMI_NODEJS_TYPESCRIPT: String(request.getInfo()?.getOptions()?.toJavaScript().typescript !== false),

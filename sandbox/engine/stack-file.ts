@@ -1,6 +1,7 @@
-/** A user's stack file, made fit for a throw-away backend: its secrets become placeholders under a key of ours. */
+/** A user's stack file, prepared for a throw-away backend: its secrets become placeholders under our own key. */
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import {
   type Document,
   isAlias,
@@ -25,10 +26,14 @@ export interface StackFile {
 /** Pulumi also reads UTF-16, which Windows PowerShell writes. */
 export function readStackFile(path: string): string {
   const bytes = readFileSync(path);
-  return new TextDecoder(bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8").decode(bytes);
+  try {
+    return new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    return refuse(`${path} is not UTF-8 text. Save it as UTF-8.`);
+  }
 }
 
-/** A scalar that goes back into the file as it was written, where the library would make 644 of 0644. */
+/** A scalar that is written back exactly as it was. The library would turn 0644 into 644. */
 class Verbatim extends String {}
 
 const VERBATIM: ScalarTag = {
@@ -76,12 +81,10 @@ export function prepareStackFile(
   placeholderFor: (key: string) => string,
   checkout?: string,
 ): StackFile {
-  const document = parseDocument(source.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n"), {
-    merge: true,
-    customTags: [VERBATIM],
-  });
+  // Pulumi's YAML parser reads a CR as a line break, and this one does not.
+  const document = parseDocument(source.replace(/\r\n?/g, "\n"), { merge: true, customTags: [VERBATIM] });
   if (document.errors[0]) refuse(`The stack file is not valid YAML: ${document.errors[0].message}`);
-  if (!isMap(document.contents)) refuse("The stack file is empty or no map. Its settings go under `config:`.");
+  if (!isMap(document.contents)) refuse("The stack file is empty or not a map. Its settings go under `config:`.");
   visit(document, {
     Pair(_, pair, path) {
       if (!isScalar(pair.key) || pair.key.value !== "secure") return;

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Data, unique } from "../util/data.ts";
+import { uniq } from "es-toolkit/array";
+import type { Data } from "../util/data.ts";
 
 /** One thing that is wrong with the user's input. */
 export interface ValidationIssue {
@@ -7,15 +8,13 @@ export interface ValidationIssue {
   path: string;
   /** What is wrong, with the value, and what to do about it. */
   message: string;
-  /** Set where something is missing, which may merely follow from another fault. */
+  /** Something is missing. That may be only a consequence of another issue. */
   missing?: boolean;
 }
 
 export function describeIssues(issues: ValidationIssue[]): string {
-  const lines = unique(issues.map(({ path, message }) => `  - ${path}: ${message}`));
-  return [`The cluster's settings have ${lines.length === 1 ? "a fault" : `${lines.length} faults`}:`, ...lines].join(
-    "\n",
-  );
+  const lines = uniq(issues.map(({ path, message }) => `  - ${path}: ${message}`));
+  return `Found ${lines.length} ${lines.length === 1 ? "issue" : "issues"} in the settings:\n${lines.join("\n")}`;
 }
 
 /** Returns a function that adds an issue about the setting `path.key` to `issues`. */
@@ -26,22 +25,22 @@ export const reporter =
 
 const show = (value: unknown): string => (value === undefined ? "not set" : JSON.stringify(value));
 
-/** Compares the values that something was created with to those that are wanted now. */
+/** Compares the values that something was created with with the desired ones. */
 export function changedValues(
   created: Data,
-  wanted: Data,
+  desired: Data,
   pathOf: (key: string) => string,
   remedy: string,
 ): ValidationIssue[] {
-  return Object.keys(wanted)
-    .filter((key) => !isDeepStrictEqual(created[key], wanted[key]))
+  return Object.keys(desired)
+    .filter((key) => !isDeepStrictEqual(created[key], desired[key]))
     .map((key) => ({
       path: pathOf(key),
-      message: `is ${show(wanted[key])}, but was ${show(created[key])} at creation and cannot change. ${remedy}`,
+      message: `is ${show(desired[key])}, but was ${show(created[key])} at creation and cannot change. ${remedy}`,
     }));
 }
 
 export const NODE_REMEDY =
-  "Put it back, or add a node under a new name and remove this one (for a counted pool, rename the pool), in the same `up` if you wish.";
+  "Restore the old value, or add a node with a new name and remove this one (for a pool with a count, rename the pool). One `up` can do both.";
 export const CLUSTER_REMEDY =
-  "Put it back, or build a second cluster in a new stack. If this cluster never came up, `pulumi destroy` it first.";
+  "Restore the old value, or build a second cluster in a new stack. If this cluster never came up, `pulumi destroy` it first.";

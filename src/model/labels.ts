@@ -33,7 +33,7 @@ export function parseTaints(texts: string[]): Taint[] {
   return [...new Map(taints.map((taint) => [taintId(taint), taint])).values()];
 }
 
-/** The NodeRestriction admission plugin keeps a kubelet out of most of Kubernetes' own label domains. */
+/** The NodeRestriction admission plugin forbids a kubelet to set labels in most of Kubernetes' own domains. */
 export function kubeletMaySet(key: string): boolean {
   const domain = key.includes("/") ? key.slice(0, key.indexOf("/")) : "";
   if (!/(^|\.)(kubernetes|k8s)\.io$/.test(domain)) return true;
@@ -41,8 +41,8 @@ export function kubeletMaySet(key: string): boolean {
 }
 
 /**
- * A cloud controller deletes a Node without a provider id whenever that is not Ready, and the id cannot be set later.
- * The last part never starts with `i-`, which AWS's controller would take for an instance.
+ * A cloud controller deletes a Node without a provider id whenever the Node is not Ready, and the id cannot be set later.
+ * The last part never starts with `i-`, which AWS's controller would mistake for an instance id.
  */
 export const foreignProviderId = (cluster: string, node: string): string => `talos-anywhere://${cluster}/node.${node}`;
 

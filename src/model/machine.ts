@@ -16,16 +16,16 @@ export interface Site {
   cidr: string;
   gateway?: string;
   mtu: number;
-  /** Where the nodes' default route is on another link: an address that they reach over this network. */
+  /** An address on this network. It is set if the nodes' default route uses another interface. */
   privateGateway?: string;
-  /** A cloud's network, whose own controller names its nodes. */
+  /** A cloud's network. The cloud's controller sets the provider ids of its nodes. */
   cloud?: boolean;
 }
 
 /** What is known of a Talos node before its machine exists: enough to choose its image and write its config. */
 export interface NodeSpec {
   name: string;
-  /** Where the node stands in the user's settings, for messages. */
+  /** The node's path in the user's settings, for messages. */
   path: string;
   role: Role;
   pool: string;
@@ -38,9 +38,9 @@ export interface NodeSpec {
   kernelArgs: string[];
   /** The user's patches for the pool and the node. */
   patches: LoadedPatch[];
-  /** The network that the node is on, where that is known. */
+  /** The network that the node is on, if known. */
   site?: Site;
-  /** The name of its interface on that network, where that is known. */
+  /** The name of its interface on that network, if known. */
   link?: string;
   /** The Image Factory's name for the platform. The default is `metal`. */
   imagePlatform?: string;
@@ -52,7 +52,7 @@ export interface NodeSpec {
   platformPatches?: Data[];
   /** The platform gives the machine its host name. */
   namedByPlatform?: boolean;
-  /** Makes this the template of a group whose members the platform starts and ends. */
+  /** Makes this the template of a group whose members the platform creates and deletes. */
   group?: { min: number; max: number };
   /** The most bytes of gzipped config that the platform takes as user data. */
   userDataLimit?: number;
@@ -60,7 +60,7 @@ export interface NodeSpec {
   resetOnRemoval?: boolean;
   /** Settings that cannot change once the node has joined, by key. */
   fixed?: Record<string, string>;
-  /** Hardware that changes only when the machine is stopped and started, and the commands that do so. */
+  /** A summary of the hardware that changes only after a power cycle, and the commands for that power cycle. */
   hardware?: { summary: string; restart: string };
 }
 
@@ -73,7 +73,7 @@ export interface PlannedNode {
 }
 
 /**
- * How a machine comes by its first config.
+ * How a machine gets its first config.
  * - `booted`: it already waits in maintenance mode, and is checked before anything is sent.
  * - `created`: the stack creates it, and it will wait in maintenance mode.
  * - `user-data`: it boots with its config, so it is created only after the rollout has passed.
@@ -90,9 +90,9 @@ export interface Machine extends NodeSpec {
   address: Input<string>;
   /** Where Pulumi reaches the node, if not at `address`. */
   publicAddress?: Input<string>;
-  /** Where the machine waits for its first config, if not where it is reached later. */
+  /** The machine's address in maintenance mode, if that differs from its later one. */
   maintenanceAddress?: Input<string>;
-  /** On a control plane: a load balancer or address of the platform's that leads to the API and outlives the machine. */
+  /** For a control plane: the load balancer or reserved IP in front of its API, which outlives the machine. */
   apiAddress?: Input<string>;
   /** Like `platformPatches`, for what is known only once the machine exists. */
   latePatches?: Input<Data>[];
@@ -112,11 +112,11 @@ export interface GroupMember {
 /** Machines that boot with one config as user data, and that come and go without an `up`. */
 export interface MachineGroup extends NodeSpec, Pick<Machine, "apiAddress" | "routeHint"> {
   group: { min: number; max: number };
-  /** Those that run once the group has been updated, which is after the rollout. */
+  /** The members that run once the group has been updated, which is after the rollout. */
   members: Input<GroupMember[]>;
   /** The rollout waits for this: the platform's own checks, and its firewall. */
   checked: Input<unknown>;
-  /** Members are reached at their own addresses. */
+  /** Pulumi reaches the members at their private addresses. */
   isPrivate: boolean;
 }
 

@@ -1,5 +1,5 @@
 /** How the nodes reach each other, which follows from the sites that they are on. */
-import { unique } from "../util/data.ts";
+import { uniq } from "es-toolkit/array";
 import type { NodeSpec } from "./machine.ts";
 
 export const ETHERNET_MTU = 1500;
@@ -7,15 +7,15 @@ const WIREGUARD_OVERHEAD = 80;
 
 export interface NodeNetwork {
   kubeSpan: boolean;
-  /** The largest packet that passes between any two nodes, inside KubeSpan where that is on. */
+  /** The largest packet that passes between any two nodes, inside KubeSpan if that is on. */
   mtu: number;
 }
 
 export function planNodeNetwork(settings: { kubeSpan?: boolean }, nodes: NodeSpec[]): NodeNetwork {
   const sites = nodes.flatMap(({ site }) => site ?? []);
-  // Machines whose network is not given count as being on the user's LAN.
+  // Nodes without a known network are assumed to be on the user's LAN.
   const unnamedLan = sites.length < nodes.length && sites.every(({ cloud }) => cloud);
-  const kubeSpan = settings.kubeSpan ?? unique(sites.map(({ cidr }) => cidr)).length + Number(unnamedLan) > 1;
+  const kubeSpan = settings.kubeSpan ?? uniq(sites.map(({ cidr }) => cidr)).length + Number(unnamedLan) > 1;
   const link = Math.min(ETHERNET_MTU, ...sites.map(({ mtu }) => mtu));
   return { kubeSpan, mtu: kubeSpan ? link - WIREGUARD_OVERHEAD : link };
 }

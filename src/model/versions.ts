@@ -9,12 +9,12 @@ export const NEWEST_TALOS = 14;
 /** The newest config contract that Talos provider 0.8.1 can generate. */
 const NEWEST_CONTRACT = 13;
 
-/** The Kubernetes minors that a Talos release runs: 1.10 runs 1.28 to 1.33, and each later one has moved both ends. */
+/** The Kubernetes minors that a Talos release runs: 1.10 runs 1.28 to 1.33, and each later minor adds one to both. */
 function kubernetesRange(talosVersion: string): { oldest: number; newest: number } {
   return { oldest: minor(talosVersion) + 18, newest: minor(talosVersion) + 23 };
 }
 
-/** A Talos minor newer than this release knows gets the benefit of the doubt. */
+/** A Talos minor newer than this release knows is assumed to run any Kubernetes version. */
 export function talosRuns(talosVersion: string, kubernetesVersion: string): boolean {
   const { oldest, newest } = kubernetesRange(talosVersion);
   return (
@@ -27,7 +27,7 @@ export function describeRange(talosVersion: string): string {
   return `Talos 1.${minor(talosVersion)} runs Kubernetes 1.${oldest} to 1.${newest}`;
 }
 
-/** The contracts that a cluster now on this version can have been created with, newest first. */
+/** The contracts that a cluster now on this version may have been created with, newest first. */
 export function possibleContracts(talosVersion: string): string[] {
   const newest = Math.min(minor(talosVersion), NEWEST_CONTRACT);
   return Array.from({ length: newest - OLDEST_TALOS + 1 }, (_, age) => `v1.${newest - age}`);

@@ -1,23 +1,47 @@
+/**
+ * Stops a deployment after the constructors have returned. If a program stops registering resources and exits with 0,
+ * the engine deletes everything that was not registered. Logging an error does not prevent that: only failing does.
+ */
 import * as pulumi from "@pulumi/pulumi";
 import { describeIssues, type ValidationIssue } from "../model/issues.ts";
+import { isMocked } from "./engine.ts";
+import { SettingsError } from "./errors.ts";
+
+/** Pulumi's Node.js language host reads this exit code as "failed, and the error has been reported". */
+const FAILED_AND_REPORTED = 32;
+
+/** False under mocks, in an inline Automation API program and in a provider, where nothing reads the exit code. */
+const runsUnderLanguageHost = (): boolean => !isMocked() && process.env.PULUMI_NODEJS_MONITOR !== undefined;
 
 const reported = new Set<string>();
 
 /**
- * Fails the run from inside an `apply`, where a thrown error would come out wrapped in a stack trace. Whatever waits
- * for the result is never registered. The exit code comes first: a program that stops registering and exits 0 has the
- * engine delete the rest of the stack.
+ * Fails the deployment from inside an `apply`, if there are any issues. The result then never resolves, so no resource
+ * that waits for it is registered, and the process ends once it is idle. Throwing would work too, but the message would
+ * be buried in stack traces, so this throws only where there is no language host.
  */
 export async function abortDeployment(issues: ValidationIssue[]): Promise<void> {
   if (issues.length === 0) return;
-  process.exitCode = 32;
+  if (!runsUnderLanguageHost()) throw new SettingsError(issues);
+  process.exitCode = FAILED_AND_REPORTED;
   const message = describeIssues(issues);
   if (!reported.has(message)) {
     reported.add(message);
-    // The SDK logs in order, so a line that waits for a resource which now never registers would hold this one back.
+    // The SDK logs in order, so an earlier line about a resource that now never registers would block this one.
     const fallback = setTimeout(() => console.error(message), 3000);
     await pulumi.log.error(message);
     clearTimeout(fallback);
   }
   return new Promise(() => {});
+}
+
+/** Makes the program fail with `message` when it ends, unless the returned function is called first. */
+export function abortAtExit(message: string): () => void {
+  const fail = (): void => {
+    if (process.exitCode) return;
+    process.exitCode = FAILED_AND_REPORTED;
+    console.error(message);
+  };
+  process.once("beforeExit", fail);
+  return () => process.off("beforeExit", fail);
 }

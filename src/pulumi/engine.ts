@@ -1,20 +1,28 @@
 /** What the running Pulumi engine can do, and what it knows in a preview. The SDK has no public way to ask either. */
 import { createRequire } from "node:module";
 import * as pulumi from "@pulumi/pulumi";
+import { MockMonitor } from "@pulumi/pulumi/runtime/mocks.js";
 
 const require = createRequire(import.meta.url);
 
-/** The SDK has asked the engine before the program starts. An SDK that is older than a feature has no such key. */
+/** True in a unit test that has called `pulumi.runtime.setMocks`. */
+export const isMocked = (): boolean => pulumi.runtime.getMonitor() instanceof MockMonitor;
+
+/** For a value that a provider always computes. Where a mock leaves it out, it is unknown, as in a first preview. */
+export const computed = <T>(value: T): T =>
+  isMocked() && pulumi.Output.isInstance(value) ? (value.apply((known) => known ?? pulumi.unknown) as T) : value;
+
+/** The SDK asks the engine before the program starts. An SDK that is older than a feature has no such key. */
 function supports(feature: "supportsResourceHooks" | "supportsReplaceWith"): boolean {
   const state = require("@pulumi/pulumi/runtime/state") as { getStore?: () => Record<string, unknown> };
   return state.getStore?.()[feature] === true;
 }
 
-/** From CLI 3.182. */
-export const hasResourceHooks = (): boolean => supports("supportsResourceHooks");
+/** From CLI 3.182. The mocks claim to support hooks, but cannot register one. */
+export const hasResourceHooks = (): boolean => supports("supportsResourceHooks") && !isMocked();
 
 /**
- * Whether `ignoreChanges` may lead through a list element that is being added. Before CLI 3.190 that fails the run.
+ * Whether `ignoreChanges` may name a path inside a list element that is being added. Before CLI 3.190 that fails the run.
  * `replaceWith`, from 3.207, is the first later feature that the engine announces.
  */
 export const ignoresInNewElements = (): boolean => supports("supportsReplaceWith");

@@ -1,8 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
 import { describeIssues, type ValidationIssue } from "../model/issues.ts";
 
-/** Thrown by constructors. Pulumi prints a `RunError` without a stack trace. */
+/** The settings are not valid. Pulumi prints a `RunError` without a stack trace. */
 export class SettingsError extends pulumi.RunError {
+  /** Every issue that was found. */
   readonly faults: ValidationIssue[];
 
   constructor(issues: ValidationIssue[]) {
@@ -13,4 +14,14 @@ export class SettingsError extends pulumi.RunError {
 
 export function throwIfAny(issues: ValidationIssue[]): void {
   if (issues.length > 0) throw new SettingsError(issues);
+}
+
+const warned = new Set<string>();
+
+/** Logs the warnings that have not been logged yet. Many nodes may cause the same one. */
+export function warnOnce(...warnings: string[]): void {
+  for (const warning of warnings) {
+    if (!warned.has(warning)) void pulumi.log.warn(warning);
+    warned.add(warning);
+  }
 }

@@ -7,6 +7,7 @@ import { p256 } from "@noble/curves/nist.js";
 import { AsnConvert, OctetString } from "@peculiar/asn1-schema";
 import * as x509 from "@peculiar/asn1-x509";
 import type { KeyPair } from "../model/access.ts";
+import { UserError } from "../util/errors.ts";
 
 export interface Validity {
   notBefore: Date;
@@ -18,9 +19,10 @@ const OID = {
   organization: "2.5.4.10",
   ed25519: "1.3.101.112",
   ecdsaSha256: "1.2.840.10045.4.3.2",
+  rsaSha256: "1.2.840.113549.1.1.11",
 };
 
-// The default table takes longer to build than the few keys of a run take to make.
+// A run makes few keys, so a small table of precomputed points is faster than the default one.
 p256.Point.BASE.precompute(4);
 
 const decode = (base64: string): string => Buffer.from(base64, "base64").toString();
@@ -34,21 +36,20 @@ export const issuedAt = (pair: KeyPair): Date => new Date(new X509Certificate(de
 function keyFrom(seed: Uint8Array): KeyObject {
   const secret = p256.utils.randomSecretKey(seed);
   const point = p256.getPublicKey(secret, false);
-  const key = {
-    kty: "EC",
-    crv: "P-256",
-    d: base64url(secret),
-    x: base64url(point.slice(1, 33)),
-    y: base64url(point.slice(33)),
-  };
-  return createPrivateKey({ key, format: "jwk" });
+  const [x, y] = [point.slice(1, 33), point.slice(33)].map(base64url);
+  return createPrivateKey({ key: { kty: "EC", crv: "P-256", d: base64url(secret), x, y }, format: "jwk" });
 }
 
-function signerFor(authority: KeyPair): { algorithm: string; sign: (data: Uint8Array) => Uint8Array } {
-  // Talos puts a label of its own on what is an ordinary PKCS #8 key.
+/** Every signature is deterministic: Ed25519 and RSA with PKCS #1 v1.5 by design, and ECDSA by RFC 6979. */
+function signerFor(authority: KeyPair): Partial<x509.AlgorithmIdentifier> & { sign: (data: Uint8Array) => Uint8Array } {
+  // Talos puts its own PEM label on an ordinary PKCS #8 key.
   const key = createPrivateKey(decode(authority.key).replaceAll("ED25519 PRIVATE KEY", "PRIVATE KEY"));
-  if (key.asymmetricKeyType === "ed25519") return { algorithm: OID.ed25519, sign: (data) => sign(null, data, key) };
-  // Node's ECDSA signatures are random; these follow RFC 6979.
+  const type = key.asymmetricKeyDetails?.namedCurve ?? key.asymmetricKeyType;
+  if (type === "ed25519") return { algorithm: OID.ed25519, sign: (data) => sign(null, data, key) };
+  if (type === "rsa") return { algorithm: OID.rsaSha256, parameters: null, sign: (data) => sign("sha256", data, key) };
+  if (type !== "prime256v1")
+    throw new UserError(`The cluster's CA has a key of type ${type}. Only Ed25519, ECDSA P-256 and RSA are supported.`);
+  // Node's own ECDSA signatures are random.
   const secret = Buffer.from(key.export({ format: "jwk" }).d ?? "", "base64url");
   return { algorithm: OID.ecdsaSha256, sign: (data) => p256.sign(data, secret, { format: "der" }) };
 }
@@ -67,8 +68,8 @@ export function issueClient(authority: KeyPair, group: string, validity: Validit
   const purpose = `${group} ${validity.notBefore.toISOString()} ${validity.notAfter.toISOString()}`;
   const random = new Uint8Array(hkdfSync("sha256", authority.key, "talos-anywhere", purpose, 63));
   const key = keyFrom(random.slice(0, 48));
-  const signer = signerFor(authority);
-  const signatureAlgorithm = new x509.AlgorithmIdentifier({ algorithm: signer.algorithm });
+  const { sign, ...algorithm } = signerFor(authority);
+  const signatureAlgorithm = new x509.AlgorithmIdentifier(algorithm);
   const issuer = AsnConvert.parse(new X509Certificate(decode(authority.cert)).raw, x509.Certificate);
   const publicKey = createPublicKey(key).export({ type: "spki", format: "der" });
   const tbsCertificate = new x509.TBSCertificate({
@@ -85,7 +86,7 @@ export function issueClient(authority: KeyPair, group: string, validity: Validit
       extension(x509.id_ce_extKeyUsage, new x509.ExtendedKeyUsage([x509.id_kp_clientAuth])),
     ]),
   });
-  const signatureValue = arrayBuffer(signer.sign(new Uint8Array(AsnConvert.serialize(tbsCertificate))));
+  const signatureValue = arrayBuffer(sign(new Uint8Array(AsnConvert.serialize(tbsCertificate))));
   const der = AsnConvert.serialize(new x509.Certificate({ tbsCertificate, signatureAlgorithm, signatureValue }));
   return {
     cert: encode(new X509Certificate(Buffer.from(der)).toString()),

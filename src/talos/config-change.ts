@@ -1,17 +1,18 @@
 /** Compares machine configs. */
 import { isDeepStrictEqual } from "node:util";
+import { differenceWith } from "es-toolkit/array";
+import { mapValues, omit, omitBy } from "es-toolkit/object";
 import { parseAllDocuments } from "yaml";
 import { minor } from "../model/versions.ts";
-import { type Data, isData, mapValues, valueAt } from "../util/data.ts";
+import { type Data, isData, valueAt } from "../util/data.ts";
 
 /**
- * What Talos 1.10 to 1.13 applies without a reboot (`CanApplyImmediate`), besides `cluster` and every further document.
+ * What Talos 1.10 to 1.13 applies without a reboot (`CanApplyImmediate`), besides `cluster` and the other documents.
  * Talos 1.14 accepts any change at once, but some of the rest take effect only at boot, so the list holds there too.
  */
 const LIVE_MACHINE_KEYS =
-  "ca acceptedCAs time certSANs install network sysfs sysctls logging controlPlane kubelet kernel registries pods seccompProfiles nodeAnnotations nodeLabels nodeTaints".split(
-    " ",
-  );
+  `ca acceptedCAs time certSANs install network sysfs sysctls logging controlPlane kubelet kernel
+  registries pods seccompProfiles nodeAnnotations nodeLabels nodeTaints`.split(/\s+/);
 const LIVE_FEATURES = ["kubernetesTalosAPIAccess", "kubePrism", "hostDNS", "imageCache", "nodeAddressSortAlgorithm"];
 
 /** What it takes to give a node its desired config. `install-only` changes only what a later install would use. */
@@ -29,11 +30,10 @@ const isBlank = (value: unknown): boolean =>
 /** Talos releases differ in which empty sections they write. Deeper down, an empty map can mean something. */
 function withoutBlanks(data: Data, depth: number): Data {
   const inner = mapValues(data, (value) => (isData(value) && depth > 1 ? withoutBlanks(value, depth - 1) : value));
-  return Object.fromEntries(Object.entries(inner).filter(([, value]) => !isBlank(value)));
+  return omitBy(inner, isBlank);
 }
 
-const without = (data: unknown, keys: string[]): Data =>
-  Object.fromEntries(Object.entries(isData(data) ? data : {}).filter(([key]) => !keys.includes(key)));
+const without = (data: unknown, keys: string[]): Data => omit(isData(data) ? data : {}, keys);
 
 export function parseConfig(text: string): MachineConfig {
   const parsed = parseAllDocuments(text, { merge: true }).map((document) => document.toJS() as unknown);
@@ -43,10 +43,7 @@ export function parseConfig(text: string): MachineConfig {
   const documents = all
     .filter(({ kind }) => kind)
     .map((document) => [JSON.stringify([document.kind, document.name]), document] as const);
-  const main = without(
-    all.find(({ kind }) => !kind),
-    ["persist"],
-  );
+  const main = omit(all.find(({ kind }) => !kind) ?? {}, ["persist"]);
   return { text, main: withoutBlanks(main, 2), documents: Object.fromEntries(documents) };
 }
 
@@ -59,7 +56,7 @@ export function textAt({ main }: MachineConfig, path: string): string {
 export const imageVersion = (image: string): string =>
   /:(v\d+\.\d+\.\d+(?:-(?:alpha|beta|rc)\.\d+)?)/.exec(image)?.[1] ?? "";
 
-function refusedLive({ main }: MachineConfig): Data {
+function needingReboot({ main }: MachineConfig): Data {
   const features = without(valueAt(main, ["machine", "features"]), LIVE_FEATURES);
   return { ...without(main.machine, LIVE_MACHINE_KEYS), features };
 }
@@ -72,8 +69,7 @@ const documentsOf = ({ documents }: MachineConfig, kind: string): Data[] =>
 const modulesOf = ({ main }: MachineConfig): Data[] =>
   [valueAt(main, ["machine", "kernel", "modules"])].flat().filter(isData);
 
-const lacksAny = (list: unknown[], items: unknown[]): boolean =>
-  items.some((item) => !list.some((other) => isDeepStrictEqual(item, other)));
+const lacksAny = (list: Data[], items: Data[]): boolean => differenceWith(items, list, isDeepStrictEqual).length > 0;
 
 /** Up to Talos 1.13, containerd reads the registries' credentials only when it starts. */
 function registryAuth(config: MachineConfig): unknown[] {
@@ -92,7 +88,7 @@ function changesEncryption(active: MachineConfig, desired: MachineConfig): boole
   });
 }
 
-/** Talos takes these changes at once, but they have no effect until the next boot. */
+/** Talos accepts these changes at once, but they have no effect until the next boot. */
 function takesEffectAtBoot(active: MachineConfig, desired: MachineConfig, talosVersion: string): boolean {
   const differs = (part: (config: MachineConfig) => unknown): boolean =>
     !isDeepStrictEqual(part(active), part(desired));
@@ -108,7 +104,7 @@ function takesEffectAtBoot(active: MachineConfig, desired: MachineConfig, talosV
   );
 }
 
-/** An extension's service may wait for a kernel module or a config of its own, and hold the boot until then. */
+/** An extension's service may wait for a kernel module or a config of its own, and block the boot until then. */
 export function lacksExtensionConfig(active: MachineConfig, desired: MachineConfig): boolean {
   const parts = (config: MachineConfig): Data[] => [
     ...modulesOf(config),
@@ -130,14 +126,17 @@ const apartFromInstall = ({ main, documents }: MachineConfig): Data => ({
   documents,
 });
 
-/** `stored` is what the node will boot with, which differs from `active` after a reboot that never came. */
+/** `stored` is what the node will boot with, which differs from `active` if a config was staged but the node did not reboot. */
 export function configChange(
   active: MachineConfig,
   stored: MachineConfig,
   desired: MachineConfig,
   talosVersion: string,
 ): ConfigChange {
-  if (!isDeepStrictEqual(refusedLive(active), refusedLive(desired)) || takesEffectAtBoot(active, desired, talosVersion))
+  if (
+    !isDeepStrictEqual(needingReboot(active), needingReboot(desired)) ||
+    takesEffectAtBoot(active, desired, talosVersion)
+  )
     return "reboot";
   if (!isDeepStrictEqual(apartFromInstall(active), apartFromInstall(desired))) return "live";
   const isStored = isDeepStrictEqual([stored.main, stored.documents], [active.main, active.documents]);

@@ -13,14 +13,14 @@ export interface ClientConfiguration {
 const DAY = 86_400_000;
 const RENEWAL = 180 * DAY;
 
-/** For exported credentials: renewed every 180 days of the cluster's life, and good for a year from then. */
+/** For exported credentials: renewed every 180 days of the cluster's life, and valid for a year from then. */
 export function currentTerm(authority: KeyPair, now: number): Validity {
-  const birth = issuedAt(authority).getTime();
-  const start = birth + Math.max(0, Math.floor((now - birth) / RENEWAL)) * RENEWAL;
+  const created = issuedAt(authority).getTime();
+  const start = created + Math.max(0, Math.floor((now - created) / RENEWAL)) * RENEWAL;
   return { notBefore: new Date(start - DAY), notAfter: new Date(start + 365 * DAY) };
 }
 
-/** For one run. It starts early for the sake of slow clocks, and lasts as long as the longest rollout. */
+/** For one run. It starts a day early to allow for slow clocks, and lasts as long as the longest rollout. */
 export const oneRun = (now: number): Validity => ({
   notBefore: new Date(now - DAY),
   notAfter: new Date(now + 7 * DAY),
@@ -50,7 +50,7 @@ export function kubeconfig(name: string, authority: KeyPair, validity: Validity,
   return stringify(config, { lineWidth: 0, version: "1.1" });
 }
 
-/** The API's URL in any kubeconfig, or nothing if that cannot be read. */
+/** The API's URL in any kubeconfig, or an empty string if it has none. */
 export function serverOf(text: string): string {
   type Named<T> = ({ name: string } & T)[];
   const file = parseDocument(text).toJS() as {

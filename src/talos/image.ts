@@ -1,8 +1,8 @@
 /** Image Factory schematics, and the images that it builds from them. */
 import { isDeepStrictEqual } from "node:util";
+import { uniq } from "es-toolkit/array";
 import { stringify } from "yaml";
 import type { NodeSpec } from "../model/machine.ts";
-import { unique } from "../util/data.ts";
 
 const FACTORY = "factory.talos.dev";
 
@@ -27,10 +27,10 @@ export function extensionsOf(cluster: Customization, node: NodeSpec): string[] {
   // No EC2 instance has the guest agent's port.
   const shared = cluster.extensions.filter((name) => name !== GUEST_AGENT || node.imagePlatform !== "aws");
   const chosen = [...shared, ...node.extensions];
-  return unique([...chosen, ...(node.gpu ? nvidiaExtensions(chosen) : [])]).sort();
+  return uniq([...chosen, ...(node.gpu ? nvidiaExtensions(chosen) : [])]).sort();
 }
 
-/** What the kernel makes of its arguments: the last of a name wins, and `hugepages` goes by the size before it. */
+/** How the kernel reads its arguments: the last of a name wins, and `hugepages` applies to the size before it. */
 function meaningOf(args: string[]): Map<string, string> {
   let size = "";
   return new Map(
@@ -44,7 +44,7 @@ function meaningOf(args: string[]): Map<string, string> {
 /** The cluster's arguments, then the node's. Repeats are dropped unless that changes their meaning. */
 export function kernelArgsOf(cluster: Customization, node: NodeSpec): string[] {
   const all = [...cluster.kernelArgs, ...node.kernelArgs];
-  return isDeepStrictEqual(meaningOf(unique(all)), meaningOf(all)) ? unique(all) : all;
+  return isDeepStrictEqual(meaningOf(uniq(all)), meaningOf(all)) ? uniq(all) : all;
 }
 
 export function schematicOf(cluster: Customization, node: NodeSpec): string {

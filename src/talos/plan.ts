@@ -13,7 +13,7 @@ export function planTalos(
 ): TalosSettings {
   const { talosVersion, kubernetesVersion, podCidrs, serviceCidrs, clusterName = stack } = settings;
   if (!isDnsLabel(clusterName)) {
-    const message = `is missing, and the stack's name ${JSON.stringify(stack)} is no host name. Set a name of lower-case letters, digits and hyphens.`;
+    const message = `is missing, and the stack's name ${JSON.stringify(stack)} is not a valid host name. Set a name of lower-case letters, digits and hyphens.`;
     issues.push({ path: "clusterName", message, missing: true });
   }
   if (minor(talosVersion) < OLDEST_TALOS) {

@@ -1,7 +1,7 @@
 import { stringify } from "yaml";
 import type { KeyPair } from "../model/access.ts";
 
-/** The cluster's secrets, as the Talos provider spells them. */
+/** The cluster's secrets, in the Talos provider's format. */
 export interface MachineSecrets {
   cluster: { id: string; secret: string };
   secrets: { bootstrapToken: string; secretboxEncryptionSecret: string };

@@ -18,7 +18,7 @@ export function valueAt(root: unknown, path: readonly PropertyKey[]): unknown {
   return value;
 }
 
-/** Maps merge at every depth. `lists` says what becomes of two lists, and any other value of `top` wins. */
+/** Maps merge at every depth. `lists` says how two lists combine. For any other value, `top` wins. */
 export function mergeDeep(bottom: Data, top: Data, lists: "add" | "replace" = "replace"): Data {
   const merged = { ...bottom };
   for (const [key, value] of Object.entries(top)) {

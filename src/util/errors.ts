@@ -1,7 +1,7 @@
 /** An expected failure. Its message is written for the operator, and is printed without a stack trace. */
 export class UserError extends Error {}
 
-/** A tool failed. The message is one short line that is safe to log. `output` may hold keys, and is not. */
+/** A tool failed. The message is one short line that is safe to log. Never log `output`: it may hold keys. */
 export class ToolError extends UserError {
   readonly output: string;
 
@@ -24,7 +24,7 @@ function summarise(output: string): string {
   return line.length > 600 ? `${line.slice(0, 200)} ... ${line.slice(-400)}` : line;
 }
 
-/** For `catch`: gives the message of an expected failure, and throws any other error again. */
+/** For `catch`: returns the message of an expected failure, and rethrows any other error. */
 export function messageOf(error: unknown): string {
   if (error instanceof UserError) return error.message;
   throw error;

@@ -10,7 +10,7 @@ interface ToolOptions {
   onLine?: (line: string) => void;
 }
 
-/** Runs a tool such as talosctl, and gives its standard output. */
+/** Runs a tool such as talosctl, and returns its standard output. */
 export function runTool(tool: string, args: string[], options: ToolOptions = {}): Promise<string> {
   const { seconds = 60, env, stdin, onLine } = options;
   const limits = { timeout: seconds * 1000, killSignal: "SIGKILL", maxBuffer: 1 << 28 } as const;

@@ -58,7 +58,7 @@ export function nthAddress(first: string, index: number): string {
   return bytes.join(".");
 }
 
-/** One of the ranges that `cidr` falls into when its prefix grows by `bits`. */
+/** Splits `cidr` into subnets whose prefix is `bits` longer, and returns the one at `index`. */
 export function nthSubnet(cidr: string, bits: number, index: number): string {
   const length = prefixLength(cidr) + bits;
   return `${nthAddress(networkAddress(cidr), index * 2 ** (32 - length))}/${length}`;

@@ -11,7 +11,7 @@ export class PrivateFolder {
   /** Runs `work` with a folder that is removed when it ends. */
   static async during<T>(work: (folder: PrivateFolder) => Promise<T> | T): Promise<T> {
     const folder = new PrivateFolder();
-    // Pulumi cancels a command with SIGKILL, so a second process removes the folder then. Windows has no `sh` for it.
+    // Pulumi cancels a command with SIGKILL, so a second process removes the folder then. That needs `sh`.
     const sweep = ["-c", 'read -r _; rm -rf "$0"', folder.#path];
     const sweeper = spawn("sh", sweep, { stdio: ["pipe", "ignore", "ignore"], detached: true }).on("error", () => {});
     try {

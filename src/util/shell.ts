@@ -1,4 +1,4 @@
-/** One word of a POSIX shell command, whatever the text holds. */
+/** Quotes any text as one word of a POSIX shell command. */
 export const quote = (text: string): string =>
   /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 

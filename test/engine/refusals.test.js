@@ -50,7 +50,7 @@ test("an edit that would lose a live cluster or a node fails and deletes nothing
   const edits = {
     "faulty settings": [
       (s) => Object.assign(s, { extentions: [], "proxmox:apiToken": "x" }),
-      /2 faults/,
+      /Found 2 issues/,
       /--path proxmox.apiToken/,
     ],
     "no control plane": [(s) => delete s.proxmox.pools.control, /no control plane/],

@@ -1,9 +1,7 @@
 // Renders machine configs with the real talosctl, as the provider does.
 import { real } from "../../sandbox/real-tools.ts";
 import { Config } from "../../sandbox/world/config.ts";
-import { installerImage } from "../../src/talos/image.ts";
-import { clusterFactsOf, nodePatches, rolePatches } from "../../src/talos/patches/generated.ts";
-import { userPatches } from "../../src/talos/patches/samples.ts";
+import { samplesOf } from "../../src/talos/patches/samples.ts";
 import { planned } from "./settings.js";
 
 export const secrets = await real("talosctl", "gen", "secrets", "--talos-version", "v1.6", "--output-file", "-");
@@ -11,12 +9,7 @@ export const secrets = await real("talosctl", "gen", "secrets", "--talos-version
 /** Fails unless the config passes `talosctl validate --strict`. */
 export async function render(stack, name, contract = "v1.12") {
   const { talos, nodes } = planned(stack);
-  const node = nodes.find((spec) => spec.name === name);
-  const patches = [
-    ...rolePatches(talos, node.role, clusterFactsOf(talos, nodes, [])),
-    ...nodePatches(node, talos.clusterName, contract, installerImage(node, "0", talos.talosVersion)),
-    ...userPatches(talos, node).flatMap(({ documents }) => documents),
-  ];
+  const { role, mode, patches } = samplesOf(talos, nodes, contract)[nodes.findIndex((node) => node.name === name)];
   const generate = [
     "gen",
     "config",
@@ -27,7 +20,7 @@ export async function render(stack, name, contract = "v1.12") {
     "--talos-version",
     contract,
   ];
-  const base = await real("talosctl", ...generate, "-t", node.role, "-o", "-");
+  const base = await real("talosctl", ...generate, "-t", role, "-o", "-");
   const text = await real(
     "talosctl",
     "machineconfig",
@@ -35,8 +28,6 @@ export async function render(stack, name, contract = "v1.12") {
     { file: base },
     ...patches.flatMap((file) => ["-p", { file, prefix: "@" }]),
   );
-  await real("talosctl", "validate", "--strict", "--mode", node.imagePlatform ? "cloud" : "metal", "--config", {
-    file: text,
-  });
+  await real("talosctl", "validate", "--strict", "--mode", mode, "--config", { file: text });
   return new Config(text);
 }

@@ -10,7 +10,8 @@ function runProgram(cni, body) {
     import { Cilium, ownMachine, TalosCluster, TalosConfig } from "./components/index.ts";
     await pulumi.runtime.setMocks({ newResource: ({ name, inputs }) => ({ id: name, state: inputs }), call: () => ({}) });
     const config = new TalosConfig("lab", { clusterName: "lab", talosVersion: "v1.12.6", kubernetesVersion: "v1.34.3", cni: "${cni}" });
-    const machines = [ownMachine({ name: "cp", role: "controlplane", id: "1", address: "10.0.0.1", installDisk: "/dev/vda" })];
+    const machine = { name: "cp", role: "controlplane", id: "1", address: "10.0.0.1", installDisk: "/dev/vda" };
+    const machines = [ownMachine(machine)];
     ${body}`;
   const cwd = new URL("../..", import.meta.url);
   return spawnSync(process.execPath, ["--input-type=module", "--eval", program], { cwd, encoding: "utf8" });
@@ -20,6 +21,16 @@ test("a TalosConfig without a TalosCluster fails the run, before the engine coul
   const { status, stderr } = runProgram("cilium", "");
   assert.equal(status, 32);
   assert.match(stderr, /lab was given to no TalosCluster/);
+});
+
+test("under mocks, an issue that is found late is thrown", () => {
+  const { status, stderr } = runProgram(
+    "flannel",
+    `const patches = [pulumi.output({ cluster: { clusterName: "other" } })];
+    new TalosCluster("lab", { config, machines: [ownMachine({ ...machine, patches })] });`,
+  );
+  assert.equal(status, 1);
+  assert.match(stderr, /SettingsError.*Found 1 issue.*changes cluster.clusterName/s);
 });
 
 test("Cilium and the cni setting must agree", () => {

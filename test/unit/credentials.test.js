@@ -1,24 +1,35 @@
 import assert from "node:assert/strict";
-import { createPrivateKey, X509Certificate } from "node:crypto";
+import { createPrivateKey, generateKeyPairSync, X509Certificate } from "node:crypto";
 import { test } from "node:test";
 import { parse } from "yaml";
-import { parseTable } from "../../src/clients/talosctl.ts";
+import { AsnConvert } from "@peculiar/asn1-schema";
+import { Certificate, SubjectPublicKeyInfo } from "@peculiar/asn1-x509";
 import { issueClient } from "../../src/talos/certificates.ts";
 import { currentTerm } from "../../src/talos/credentials.ts";
-import { ToolError } from "../../src/util/errors.ts";
 import { secrets } from "../support/render.js";
 
 const DAY = 86_400_000;
 const pem = (base64) => Buffer.from(base64, "base64").toString();
 
-for (const name of ["os", "k8s"]) {
-  const { crt, key } = parse(secrets).certs[name];
-  const authority = { cert: crt, key };
+/** The same CA with an RSA key, as kubeadm makes them. Its own signature becomes wrong, which no client checks. */
+function withRsaKey({ cert }) {
+  const { publicKey, privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
+  const parsed = AsnConvert.parse(new X509Certificate(pem(cert)).raw, Certificate);
+  const spki = publicKey.export({ type: "spki", format: "der" });
+  parsed.tbsCertificate.subjectPublicKeyInfo = AsnConvert.parse(spki, SubjectPublicKeyInfo);
+  const certificate = new X509Certificate(Buffer.from(AsnConvert.serialize(parsed)));
+  return { cert: btoa(certificate.toString()), key: btoa(privateKey.export({ type: "pkcs1", format: "pem" })) };
+}
+
+const { certs } = parse(secrets);
+const [os, k8s] = [certs.os, certs.k8s].map(({ crt, key }) => ({ cert: crt, key }));
+
+for (const [name, authority] of Object.entries({ os, k8s, RSA: withRsaKey(k8s) })) {
   const issuedAfter = (days) => issueClient(authority, "admins", currentTerm(authority, Date.now() + days * DAY));
 
   test(`OpenSSL verifies a client certificate of the ${name} authority`, () => {
     const client = issuedAfter(0);
-    const [certificate, issuer] = [client.cert, crt].map((text) => new X509Certificate(pem(text)));
+    const [certificate, issuer] = [client.cert, authority.cert].map((text) => new X509Certificate(pem(text)));
     assert.ok(certificate.checkIssued(issuer) && certificate.verify(issuer.publicKey));
     assert.ok(certificate.checkPrivateKey(createPrivateKey(pem(client.key))));
   });
@@ -32,23 +43,9 @@ for (const name of ["os", "k8s"]) {
   });
 }
 
-test("a tool's error leaves out the config that Talos quotes", () => {
-  assert.equal(
-    new ToolError("cannot be applied in immediate mode\ndiff:\n+ key: abc").message,
-    "cannot be applied in immediate mode",
-  );
-  assert.doesNotMatch(new ToolError(`bad ${"QUJD".repeat(40)} and \`hunter2...\``).message, /QUJD|hunter/);
-});
-
-test("an etcd member that has not started has empty cells", () => {
-  const [row] = parseTable(
-    "ID   HOSTNAME   PEER URLS               CLIENT URLS   LEARNER\n0a              https://10.0.0.2:2380                 true\n",
-  );
-  assert.deepEqual(row, {
-    ID: "0a",
-    HOSTNAME: "",
-    "PEER URLS": "https://10.0.0.2:2380",
-    "CLIENT URLS": "",
-    LEARNER: "true",
-  });
+test("an authority with another type of key is refused by name", () => {
+  const { cert } = k8s;
+  const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-384" });
+  const authority = { cert, key: Buffer.from(privateKey.export({ type: "sec1", format: "pem" })).toString("base64") };
+  assert.throws(() => issueClient(authority, "admins", currentTerm(authority, Date.now())), /key of type secp384r1/);
 });

@@ -1,15 +1,13 @@
 // Stack files and patch files as people really write and save them.
 import assert from "node:assert/strict";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { parse, stringify } from "yaml";
 import { prepareStackFile, readStackFile } from "../../sandbox/engine/stack-file.ts";
-import { Rehearsal } from "../../sandbox/rehearsal.ts";
-import { parseStep } from "../../sandbox/steps.ts";
-import { misreadNumbers, readStackConfig } from "../../src/cluster/stack-config.ts";
-import { passed } from "../support/engine.js";
+import { misreadNumbers } from "../../src/cluster/misread-numbers.ts";
+import { readStackConfig } from "../../src/cluster/stack-config.ts";
 import { render } from "../support/render.js";
 import { issuesOf, planned } from "../support/settings.js";
 import { awsStack, hetznerStack, host, metalBlock, proxmoxStack } from "../support/stacks.js";
@@ -66,11 +64,11 @@ test("a number that YAML reads otherwise than it looks is named", () => {
   assert.match(issuesOf(stack)[0], /labels.release: is 1.1\..*in quotes/);
 });
 
-test("a misspelt project prefix is a fault, and a provider's is not", () => {
+test("a misspelt project prefix is an issue, and a provider's is not", () => {
   const keys = ["talos-anywere:protect", "Talos_Anywhere:vip", "talos:imageFactoryUrl", "aws:region"];
-  const { issues: faults } = readStackConfig(Object.fromEntries(keys.map((key) => [key, "x"])), "talos-anywhere");
+  const { issues } = readStackConfig(Object.fromEntries(keys.map((key) => [key, "x"])), "talos-anywhere");
   assert.deepEqual(
-    faults.map(({ message }) => message.split(". ")[1]),
+    issues.map(({ message }) => message.split(". ")[1]),
     ["Did you mean talos-anywhere:protect?", "Did you mean talos-anywhere:vip?"],
   );
 });
@@ -78,23 +76,26 @@ test("a misspelt project prefix is a fault, and a provider's is not", () => {
 const SYNTAX = ["$(id)", "`id`", "a;b", "a'b", 'a"b', "a: b", "a\nb: c", "a\n", "*a", "{a}", "a #b", "../a", "-a"];
 
 test("shell or YAML syntax in a name or a label is refused", () => {
-  const places = {
-    clusterName: (stack, text) => (stack.clusterName = text),
-    pool: (stack, text) => (stack.proxmox.pools[text] = {}),
-    node: (stack, text) => (general(stack).nodes[text] = host(50)),
-    host: (stack, text) => (general(stack).host = text),
-    labelKey: (stack, text) => (general(stack).labels = { [text]: "a" }),
-    labelValue: (stack, text) => (general(stack).labels = { a: text }),
-    taint: (stack, text) => (general(stack).taints = [`a=${text}:NoSchedule`]),
-    ubuntuNode: (stack, text) => (stack.ubuntu = { nodes: { [text]: host(50) } }),
-    ubuntuAddress: (stack, text) => (stack.ubuntu = { nodes: { a: { address: text } } }),
-    sshUser: (stack, text) => (stack.ubuntu = { ssh: { user: text } }),
-  };
-  for (const [place, put] of Object.entries(places)) {
+  // Each place has the setting that the issue must name.
+  const places = [
+    ["clusterName", (stack, text) => (stack.clusterName = text)],
+    ["proxmox.pools.", (stack, text) => (stack.proxmox.pools[text] = {})],
+    ["proxmox.pools.general.nodes.", (stack, text) => (general(stack).nodes[text] = host(50))],
+    ["proxmox.pools.general.host", (stack, text) => (general(stack).host = text)],
+    ["proxmox.pools.general.labels.", (stack, text) => (general(stack).labels = { [text]: "a" })],
+    ["proxmox.pools.general.labels.a", (stack, text) => (general(stack).labels = { a: text })],
+    ["proxmox.pools.general.taints[0]", (stack, text) => (general(stack).taints = [`a=${text}:NoSchedule`])],
+    ["ubuntu.nodes.", (stack, text) => (stack.ubuntu = { nodes: { [text]: host(50) } })],
+    ["ubuntu.nodes.a.address", (stack, text) => (stack.ubuntu = { nodes: { a: { address: text } } })],
+    ["ubuntu.ssh.user", (stack, text) => (stack.ubuntu = { ssh: { user: text } })],
+  ];
+  for (const [path, put] of places) {
     for (const text of SYNTAX) {
       const stack = proxmoxStack();
       put(stack, text);
-      assert.notDeepEqual(issuesOf(stack), [], `${place} took ${JSON.stringify(text)}`);
+      const [issue = ""] = issuesOf(stack);
+      const refusal = path.endsWith(".") ? /: is not a valid key\. Use / : /: is ".*"\. Use /;
+      assert.ok(issue.startsWith(path) && refusal.test(issue), `${path} with ${JSON.stringify(text)}: ${issue}`);
     }
   }
   for (const ubuntuMirror of ["http://mirror.example/#x", "http://mirror.example/a&b", "http://mirror.example/$(id)"])
@@ -146,6 +147,10 @@ test("a patch keeps the empty lines at the end of a text, and gets no more", () 
   assert.deepEqual(documentsOf(text), [parse(text)]);
 });
 
+test("a byte order mark inside a text is kept", () => {
+  assert.equal(documentsOf("machine:\n  env:\n    A: |\n      \uFEFFb\n")[0].machine.env.A, "\uFEFFb\n");
+});
+
 test("a patch may use one anchor many times", () => {
   const [{ machine }] = documentsOf(
     `machine:\n  env:\n    A: &a x\n${numbered(300, (at) => `    K${at}: *a\n`).join("")}`,
@@ -163,12 +168,13 @@ const BAD_PATCHES = {
   ],
   "an alias to another document": ["a: &a b\n---\nc: *a\n", /in the same document/],
   "a key that is there twice": ["machine:\n  env: {}\n  env: {}\n", /duplicate key at line 3/],
+  "Latin-1 text": [Buffer.from("# Müller\nmachine: {}\n", "latin1"), /which is not UTF-8 text/],
   "a tab": ["machine:\n\tenv: {}\n", /tab as indent at line 2/],
 };
 for (const [what, [content, pattern]] of Object.entries(BAD_PATCHES))
   test(`a patch with ${what} is refused`, () => assert.match(issuesOf(withPatch(content))[0] ?? "", pattern));
 
-test("a patch path that the system rejects is a fault like any other", () => {
+test("a patch path that the system rejects is an issue like any other", () => {
   for (const path of [`${saved("file", "")}/below`, "x".repeat(300), "a\0b", folder])
     assert.match(issuesOf(proxmoxStack({ patches: [path] }))[0], /which is not a file/);
 });
@@ -181,6 +187,7 @@ test("a rehearsal reads a stack file however it was saved", () => {
   for (const content of [crlf, clean.replaceAll("\n", "\r"), Buffer.from(crlf, "utf16le")])
     assert.deepEqual(prepared(readStackFile(saved("stack.yaml", content))), prepared(clean));
   assert.match(prepared("config: {a: 0644, b: 1.10, c: , d: 1e3}").text, /a: 0644, b: 1.10, c: null, d: 1e3/);
+  assert.throws(() => readStackFile(saved("stack.yaml", Buffer.from("# ü\n", "latin1"))), /is not UTF-8 text/);
   assert.throws(() => prepared(""), /is empty/);
   assert.throws(() => prepared("config: *a"), /aliases cannot be resolved/);
 });
@@ -195,32 +202,6 @@ test("another checkout's stack file goes with that checkout's patch files", () =
     patches: moved,
     cilium: { values: { patches: ["e"] } },
   });
-});
-
-test("under the engine, a loosely written stack file changes nothing after the clean one", async (t) => {
-  const loose = `\uFEFFconfig:
-    clusterName: lab
-    talosVersion: 1.12.6
-    talos-anywhere:kubernetesVersion: "1.34.3"
-    protect: "false"
-    vip: 192.168.10.10
-    patches: [own.yaml]
-    proxmox:
-      endpoint: https://pve.example.com:8006
-      network: { cidr: 192.168.10.0/24, gateway: 192.168.10.1 }
-      pools:
-        general: &pool { host: pve, cores: "2", memoryGb: 4.0, nodes: { worker-1: { address: 192.168.10.21 } } }
-        control: { <<: *pool, role: Control-Plane, nodes: { cp-1: { address: 192.168.10.11 } } }
-`.replaceAll("\n", "\r\n");
-  mkdirSync(join(folder, "base"));
-  saved("base/Pulumi.yaml", "");
-  saved("base/own.yaml", "\uFEFF---\r\n");
-  const rehearsal = await Rehearsal.start();
-  t.after(() => rehearsal.close());
-  passed(await parseStep(saved("clean.yaml", stringify({ config: proxmoxStack() })), folder).take(rehearsal));
-  const { changes, warnings } = passed(await parseStep(saved("base/loose.yaml", loose), folder).take(rehearsal));
-  assert.deepEqual(changes, []);
-  assert.match(warnings.join("\n"), /proxmox.pools.general.memoryGb: YAML reads 4.0 as the number 4/);
 });
 
 test("a list or a map whose entries are all commented out is empty", () => {

@@ -1,4 +1,5 @@
 /** The patches that this project applies before any of the user's. */
+import { uniq } from "es-toolkit/array";
 import {
   CLUSTER_LABEL,
   foreignProviderId,
@@ -16,15 +17,15 @@ import { RESET_ANNOTATION } from "../../protocol/annotations.ts";
 import { DEFAULTS, type Defaults } from "../../protocol/defaults.ts";
 import type { TalosSettings } from "../../settings/talos.ts";
 import { asset } from "../../util/assets.ts";
-import { type Data, unique } from "../../util/data.ts";
+import type { Data } from "../../util/data.ts";
 
 const assetPatch = (name: string): string => asset(`patches/${name}.yaml`);
 
 /** What the base configs take from the cluster as a whole. */
 export interface ClusterFacts {
   hasWorkers: boolean;
-  fabric: NodeNetwork;
-  /** Every name and address under which the control planes are reached together. */
+  nodeNetwork: NodeNetwork;
+  /** The names and addresses that all control planes share, such as the endpoint's. */
   certSans: string[];
   /** Flannel uses the link that leads to this address, and otherwise that of the default route. */
   flannelTarget?: string;
@@ -37,34 +38,32 @@ export const clusterFactsOf = (
   { flannelLink }: Defaults = DEFAULTS,
 ): ClusterFacts => ({
   hasWorkers: nodes.some(({ role }) => role === "worker"),
-  fabric: planNodeNetwork(settings, nodes),
+  nodeNetwork: planNodeNetwork(settings, nodes),
   certSans,
   flannelTarget: flannelLink ? nodes.find(({ site }) => site?.privateGateway)?.site?.privateGateway : undefined,
 });
 
-/** With KubeSpan too: that may be turned off later, and Talos does not update a DaemonSet that it has created. */
+/** Needed with KubeSpan too, which may be turned off later: Talos does not update a DaemonSet that it has created. */
 const flannelPatch = (target: string): Data => ({
   cluster: { network: { cni: { name: "flannel", flannel: { extraArgs: [`--iface-can-reach=${target}`] } } } },
 });
 
-/** Peers must not try each other at an address that moves, or that only exists inside the tunnel. */
+/** Keeps KubeSpan peers from using the VIP, which moves, or pod and service addresses, which exist only in the tunnel. */
 function kubeSpanPatch({ podCidrs, serviceCidrs, vip }: TalosSettings, { mtu }: NodeNetwork): Data {
-  const endpoints = [
-    "0.0.0.0/0",
-    ...[...podCidrs, ...serviceCidrs, ...(vip ? [`${vip}/32`] : [])].map((range) => `!${range}`),
-  ];
+  const excluded = [...podCidrs, ...serviceCidrs, ...(vip ? [`${vip}/32`] : [])];
+  const endpoints = ["0.0.0.0/0", ...excluded.map((range) => `!${range}`)];
   return { machine: { network: { kubespan: { enabled: true, mtu, filters: { endpoints } } } } };
 }
 
-/** For the base config that all nodes of a role share. */
+/** The patches for the base config that all nodes of a role share. */
 export function rolePatches(
   settings: TalosSettings,
   role: Role,
-  { hasWorkers, fabric, certSans, flannelTarget }: ClusterFacts,
+  { hasWorkers, nodeNetwork, certSans, flannelTarget }: ClusterFacts,
 ): string[] {
   const { podCidrs, serviceCidrs, dnsDomain, cni, scheduleOnControlPlanes = !hasWorkers } = settings;
   const controlPlane = role === "controlplane";
-  const certSANs = unique(certSans);
+  const certSANs = uniq(certSans);
   return [
     JSON.stringify({
       ...(controlPlane && { machine: { certSANs } }),
@@ -73,7 +72,7 @@ export function rolePatches(
         ...(controlPlane && { apiServer: { certSANs } }),
       },
     }),
-    ...(fabric.kubeSpan ? [JSON.stringify(kubeSpanPatch(settings, fabric))] : []),
+    ...(nodeNetwork.kubeSpan ? [JSON.stringify(kubeSpanPatch(settings, nodeNetwork))] : []),
     ...(cni === "flannel" ? [] : [assetPatch(cni === "cilium" ? "cilium" : "no-cni")]),
     ...(cni === "flannel" && controlPlane && flannelTarget ? [JSON.stringify(flannelPatch(flannelTarget))] : []),
     ...(controlPlane && scheduleOnControlPlanes ? [assetPatch("schedule-on-control-planes")] : []),
@@ -91,7 +90,7 @@ export function labelsOf(node: NodeSpec, clusterName: string): Record<string, st
   };
 }
 
-/** From contract 1.12 the host name has a document of its own, and each form is invalid on the other side. */
+/** From contract 1.12 the host name has a document of its own, and each contract accepts only its own form. */
 function hostnamePatch(hostname: string, contract: string): Data {
   return minor(`${contract}.0`) >= 12
     ? { apiVersion: "v1alpha1", kind: "HostnameConfig", hostname, auto: "off" }
@@ -99,7 +98,7 @@ function hostnamePatch(hostname: string, contract: string): Data {
 }
 
 export function nodePatches(node: NodeSpec, clusterName: string, contract: string, installer: string): string[] {
-  // Talos sends a worker's labels in one update, which a single forbidden label would block. Settle sets those.
+  // Talos sends a worker's labels in one update, which one forbidden label would block. Settle sets the forbidden ones.
   const nodeLabels = Object.entries(labelsOf(node, clusterName)).filter(([key]) => kubeletMaySet(key));
   const registerWithTaints = parseTaints(node.taints);
   const extraConfig = {
@@ -112,12 +111,7 @@ export function nodePatches(node: NodeSpec, clusterName: string, contract: strin
     ...(node.resetOnRemoval && { nodeAnnotations: { [RESET_ANNOTATION]: "true" } }),
     ...(Object.keys(extraConfig).length > 0 && { kubelet: { extraConfig } }),
   };
-  return [
-    ...[
-      ...(node.namedByPlatform ? [] : [hostnamePatch(node.name, contract)]),
-      { machine },
-      ...(node.platformPatches ?? []),
-    ].map((patch) => JSON.stringify(patch)),
-    ...(node.gpu ? [assetPatch("nvidia")] : []),
-  ];
+  const hostname = node.namedByPlatform ? [] : [hostnamePatch(node.name, contract)];
+  const patches = [...hostname, { machine }, ...(node.platformPatches ?? [])].map((patch) => JSON.stringify(patch));
+  return node.gpu ? [...patches, assetPatch("nvidia")] : patches;
 }

@@ -1,5 +1,5 @@
-/** Reads the user's patches into YAML documents, and refuses those that Talos or this project cannot take. */
-import { existsSync, readFileSync, statSync } from "node:fs";
+/** Reads the user's patches into YAML documents, and refuses those that Talos or this project cannot use. */
+import { existsSync, statSync } from "node:fs";
 import * as pulumi from "@pulumi/pulumi";
 import { type Document, isScalar, LineCounter, parseAllDocuments, visit } from "yaml";
 import type { ValidationIssue } from "../../model/issues.ts";
@@ -7,6 +7,7 @@ import type { LoadedPatch } from "../../model/machine.ts";
 import { abortDeployment } from "../../pulumi/abort.ts";
 import { isLazy } from "../../settings/values.ts";
 import { isData } from "../../util/data.ts";
+import { readText } from "../../util/text.ts";
 import { reservedFieldErrors } from "./reserved.ts";
 
 const MAX_BYTES = 1_000_000;
@@ -17,19 +18,16 @@ class BadPatch extends Error {}
 function readFile(path: string): string {
   const stats = existsSync(path) ? statSync(path) : undefined;
   if (!stats?.isFile()) {
-    // One line of YAML is the usual reason, and may hold a secret.
-    if (/: |^[{[]/.test(path)) throw new BadPatch("is one line of text, which means a path. Write the patch as a map.");
+    // This is probably one line of YAML. It may hold a secret, so the message does not quote it.
+    if (/: |^[{[]/.test(path))
+      throw new BadPatch("is one line of text, which is read as a path. Write the patch as a map.");
     throw new BadPatch(`names ${JSON.stringify(path)}, which is not a file. Give a path from the project's folder.`);
   }
   if (stats.size > MAX_BYTES) throw new BadPatch(TOO_LARGE);
-  const bytes = readFileSync(path);
-  // Windows PowerShell writes UTF-16 when output is redirected to a file.
-  const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8";
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
+  const text = readText(path);
+  if (text === undefined)
     throw new BadPatch(`names ${JSON.stringify(path)}, which is not UTF-8 text. Save it as UTF-8.`);
-  }
+  return text;
 }
 
 function sourceOf(patch: unknown): string {
@@ -81,10 +79,11 @@ function contentOf(document: Document): unknown {
   throw new BadPatch("has aliases that expand without bound. Write the values out.");
 }
 
-/** Documents keep their source text: Talos reads `0644` and `1.30` differently than a round trip would write them. */
+/** Documents keep their source text, because parsing and writing them again would change `0644` and `1.30`. */
 function split(source: string): { text: string; content: unknown }[] {
   if (Buffer.byteLength(source) > MAX_BYTES) throw new BadPatch(TOO_LARGE);
-  // Files joined with `cat` have a byte order mark before each part.
+  // YAML reads CRLF and CR as line breaks, so the text must not depend on them. Files joined with `cat` have a byte
+  // order mark before each part, at the start of a line. One inside a block scalar is indented, and stays.
   const text = source.replace(/\r\n?/g, "\n").replace(/^\uFEFF/gm, "");
   const lineCounter = new LineCounter();
   const invalid = (reason: string, offset: number): BadPatch =>
@@ -94,7 +93,7 @@ function split(source: string): { text: string; content: unknown }[] {
     if (error) throw invalid(error.code.toLowerCase().replaceAll("_", " "), error.pos[0]);
     const repeated = repeatedKeyAt(document);
     if (repeated !== undefined) throw invalid("duplicate key", repeated);
-    // From the start of the line, or an indented document would lose the indent of its first key.
+    // Slice from the start of the line, or an indented document would lose the indent of its first key.
     const [start, end] = document.range;
     const own = text.slice(start - lineCounter.linePos(start).col + 1, end);
     return { content: contentOf(document), text: own.endsWith("\n") ? own : `${own}\n` };
@@ -122,10 +121,11 @@ function documentsOf(patch: unknown, path: string, issues: ValidationIssue[]): s
   }
 }
 
-const holdsLazy = (value: unknown): boolean =>
+/** Whether a value has an Output or a promise at any depth. */
+export const holdsLazy = (value: unknown): boolean =>
   isLazy(value) || ((isData(value) || Array.isArray(value)) && Object.values(value).some(holdsLazy));
 
-/** Adds to `faults` at once, except for a patch that holds an Output, which is checked when that resolves. */
+/** Adds to `issues` at once, except for a patch that holds an Output, which is checked when that resolves. */
 export function loadPatches(patches: unknown[], listPath: string, issues: ValidationIssue[]): LoadedPatch[] {
   return patches.map((patch, index) => {
     const path = `${listPath}[${index}]`;

@@ -3,11 +3,12 @@ import { type Data, valueAt } from "../../util/data.ts";
 const SECRETS = "The cluster's secrets are generated once and kept in the stack.";
 const use = (key: string): string => `Use the setting ${key}.`;
 
-/** The parts of a machine config that settings decide. A patch to one would go round the checks on that setting. */
+/** The parts of a machine config that settings decide. A patch to one would bypass the checks on that setting. */
 const RESERVED: Record<string, string> = {
   "cluster.clusterName": use("clusterName"),
   "cluster.controlPlane.endpoint": use("endpoint"),
-  "cluster.controlPlane.localAPIServerPort": "The API stays on port 6443; a port in the setting endpoint can front it.",
+  "cluster.controlPlane.localAPIServerPort":
+    "The API listens on port 6443. For a proxy on another port, use the setting endpoint.",
   "cluster.network.podSubnets": use("podCidrs"),
   "cluster.network.serviceSubnets": use("serviceCidrs"),
   "cluster.network.dnsDomain": use("dnsDomain"),
@@ -39,7 +40,7 @@ const RESERVED: Record<string, string> = {
   "cluster.etcd.ca": SECRETS,
 };
 
-/** Owned parts that have a default which patches may repeat, as many published ones do. */
+/** Reserved fields that a patch may set to their default, as many published patches do. */
 const KUBE_PRISM = { "machine.features.kubePrism.enabled": true, "machine.features.kubePrism.port": 7445 };
 
 function touches(document: Data, path: string): boolean {
@@ -48,17 +49,17 @@ function touches(document: Data, path: string): boolean {
   return deletesParent || valueAt(document, keys) !== undefined;
 }
 
-/** What one document of a patch must not do, each with its remedy. */
+/** One message, with a remedy, for each reserved field that a patch's document changes. */
 export function reservedFieldErrors(document: Data): string[] {
   if (document.kind === "HostnameConfig") return [`has a HostnameConfig. ${RESERVED["machine.network.hostname"]}`];
   if (document.kind === "KubeSpanConfig") return [`has a KubeSpanConfig. ${use("kubeSpan")}`];
   if (document.kind !== undefined) return [];
-  const owned = Object.entries(RESERVED).filter(([path]) => touches(document, path));
+  const reserved = Object.entries(RESERVED).filter(([path]) => touches(document, path));
   const prism = Object.entries(KUBE_PRISM).filter(
     ([path, value]) => touches(document, path) && valueAt(document, path.split(".")) !== value,
   );
   return [
-    ...owned.map(([path, remedy]) => `changes ${path}. ${remedy}`),
+    ...reserved.map(([path, remedy]) => `changes ${path}. ${remedy}`),
     ...prism.map(([path]) => `changes ${path}. Remove that: nodes and Cilium reach the API through KubePrism on 7445.`),
   ];
 }

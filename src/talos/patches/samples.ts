@@ -1,82 +1,77 @@
-/** Picks the configs that are worth validating: one for each set of nodes that differ in name and address alone. */
+/** Validates one sample config for each set of nodes whose configs differ only in generated names and addresses. */
 import * as pulumi from "@pulumi/pulumi";
+import { uniqBy } from "es-toolkit/array";
 import type { ValidationIssue } from "../../model/issues.ts";
-import type { LoadedPatch, NodeSpec } from "../../model/machine.ts";
+import type { LoadedPatch } from "../../model/machine.ts";
 import { possibleContracts } from "../../model/versions.ts";
 import { abortDeployment } from "../../pulumi/abort.ts";
 import type { TalosSettings } from "../../settings/talos.ts";
-import { groupBy } from "../../util/data.ts";
 import { isOnPath } from "../../util/exec.ts";
-import { installerImage } from "../image.ts";
-import { clusterFactsOf, nodePatches, rolePatches } from "./generated.ts";
+import { assemblePatches, latePatches, type PatchedNode, userPatches } from "./assemble.ts";
+import { clusterFactsOf, rolePatches } from "./generated.ts";
+import { holdsLazy } from "./load.ts";
 import { type Sample, throwAwaySecrets, validateConfigs } from "./validate.ts";
 
-export const userPatches = (settings: TalosSettings, node: NodeSpec): LoadedPatch[] => [
-  ...settings.loadedPatches[node.role],
-  ...node.patches,
-];
-
-function shapeOf(node: NodeSpec): string {
-  const platform = JSON.stringify(node.platformPatches ?? [], (_, value: unknown) =>
-    typeof value === "string" ? "" : value,
-  );
-  const patches = node.patches.map(({ path, documents }) => (Array.isArray(documents) ? documents : path));
-  return JSON.stringify([
-    node.role,
-    node.imagePlatform,
-    node.gpu,
-    node.userDataLimit,
-    node.taints.length > 0,
-    platform,
-    patches,
-  ]);
-}
-
-type Issues = (contract: string) => Promise<ValidationIssue[]>;
-
-function validator(settings: TalosSettings, nodes: NodeSpec[]): pulumi.Output<Issues> {
-  // talosctl makes them while the program declares its resources. A failure shows where they are used.
-  throwAwaySecrets().catch(() => undefined);
-  const samples = [...groupBy(nodes, shapeOf).values()].flatMap((alike) => alike.slice(0, 1));
-  const patches = samples.map((node) =>
-    userPatches(settings, node).map(({ path, documents }) => ({ path, documents, secret: !Array.isArray(documents) })),
-  );
-  return pulumi.output(patches).apply((resolved): Issues => (contract) => {
-    const candidates = samples.map((node, at): Sample => ({
-      node: node.path,
-      role: node.role,
-      mode: node.imagePlatform ? "cloud" : "metal",
-      contract,
-      userDataLimit: node.userDataLimit,
-      generatedPatches: [
-        ...rolePatches(settings, node.role, clusterFactsOf(settings, nodes, [])),
-        ...nodePatches(node, settings.clusterName, contract, installerImage(node, "schematic", settings.talosVersion)),
-      ],
-      userPatches: resolved[at] ?? [],
-    }));
-    return isOnPath("talosctl") ? validateConfigs(candidates) : Promise.resolve([]);
-  });
-}
-
-/** Resolves once every config is valid under the cluster's contract. */
-export function validUnder(
-  contract: pulumi.Input<string>,
+/**
+ * Each node's config, as far as it is known before the machines exist: the schematic and a public address are
+ * placeholders, and late patches that hold an Output are left out. `resolved` has the user's patches that were Outputs.
+ */
+export function samplesOf(
   settings: TalosSettings,
-  nodes: NodeSpec[],
-): pulumi.Output<void> {
-  return pulumi
-    .all([validator(settings, nodes), contract])
-    .apply(async ([issues, known]) => abortDeployment(await issues(known)));
-}
-
-/** The contract is known only once the stack has a resource, so this refuses just what no contract would take. */
-export function validUnderAnyContract(settings: TalosSettings, nodes: NodeSpec[]): pulumi.Output<void> {
-  return validator(settings, nodes).apply(async (issues) => {
-    const verdicts: ValidationIssue[][] = [];
-    for (const contract of possibleContracts(settings.talosVersion)) {
-      verdicts.push(await issues(contract));
-      if (verdicts.at(-1)?.length === 0) return;
-    }
-    await abortDeployment(verdicts[0] ?? []);
+  nodes: PatchedNode[],
+  contract: string,
+  resolved = new Map<LoadedPatch, string[]>(),
+): Sample[] {
+  const facts = clusterFactsOf(settings, nodes, []);
+  return nodes.map((node) => {
+    const { path, role, userDataLimit } = node;
+    const sources = userPatches(settings, node).flatMap((patch) => {
+      const documents = Array.isArray(patch.documents) ? patch.documents : (resolved.get(patch) ?? []);
+      return { path: patch.path, documents, secret: resolved.has(patch) };
+    });
+    const user = sources.flatMap(({ documents }) => documents);
+    const standIn = { ...node, publicAddress: node.publicAddress && "192.0.2.1" };
+    const late = latePatches(standIn).filter((patch) => !holdsLazy(patch));
+    const documents = assemblePatches(settings, node, { contract, schematic: "schematic", late, user });
+    const patches = [...rolePatches(settings, role, facts), ...documents];
+    const mode = node.imagePlatform ? "cloud" : "metal";
+    return { path, role, mode, contract, userDataLimit, patches, userPatches: sources };
   });
 }
+
+/** The sample without the string values of its generated JSON patches. A new setting counts here by itself. */
+export function shapeOf({ patches, userPatches, ...sample }: Sample): string {
+  const user = new Set(userPatches.flatMap(({ documents }) => documents));
+  const blank = (_key: string, value: unknown): unknown => (typeof value === "string" ? "" : value);
+  const shapes = patches.map((text) =>
+    user.has(text) || text[0] !== "{" ? text : (JSON.parse(text, blank) as object),
+  );
+  return JSON.stringify({ ...sample, path: "", shapes });
+}
+
+/** Resolves once the configs are valid under one of the contracts. Otherwise it aborts with the first one's issues. */
+export function validUnder(
+  contracts: pulumi.Input<string>[],
+  settings: TalosSettings,
+  nodes: PatchedNode[],
+): pulumi.Output<void> {
+  // Start talosctl on these while the program declares its resources. A failure is reported where they are used.
+  throwAwaySecrets().catch(() => undefined);
+  const all = new Set(nodes.flatMap((node) => userPatches(settings, node)));
+  const lazy = [...all].filter(({ documents }) => !Array.isArray(documents));
+  return pulumi.all([contracts, lazy.map(({ documents }) => documents)]).apply(async ([contracts, documents]) => {
+    if (!isOnPath("talosctl")) return;
+    const resolved = new Map(lazy.map((patch, at) => [patch, documents[at] ?? []]));
+    let firstIssues: ValidationIssue[] | undefined;
+    for (const contract of contracts) {
+      const issues = await validateConfigs(uniqBy(samplesOf(settings, nodes, contract, resolved), shapeOf));
+      if (issues.length === 0) return;
+      firstIssues ??= issues;
+    }
+    await abortDeployment(firstIssues ?? []);
+  });
+}
+
+/** The cluster's contract is known only once the stack has a resource, so this refuses only what no contract accepts. */
+export const validUnderAnyContract = (settings: TalosSettings, nodes: PatchedNode[]): pulumi.Output<void> =>
+  validUnder(possibleContracts(settings.talosVersion), settings, nodes);

@@ -1,4 +1,5 @@
-/** Has talosctl render and validate configs. Throw-away secrets let it run before the cluster has any. */
+/** Renders and validates configs with talosctl. It uses throw-away secrets, since a new cluster has none yet. */
+import { once } from "es-toolkit/function";
 import pLimit from "p-limit";
 import { parse } from "yaml";
 import type { ValidationIssue } from "../../model/issues.ts";
@@ -11,38 +12,34 @@ import { pack, sizeIssues } from "../user-data.ts";
 
 /** One node's config, as the patches that make it. */
 export interface Sample {
-  node: string;
+  /** The node's place in the settings. */
+  path: string;
   role: Role;
   mode: "metal" | "cloud";
   contract: string;
   userDataLimit?: number;
-  generatedPatches: string[];
+  patches: string[];
+  /** The settings that the last of `patches` come from. */
   userPatches: { path: string; documents: string[]; secret: boolean }[];
 }
 
-/** What a real control plane's service account key adds to the throw-away one, gzipped, at the least. */
+/** A real control plane's RSA service account key is at least this much larger, gzipped, than the throw-away one. */
 const RSA_KEY_BYTES = 2500;
 
-let secrets: Promise<string> | undefined;
-
 /** The 1.6 contract has an ECDSA service account key, which is much quicker to make than an RSA one. */
-export const throwAwaySecrets = (): Promise<string> =>
-  (secrets ??= runTool("talosctl", ["gen", "secrets", "--talos-version", "v1.6", "--output-file", "-"]));
+export const throwAwaySecrets = once(() =>
+  runTool("talosctl", ["gen", "secrets", "--talos-version", "v1.6", "--output-file", "-"]),
+);
 
-/** The config, or what talosctl has against it. */
-async function render(folder: PrivateFolder, sample: Sample, patchCount: number): Promise<ToolError | string> {
-  const patches = [
-    ...sample.generatedPatches,
-    ...sample.userPatches.slice(0, patchCount).flatMap((patch) => patch.documents),
-  ];
+/** Returns the config that these patches give, or talosctl's error. */
+async function render(folder: PrivateFolder, sample: Sample, patches: string[]): Promise<ToolError | string> {
   const patchFlag = sample.role === "worker" ? "--config-patch-worker" : "--config-patch-control-plane";
-  const flags = [
-    ...["--with-secrets", folder.write(await throwAwaySecrets()), "--talos-version", sample.contract],
-    ...["--output-types", sample.role, "--output", "-", "--with-docs=false", "--with-examples=false"],
-    ...patches.flatMap((patch) => [patchFlag, `@${folder.write(patch)}`]),
-  ];
+  const patchFlags = patches.flatMap((patch) => [patchFlag, `@${folder.write(patch)}`]);
+  const inputs = ["--with-secrets", folder.write(await throwAwaySecrets()), "--talos-version", sample.contract];
+  const outputs = ["--output-types", sample.role, "--output", "-", "--with-docs=false", "--with-examples=false"];
+  const generate = ["gen", "config", "check", "https://192.0.2.1:6443", ...inputs, ...outputs, ...patchFlags];
   try {
-    const config = await runTool("talosctl", ["gen", "config", "check", "https://192.0.2.1:6443", ...flags]);
+    const config = await runTool("talosctl", generate);
     await runTool("talosctl", ["validate", "--config", folder.write(config), "--mode", sample.mode]);
     return config;
   } catch (error) {
@@ -58,53 +55,45 @@ function leaves(value: unknown, path = ""): [string, unknown][] {
 
 const parseQuietly = (text: string): unknown => parse(text, { logLevel: "silent", maxAliasCount: -1 });
 
-/** Talos' reason, without the values of unknown keys or of a secret patch. */
-function reasonFor(error: ToolError, secretDocuments: string[]): string {
-  const unknown = error.output.split("unknown keys found during decoding:\n")[1];
-  if (unknown)
-    return `it does not know ${leaves(parseQuietly(unknown))
-      .map(([path]) => path)
-      .join(", ")}`;
-  const values = secretDocuments
-    .flatMap((document) => leaves(parseQuietly(document)))
-    .map(([, value]) => String(value));
-  const hidden = values
+/** Talos' error message, without the values of unknown keys or of a secret patch. */
+function reasonFor({ output }: ToolError, { userPatches }: Sample): string {
+  const unknown = output.split("unknown keys found during decoding:\n")[1];
+  const unknownKeys = unknown && leaves(parseQuietly(unknown)).map(([path]) => path);
+  if (unknownKeys) return `it does not know ${unknownKeys.join(", ")}`;
+  const redacted = userPatches
+    .flatMap(({ secret, documents }) => (secret ? documents : []))
+    .flatMap((document) => leaves(parseQuietly(document)).map(([, value]) => String(value)))
     .filter((value) => value.length > 3)
-    .reduce((text, value) => text.replaceAll(value, "[secret]"), error.output);
-  return new ToolError(hidden.replace(/generating PKI and tokens|\d+ errors? occurred:|\* v1alpha1.Config:|\t\* /g, ""))
-    .message;
+    .reduce((text, value) => text.replaceAll(value, "[secret]"), output);
+  const boilerplate = /generating PKI and tokens|\d+ errors? occurred:|\* v1alpha1.Config:|\t\* /g;
+  return new ToolError(redacted.replace(boilerplate, "")).message;
 }
 
 async function issuesOf(folder: PrivateFolder, sample: Sample): Promise<ValidationIssue[]> {
-  let count = sample.userPatches.length;
-  const whole = await render(folder, sample, count);
-  if (typeof whole === "string") {
-    const bytes = pack(whole).length + (sample.role === "controlplane" ? RSA_KEY_BYTES : 0);
-    return sizeIssues(sample.node, bytes, sample.userDataLimit);
+  let { patches, path } = sample;
+  let result = await render(folder, sample, patches);
+  if (typeof result === "string") {
+    const bytes = pack(result).length + (sample.role === "controlplane" ? RSA_KEY_BYTES : 0);
+    return sizeIssues(path, bytes, sample.userDataLimit);
   }
-  let error = whole;
-  // The patch to blame is the last one without which the config is valid.
-  while (count > 0) {
-    const earlier = await render(folder, sample, count - 1);
-    if (typeof earlier === "string") break;
-    error = earlier;
-    count--;
+  // Drop the user's patches from the end until the config is valid. The last one dropped is the cause.
+  for (const suspect of sample.userPatches.toReversed()) {
+    patches = patches.slice(0, patches.length - suspect.documents.length);
+    const without = await render(folder, sample, patches);
+    if (typeof without === "string") {
+      path = suspect.path;
+      break;
+    }
+    result = without;
   }
-  const secretDocuments = sample.userPatches.flatMap((patch) => (patch.secret ? patch.documents : []));
-  const reason = reasonFor(error, secretDocuments);
-  const path = sample.userPatches[count - 1]?.path ?? sample.node;
-  return [
-    {
-      path,
-      message: `makes a config that talosctl refuses: ${reason}. Correct it, or update talosctl if it is older than Talos.`,
-    },
-  ];
+  const message = `makes a config that talosctl refuses: ${reasonFor(result, sample)}. Correct it, or update talosctl if it is older than Talos.`;
+  return [{ path, message }];
 }
 
-const verdicts = new Map<string, Promise<ValidationIssue[]>>();
+const results = new Map<string, Promise<ValidationIssue[]>>();
 
-export async function validateConfigs(candidates: Sample[]): Promise<ValidationIssue[]> {
-  const verdictOn = (sample: Sample): Promise<ValidationIssue[]> =>
-    cached(verdicts, JSON.stringify(sample), () => PrivateFolder.during((folder) => issuesOf(folder, sample)));
-  return (await pLimit(4).map(candidates, verdictOn)).flat();
+export async function validateConfigs(samples: Sample[]): Promise<ValidationIssue[]> {
+  const validate = (sample: Sample): Promise<ValidationIssue[]> =>
+    cached(results, JSON.stringify(sample), () => PrivateFolder.during((folder) => issuesOf(folder, sample)));
+  return (await pLimit(4).map(samples, validate)).flat();
 }
