@@ -1,11 +1,11 @@
 /** Describes the stack file from its one source: the shapes and defaults of the schema, and the TSDoc beside them. */
 import { join } from "node:path";
+import { mapValues } from "es-toolkit/object";
 import ts from "typescript";
 import { z } from "zod";
 import { clusterSchema } from "../src/cluster/settings.ts";
 import { inheritedDefaults } from "../src/settings/node.ts";
 import { plainSchemas } from "../src/settings/values.ts";
-import { mapValues } from "../src/util/data.ts";
 
 export interface JsonSchema {
   type?: string | string[];

@@ -18,7 +18,7 @@ import { parseSettings } from "../../src/settings/check.ts";
 import type { Data } from "../../src/util/data.ts";
 import { actionCommand } from "../internal/commands.ts";
 import type { BootstrappedCluster } from "../talos/cluster.ts";
-import { placed } from "../talos/endpoint.ts";
+import { toPlannedNode } from "../talos/endpoint.ts";
 import { childOptions, HelmChart } from "./helm-chart.ts";
 import { customObject, namespace } from "./objects.ts";
 
@@ -42,7 +42,10 @@ export class Cilium extends HelmChart {
   constructor(name: string, { cluster, ...args }: CiliumArgs, opts?: pulumi.ComponentResourceOptions) {
     const settings = parseSettings(ciliumSchema, args);
     const { config, machines, access } = cluster;
-    throwIfAny([...cniIssues(config.settings.cni), ...ciliumIssues(settings, config.settings, machines.map(placed))]);
+    throwIfAny([
+      ...cniIssues(config.settings.cni),
+      ...ciliumIssues(settings, config.settings, machines.map(toPlannedNode)),
+    ]);
     const nodeNetwork = planNodeNetwork(config.settings, machines);
     const singleNode = machines.length === 1 && machines.every(isSingle);
     const baseValues = async (overrides: Data): Promise<Data> => {

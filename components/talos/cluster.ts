@@ -26,7 +26,7 @@ import { actionCommand, stateValue } from "../internal/commands.ts";
 import { sdk } from "../internal/sdks.ts";
 import type { TalosConfig } from "./config.ts";
 import { describeGroup, describeMachine, type Desired, targetsOf } from "./desired-state.ts";
-import { type Endpoint, placed, planEndpoint } from "./endpoint.ts";
+import { type Endpoint, toPlannedNode, planEndpoint } from "./endpoint.ts";
 import { firstConfig, moveToOwnAddress } from "./first-config.ts";
 
 const rolloutSchema = strictObject(rolloutSettings);
@@ -106,11 +106,11 @@ export class TalosCluster extends pulumi.ComponentResource {
     const { settings } = config;
     const machines = unordered.toSorted(byName);
     throwIfAny([
-      ...topologyIssues(settings, machines.map(placed), skipNodes),
+      ...topologyIssues(settings, machines.map(toPlannedNode), skipNodes),
       ...(settings.cni === "cilium" && !networking ? [NO_NETWORKING] : []),
     ]);
     super("talos-anywhere:index:TalosCluster", name, {}, opts);
-    for (const warning of topologyWarnings(settings, machines.map(placed))) void pulumi.log.warn(warning);
+    for (const warning of topologyWarnings(settings, machines.map(toPlannedNode))) void pulumi.log.warn(warning);
 
     const cluster = settings.clusterName;
     const authorities = config.machineSecrets.apply(({ certs }) => ({ os: certs.os, k8s: certs.k8s }));

@@ -9,7 +9,7 @@ import { digest } from "../../src/protocol/digest.ts";
 import { abortAtExit, abortDeployment } from "../../src/pulumi/abort.ts";
 import { computed } from "../../src/pulumi/engine.ts";
 import { throwIfAny, warnOnce } from "../../src/pulumi/errors.ts";
-import { dependsOnChecks, unchanged } from "../../src/pulumi/outputs.ts";
+import { checkUnchanged, dependsOnChecks } from "../../src/pulumi/outputs.ts";
 import { parseSettings } from "../../src/settings/check.ts";
 import { talosSchema, type TalosSettings } from "../../src/settings/talos.ts";
 import { planGrub } from "../../src/talos/grub.ts";
@@ -88,7 +88,7 @@ export class TalosConfig extends pulumi.ComponentResource {
     const { initial } = immutableValue(`${name}-fixed`, atCreation, { parent: this });
     this.defaults = initial.apply(({ defaults }) => defaultsFrom(defaults));
     this.contract = initial.contract;
-    this.unchanged = dependsOnChecks(unchanged(initial, fixed, "", CLUSTER_REMEDY));
+    this.unchanged = dependsOnChecks(checkUnchanged(initial, fixed, "", CLUSTER_REMEDY));
     this.checked = dependsOnChecks(this.unchanged, this.#checks);
 
     // A lower version would replace the secrets, and lock everyone out of the cluster.

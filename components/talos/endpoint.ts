@@ -23,7 +23,7 @@ export interface Endpoint {
 export const dialAddress = (machine: Machine): pulumi.Input<string> =>
   computed(machine.publicAddress ?? machine.address);
 
-export const placed = (machine: Machine | MachineGroup): PlannedNode => ({
+export const toPlannedNode = (machine: Machine | MachineGroup): PlannedNode => ({
   spec: machine,
   address: isSingle(machine) && typeof machine.address === "string" ? machine.address : undefined,
   behindLoadBalancer: machine.apiAddress !== undefined,
@@ -44,7 +44,7 @@ export function planEndpoint(settings: TalosSettings, controlPlanes: (Machine | 
   const url = endpoint ? pulumi.output(computed(endpoint)).apply(apiUrl) : own;
   const dialUrl = shared ? own : pulumi.all([url, own]).apply(([url, own]) => (isAddress(hostOf(url)) ? url : own));
   const isVip = vip && (!endpoint || (typeof endpoint === "string" && hostOf(apiUrl(endpoint)) === vip));
-  const node = endpointNode(settings, controlPlanes.map(placed));
+  const node = endpointNode(settings, controlPlanes.map(toPlannedNode));
   return {
     url,
     dialUrl,

@@ -13,7 +13,7 @@ export const valueAfter = <T>(value: pulumi.Input<T>, ...checks: pulumi.Input<un
   pulumi.all([value, ...checks]).apply(([first]) => first as T);
 
 /** Aborts the deployment if a desired value differs from the one that the resource was created with. */
-export function unchanged(
+export function checkUnchanged(
   created: pulumi.Input<Data>,
   desired: pulumi.Input<Data>,
   path: string,

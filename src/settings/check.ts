@@ -3,7 +3,7 @@ import { closest, distance } from "fastest-levenshtein";
 import { z } from "zod";
 import type { ValidationIssue } from "../model/issues.ts";
 import { SettingsError } from "../pulumi/errors.ts";
-import { type Data, isData, mapValues, valueAt } from "../util/data.ts";
+import { type Data, isData, valueAt } from "../util/data.ts";
 
 type ZodIssue = z.core.$ZodIssue;
 
@@ -55,7 +55,9 @@ export function parseSettings<S extends z.ZodType>(schema: S, settings: unknown)
 }
 
 function copy(value: unknown): unknown {
-  return isData(value) ? mapValues(value, copy) : Array.isArray(value) ? value.map(copy) : value;
+  if (Array.isArray(value)) return value.map(copy);
+  // Not es-toolkit's mapValues, which would turn a user's `__proto__` key into the copy's prototype.
+  return isData(value) ? Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, copy(inner)])) : value;
 }
 
 /** Drops the value at a path, or what holds it where the value is missing or a list's item. */

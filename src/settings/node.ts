@@ -1,8 +1,9 @@
 /** The settings that pools and nodes have on every platform. */
 import type * as pulumi from "@pulumi/pulumi";
+import { mapValues } from "es-toolkit/object";
 import { z } from "zod";
 import { LABEL_KEY, LABEL_VALUE, TAINT } from "../model/labels.ts";
-import { type Data, mapValues } from "../util/data.ts";
+import type { Data } from "../util/data.ts";
 import { strictObject } from "./check.ts";
 import { coerce, flag, integer, listOf, mapOf, name, oneOf, orEmpty, plainSchemas, stringMatching } from "./values.ts";
 

@@ -30,21 +30,10 @@ export function mergeDeep(bottom: Data, top: Data, lists: "add" | "replace" = "r
   return merged;
 }
 
-export const unique = <T>(items: Iterable<T>): T[] => [...new Set(items)];
-
-export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
-  const groups = new Map<K, T[]>();
-  for (const item of items) cached(groups, keyOf(item), () => []).push(item);
-  return groups;
-}
-
 export function cached<K, V>(cache: Map<K, V>, key: K, make: () => V): V {
   if (!cache.has(key)) cache.set(key, make());
   return cache.get(key) as V;
 }
-
-export const mapValues = <A, B>(map: Record<string, A>, convert: (value: A, key: string) => B): Record<string, B> =>
-  Object.fromEntries(Object.entries(map).map(([key, value]) => [key, convert(value, key)]));
 
 const collator = new Intl.Collator("en", { numeric: true });
 

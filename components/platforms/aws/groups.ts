@@ -5,7 +5,8 @@ import type { GroupMember, MachineGroup } from "../../../src/model/machine.ts";
 import { clusterTag, privateDnsName } from "../../../src/platforms/aws/layout.ts";
 import type { PlannedInstance } from "../../../src/platforms/aws/plan.ts";
 import { abortDeployment } from "../../../src/pulumi/abort.ts";
-import { dependsOnChecks, unchanged, valueAfter } from "../../../src/pulumi/outputs.ts";
+import { computed } from "../../../src/pulumi/engine.ts";
+import { checkUnchanged, dependsOnChecks, valueAfter } from "../../../src/pulumi/outputs.ts";
 import { pack, sizeIssues } from "../../../src/talos/user-data.ts";
 import { byName } from "../../../src/util/data.ts";
 import { immutableValue } from "../../internal/commands.ts";
@@ -52,7 +53,8 @@ function launchTemplate(
 
 function membersOf({ region, parent }: AwsContext, group: aws.autoscaling.Group): pulumi.Output<GroupMember[]> {
   const query = { instanceTags: { "aws:autoscaling:groupName": group.id }, instanceStateNames: ["pending", "running"] };
-  return sdk.ec2.getInstancesOutput(query, { parent }).apply(({ privateIps, publicIps }) =>
+  const found = sdk.ec2.getInstancesOutput(query, { parent });
+  return pulumi.all([computed(found.privateIps), found.publicIps]).apply(([privateIps, publicIps]) =>
     privateIps
       .map((address, at) => ({
         name: privateDnsName(address, region),
@@ -110,7 +112,7 @@ export function createGroup(
     group: size,
     members: membersOf(context, group),
     checked: dependsOnChecks(
-      unchanged(initial, fixed, spec.path, GROUP_REMEDY),
+      checkUnchanged(initial, fixed, spec.path, GROUP_REMEDY),
       valueAfter(deps.securityGroupId, userData, deps.ami),
     ),
     apiAddress: isWorker ? undefined : deps.api?.loadBalancer.dnsName,

@@ -6,7 +6,7 @@ import type { Machine } from "../../../src/model/machine.ts";
 import { clusterTag } from "../../../src/platforms/aws/layout.ts";
 import type { PlannedInstance } from "../../../src/platforms/aws/plan.ts";
 import { abortDeployment } from "../../../src/pulumi/abort.ts";
-import { unchanged, valueAfter } from "../../../src/pulumi/outputs.ts";
+import { checkUnchanged, valueAfter } from "../../../src/pulumi/outputs.ts";
 import { API_PORT } from "../../../src/util/network.ts";
 import type { AwsContext } from "./context.ts";
 import type { ApiLoadBalancer } from "./load-balancer.ts";
@@ -98,7 +98,7 @@ export function launch(
     spot: instance.instanceLifecycle.apply((lifecycle) => lifecycle === "spot"),
   };
   const desired = { instanceType, role: spec.role, os: planned.os, spot, ...(planned.pinned && { zone }) };
-  return { instance, id: valueAfter(instance.id, unchanged(created, desired, spec.path, NODE_REMEDY)) };
+  return { instance, id: valueAfter(instance.id, checkUnchanged(created, desired, spec.path, NODE_REMEDY)) };
 }
 
 export function createInstance(

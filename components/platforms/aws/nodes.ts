@@ -11,7 +11,8 @@ import { awsSchema } from "../../../src/platforms/aws/settings.ts";
 import { routeHint } from "../../../src/platforms/aws/tunnel.ts";
 import { adminRule, ANYWHERE, ingressRules } from "../../../src/platforms/firewall.ts";
 import { abortDeployment } from "../../../src/pulumi/abort.ts";
-import { dependsOnChecks, unchanged, valueAfter } from "../../../src/pulumi/outputs.ts";
+import { computed } from "../../../src/pulumi/engine.ts";
+import { checkUnchanged, dependsOnChecks, valueAfter } from "../../../src/pulumi/outputs.ts";
 import { cached } from "../../../src/util/data.ts";
 import { API_PORT, KUBESPAN_PORT, SSH_PORT, TALOS_API_PORT } from "../../../src/util/network.ts";
 import { immutableValue, inOrderOfAddition } from "../../internal/commands.ts";
@@ -42,7 +43,7 @@ const KUBERNETES_API = { protocol: "tcp", port: String(API_PORT) };
 /** Refuses changes that would replace the VPC or the load balancer, and with it the cluster. */
 function checkFixed(context: Omit<AwsContext, "fixedChecked">): pulumi.Output<pulumi.Resource[]> {
   const { name, config, settings, region, parent } = context;
-  const inRegion = sdk.region.getRegionOutput({}, { parent }).apply(({ region: actual }) => {
+  const inRegion = computed(sdk.region.getRegionOutput({}, { parent }).region).apply((actual) => {
     const message = `are in ${region}, but the AWS provider's region is ${actual}. Set aws:region to match. A cluster cannot move.`;
     return abortDeployment(actual === region ? [] : [{ path: "aws.zones", message }]);
   });
@@ -52,7 +53,7 @@ function checkFixed(context: Omit<AwsContext, "fixedChecked">): pulumi.Output<pu
   const keys = pulumi.output(subnetIds).apply((ids) => zones.map((zone) => [zone, ids[zone]].join(" ").trim()).sort());
   const kept = inOrderOfAddition(`${name}-zones`, { path: "aws.zones", keys, lasting: true }, opts);
   return dependsOnChecks(
-    unchanged(immutableValue(`${name}-fixed`, fixed, opts).initial, fixed, "aws", CLUSTER_REMEDY),
+    checkUnchanged(immutableValue(`${name}-fixed`, fixed, opts).initial, fixed, "aws", CLUSTER_REMEDY),
     kept.resource.urn,
   );
 }
@@ -170,7 +171,7 @@ export class AwsNodes extends pulumi.ComponentResource implements Platform {
     group.allow({ protocol: "all" }, "nodes", { referencedSecurityGroupId: group.id });
     group.allowRanges(ingressRules(config.settings, false, settings.firewallRules));
     // Whether KubeSpan is on is known only once every platform has been declared, too late to decide on a resource.
-    const peers = config.fabric.apply(({ kubeSpan }) => (kubeSpan ? ANYWHERE : settings.vpcCidr));
+    const peers = config.nodeNetwork.apply(({ kubeSpan }) => (kubeSpan ? ANYWHERE : settings.vpcCidr));
     group.allow({ protocol: "udp", port: String(KUBESPAN_PORT) }, "peers", { cidrIpv4: peers });
     if (loadBalancer) group.allow(KUBERNETES_API, "api", { referencedSecurityGroupId: loadBalancer });
     for (const port of bastion ? [KUBERNETES_API.port, String(TALOS_API_PORT)] : [])

@@ -7,7 +7,7 @@ import { CLUSTER_LABEL } from "../../../src/model/labels.ts";
 import { adminRule, asCidr, type FirewallRule, ingressRules } from "../../../src/platforms/firewall.ts";
 import { zoneOf } from "../../../src/platforms/hetzner/plan.ts";
 import type { HetznerSettings } from "../../../src/platforms/hetzner/settings.ts";
-import { unchanged, valueAfter } from "../../../src/pulumi/outputs.ts";
+import { checkUnchanged, valueAfter } from "../../../src/pulumi/outputs.ts";
 import { API_PORT, SSH_PORT } from "../../../src/util/network.ts";
 import type { TalosConfig } from "../../talos/config.ts";
 import { sdk } from "./sdk.ts";
@@ -61,7 +61,12 @@ export function createNetwork(context: HetznerContext): {
     networkId: subnet.networkId.apply(String),
     networkZone: subnet.networkZone,
   };
-  const checked = unchanged(created, { networkCidr, subnetCidr, networkId, networkZone }, "hetzner", CLUSTER_REMEDY);
+  const checked = checkUnchanged(
+    created,
+    { networkCidr, subnetCidr, networkId, networkZone },
+    "hetzner",
+    CLUSTER_REMEDY,
+  );
   return { network, networkId, subnet, subnetId: valueAfter(subnet.id, checked) };
 }
 
@@ -78,7 +83,7 @@ export function createFirewall(context: HetznerContext, needsRescue: boolean): h
   const { name, config, settings, parent } = context;
   const { clusterName } = config.settings;
   const ssh = needsRescue ? [adminRule("Rescue system", SSH_PORT, config.settings)] : [];
-  const rules = config.fabric.apply(({ kubeSpan }) =>
+  const rules = config.nodeNetwork.apply(({ kubeSpan }) =>
     toRules([...ssh, ...ingressRules(config.settings, kubeSpan, settings.firewallRules)]),
   );
   return new sdk.hcloud.Firewall(

@@ -8,8 +8,9 @@ import type { Machine } from "../../../src/model/machine.ts";
 import { STORAGE_CLASS } from "../../../src/platforms/hetzner/charts.ts";
 import { imageFile, planHetzner, type PlannedServer } from "../../../src/platforms/hetzner/plan.ts";
 import { hetznerSchema } from "../../../src/platforms/hetzner/settings.ts";
+import { computed } from "../../../src/pulumi/engine.ts";
 import { throwIfAny } from "../../../src/pulumi/errors.ts";
-import { unchanged, valueAfter } from "../../../src/pulumi/outputs.ts";
+import { checkUnchanged, valueAfter } from "../../../src/pulumi/outputs.ts";
 import { diskImageUrl } from "../../../src/talos/image.ts";
 import { asset } from "../../../src/util/assets.ts";
 import { commandLine } from "../../../src/util/shell.ts";
@@ -91,7 +92,7 @@ export class HetznerNodes extends pulumi.ComponentResource implements Platform {
     // Only the rescue system ever sees this key, but without one Hetzner mails a root password for every server.
     const afterChecks = { parent: this, dependsOn: config.checked };
     this.#key = new sdk.tls.PrivateKey(`${name}-rescue`, { algorithm: "ED25519" }, afterChecks);
-    const publicKey = this.#key.publicKeyOpenssh.apply((text) => text.trim());
+    const publicKey = computed(this.#key.publicKeyOpenssh).apply((text) => text.trim());
     const keyArgs = { name: `${config.settings.clusterName}-rescue`, publicKey, labels: clusterLabels(context) };
     const sshKey = new sdk.hcloud.SshKey(`${name}-rescue`, keyArgs, { parent: this });
     this.#shared = {
@@ -166,7 +167,7 @@ export class HetznerNodes extends pulumi.ComponentResource implements Platform {
     });
     const ipv4 = valueAfter(
       primaryIp.id.apply(Number),
-      unchanged({ location: primaryIp.location }, { location }, spec.path, NODE_REMEDY),
+      checkUnchanged({ location: primaryIp.location }, { location }, spec.path, NODE_REMEDY),
     );
     const placementGroupId = this.#spread.id.apply(Number);
     return {
@@ -211,7 +212,7 @@ export class HetznerNodes extends pulumi.ComponentResource implements Platform {
       location: server.location,
       role: server.labels.apply((labels) => labels?.[ROLE_LABEL]),
     };
-    const checked = unchanged(created, { serverType, location, role: spec.role }, spec.path, NODE_REMEDY);
+    const checked = checkUnchanged(created, { serverType, location, role: spec.role }, spec.path, NODE_REMEDY);
     const written = this.#writeImage(planned, server);
     return {
       ...spec,

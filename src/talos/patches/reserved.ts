@@ -1,4 +1,5 @@
 import { type Data, valueAt } from "../../util/data.ts";
+import { KUBE_PRISM_PORT } from "../../util/network.ts";
 
 const SECRETS = "The cluster's secrets are generated once and kept in the stack.";
 const use = (key: string): string => `Use the setting ${key}.`;
@@ -41,7 +42,7 @@ const RESERVED: Record<string, string> = {
 };
 
 /** Reserved fields that a patch may set to their default, as many published patches do. */
-const KUBE_PRISM = { "machine.features.kubePrism.enabled": true, "machine.features.kubePrism.port": 7445 };
+const KUBE_PRISM = { "machine.features.kubePrism.enabled": true, "machine.features.kubePrism.port": KUBE_PRISM_PORT };
 
 function touches(document: Data, path: string): boolean {
   const keys = path.split(".");
