@@ -2,7 +2,7 @@
 import { local } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import type { Action, Payload } from "../../src/protocol/actions.ts";
-import { computed } from "../../src/pulumi/engine.ts";
+import { orMock } from "../../src/pulumi/engine.ts";
 import { type Data, isData } from "../../src/util/data.ts";
 
 /** A Command without a script: a value in the state, with an id that changes whenever the value does. */
@@ -21,7 +21,7 @@ export function immutableValue<T extends Data>(
   opts: pulumi.CustomResourceOptions,
 ): { resource: local.Command; initial: pulumi.Output<T> } {
   const resource = stateValue(name, value, pulumi.mergeOptions(opts, { ignoreChanges: ["triggers"] }));
-  return { resource, initial: computed(resource.triggers.apply((triggers) => triggers?.[0] as T)) };
+  return { resource, initial: resource.triggers.apply((triggers) => triggers?.[0] as T) };
 }
 
 /** Resolves both in a checkout and under node_modules. */
@@ -38,7 +38,7 @@ export function inOrderOfAddition(
 ): { resource: local.Command; keys: pulumi.Output<string[]> } {
   const args = { ...WITH_MEMORY, create: "append-only" satisfies Action, stdin: pulumi.jsonStringify(input) };
   const resource = new local.Command(name, args, opts);
-  return { resource, keys: computed(resource.stdout).apply((text) => JSON.parse(text) as string[]) };
+  return { resource, keys: orMock(resource.stdout, () => "[]").apply((text) => JSON.parse(text) as string[]) };
 }
 
 const withSortedKeys = (_key: string, value: unknown): unknown =>

@@ -7,7 +7,7 @@ import { contractFor } from "../../src/model/versions.ts";
 import { DEFAULTS, type Defaults, defaultsFrom } from "../../src/protocol/defaults.ts";
 import { digest } from "../../src/protocol/digest.ts";
 import { abortAtExit, abortDeployment } from "../../src/pulumi/abort.ts";
-import { computed } from "../../src/pulumi/engine.ts";
+import { orMock } from "../../src/pulumi/engine.ts";
 import { throwIfAny, warnOnce } from "../../src/pulumi/errors.ts";
 import { checkUnchanged, dependsOnChecks } from "../../src/pulumi/outputs.ts";
 import { parseSettings } from "../../src/settings/check.ts";
@@ -18,7 +18,7 @@ import { assemblePatches, latePatches, userPatches } from "../../src/talos/patch
 import { type ClusterFacts, clusterFactsOf, rolePatches } from "../../src/talos/patches/generated.ts";
 import { validUnder } from "../../src/talos/patches/samples.ts";
 import { planTalos, versionWarnings } from "../../src/talos/plan.ts";
-import type { MachineSecrets } from "../../src/talos/secrets.ts";
+import { type MachineSecrets, mockSecrets } from "../../src/talos/secrets.ts";
 import { cached } from "../../src/util/data.ts";
 import { immutableValue } from "../internal/commands.ts";
 import { requireTools } from "../internal/required-tools.ts";
@@ -94,7 +94,7 @@ export class TalosConfig extends pulumi.ComponentResource {
     // A lower version would replace the secrets, and lock everyone out of the cluster.
     const keep = { parent: this, dependsOn: this.unchanged, ignoreChanges: ["talosVersion"] };
     this.secrets = new talos.Secrets(`${name}-secrets`, { talosVersion: this.contract }, keep);
-    this.machineSecrets = pulumi.secret(computed(this.secrets.machineSecrets));
+    this.machineSecrets = pulumi.secret(orMock(this.secrets.machineSecrets, mockSecrets));
     this.baseConfigs = { controlplane: this.#generate("controlplane", []), worker: this.#generate("worker", []) };
     this.registerOutputs();
   }
@@ -199,7 +199,8 @@ export class TalosConfig extends pulumi.ComponentResource {
       machineSecrets: this.machineSecrets,
       talosVersion: this.contract,
     };
+    const { machineConfiguration } = talos.getConfigurationOutput(args, { parent: this });
     // The provider does not mark a function's result as secret.
-    return pulumi.secret(computed(talos.getConfigurationOutput(args, { parent: this }).machineConfiguration));
+    return pulumi.secret(orMock(machineConfiguration, () => ""));
   }
 }

@@ -4,16 +4,16 @@ import { parseTaints } from "../../src/model/labels.ts";
 import { isGroup, type Machine, type MachineGroup } from "../../src/model/machine.ts";
 import { digest } from "../../src/protocol/digest.ts";
 import type { DesiredGroup, DesiredNode, NodeTemplate, Target } from "../../src/protocol/payloads.ts";
-import { computed } from "../../src/pulumi/engine.ts";
+import { orMock } from "../../src/pulumi/engine.ts";
 import { extensionsOf, installerImage } from "../../src/talos/image.ts";
 import { labelsOf } from "../../src/talos/patches/generated.ts";
 import type { TalosConfig } from "./config.ts";
-import { dialAddress } from "./endpoint.ts";
+import { dialAddress, mockAddress } from "./endpoint.ts";
 
 export const targetOf = (machine: Machine): pulumi.Output<Target> =>
   pulumi.output({
     name: machine.nodeName ?? machine.name,
-    address: computed(machine.address),
+    address: orMock(machine.address, mockAddress),
     dial: dialAddress(machine),
     routeHint: machine.routeHint,
   }) as pulumi.Output<Target>;

@@ -3,7 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { uniq } from "es-toolkit/array";
 import { endpointNode } from "../../src/cluster/topology.ts";
 import { isSingle, type Machine, type MachineGroup, type PlannedNode } from "../../src/model/machine.ts";
-import { computed } from "../../src/pulumi/engine.ts";
+import { orMock } from "../../src/pulumi/engine.ts";
 import type { TalosSettings } from "../../src/settings/talos.ts";
 import { apiUrl, hostOf, isAddress } from "../../src/util/network.ts";
 
@@ -20,8 +20,10 @@ export interface Endpoint {
   owner?: string;
 }
 
+export const mockAddress = (): string => "192.0.2.1";
+
 export const dialAddress = (machine: Machine): pulumi.Input<string> =>
-  computed(machine.publicAddress ?? machine.address);
+  orMock(machine.publicAddress ?? machine.address, mockAddress);
 
 export const toPlannedNode = (machine: Machine | MachineGroup): PlannedNode => ({
   spec: machine,
@@ -37,11 +39,12 @@ function dnsRecord(name: string, targets: string[]): string {
 export function planEndpoint(settings: TalosSettings, controlPlanes: (Machine | MachineGroup)[]): Endpoint {
   const { endpoint, vip } = settings;
   const direct = controlPlanes.filter(isSingle).map(dialAddress);
-  const shared = vip ?? computed(controlPlanes.find(({ apiAddress }) => apiAddress !== undefined)?.apiAddress);
+  const loadBalancer = controlPlanes.find(({ apiAddress }) => apiAddress !== undefined)?.apiAddress;
+  const shared = vip ?? orMock(loadBalancer, mockAddress);
   // A group of control planes always has a load balancer, so this list is never empty.
   const behind = shared ? [shared] : direct;
   const own = pulumi.output(behind[0] ?? "").apply(apiUrl);
-  const url = endpoint ? pulumi.output(computed(endpoint)).apply(apiUrl) : own;
+  const url = endpoint ? pulumi.output(orMock(endpoint, mockAddress)).apply(apiUrl) : own;
   const dialUrl = shared ? own : pulumi.all([url, own]).apply(([url, own]) => (isAddress(hostOf(url)) ? url : own));
   const isVip = vip && (!endpoint || (typeof endpoint === "string" && hostOf(apiUrl(endpoint)) === vip));
   const node = endpointNode(settings, controlPlanes.map(toPlannedNode));

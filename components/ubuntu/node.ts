@@ -4,7 +4,7 @@ import type { z } from "zod";
 import type { ValidationIssue } from "../../src/model/issues.ts";
 import { foreignProviderId, gpuLabels, parseTaints, PLATFORM_LABEL, POOL_LABEL } from "../../src/model/labels.ts";
 import type { JoinFacts, Login } from "../../src/protocol/ubuntu.ts";
-import { computed } from "../../src/pulumi/engine.ts";
+import { orMock } from "../../src/pulumi/engine.ts";
 import { throwIfAny } from "../../src/pulumi/errors.ts";
 import { dependsOnChecks } from "../../src/pulumi/outputs.ts";
 import { parseSettings, strictObject } from "../../src/settings/check.ts";
@@ -101,7 +101,9 @@ export class UbuntuNode extends pulumi.ComponentResource {
 
     const common = { name: nodeName, access: cluster?.access ?? { kubeconfig }, timeouts, login };
     const { kubernetesVersion = cluster?.kubernetesVersion, apiServers = cluster?.apiServers } = settings;
-    const mayNeedReboot = computed(this.setup.stdout).apply((output) => output.trimEnd().endsWith("reboot-needed"));
+    const mayNeedReboot = orMock(this.setup.stdout, () => "").apply((output) =>
+      output.trimEnd().endsWith("reboot-needed"),
+    );
     const taints = parseTaints(settings.taints);
     // The settings are part of the input so that a failed join, once corrected, starts from fresh facts.
     const preparation = {
@@ -116,7 +118,7 @@ export class UbuntuNode extends pulumi.ComponentResource {
       { create: "ubuntu-prepare", delete: "ubuntu-wipe", input: preparation, triggers, answers: true },
       { ...shared, dependsOn: dependsOnChecks(follows?.admission.urn), deletedWith: machine },
     );
-    const facts = computed(prepare.stdout).apply((output) => JSON.parse(output) as JoinFacts);
+    const facts = orMock(prepare.stdout, () => '{"apiServers":[]}').apply((output) => JSON.parse(output) as JoinFacts);
 
     const joining = pulumi.all([facts, settings.nodeIp]).apply(([facts, nodeIp]) => ({
       KUBERNETES_VERSION: facts.kubernetesVersion,

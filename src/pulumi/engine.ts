@@ -8,9 +8,12 @@ const require = createRequire(import.meta.url);
 /** True in a unit test that has called `pulumi.runtime.setMocks`. */
 export const isMocked = (): boolean => pulumi.runtime.getMonitor() instanceof MockMonitor;
 
-/** For a value that a provider always computes. Where a mock leaves it out, it is unknown, as in a first preview. */
-export const computed = <T>(value: T): T =>
-  isMocked() && pulumi.Output.isInstance(value) ? (value.apply((known) => known ?? pulumi.unknown) as T) : value;
+/**
+ * For an output that a real provider always sets. If a mock leaves it empty, it becomes the placeholder. It cannot
+ * be unknown instead: outside a preview the SDK's mocks crash on an input that is both secret and unknown.
+ */
+export const orMock = <T>(value: T, placeholder: () => pulumi.Unwrap<T>): T =>
+  isMocked() && pulumi.Output.isInstance(value) ? (value.apply((known) => known || placeholder()) as T) : value;
 
 /** The SDK asks the engine before the program starts. An SDK that is older than a feature has no such key. */
 function supports(feature: "supportsResourceHooks" | "supportsReplaceWith"): boolean {

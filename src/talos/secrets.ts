@@ -1,3 +1,5 @@
+import { generateKeyPairSync } from "node:crypto";
+import { rootCertificates } from "node:tls";
 import { stringify } from "yaml";
 import type { KeyPair } from "../model/access.ts";
 
@@ -7,6 +9,18 @@ export interface MachineSecrets {
   secrets: { bootstrapToken: string; secretboxEncryptionSecret: string };
   trustdinfo: { token: string };
   certs: { etcd: KeyPair; k8s: KeyPair; k8sAggregator: KeyPair; os: KeyPair; k8sServiceaccount: { key: string } };
+}
+
+/** For Pulumi's mocks only. The key does not belong to the certificate, so what it signs is well-formed but useless. */
+export function mockSecrets(): MachineSecrets {
+  const key = generateKeyPairSync("ed25519").privateKey.export({ type: "pkcs8", format: "pem" });
+  const pair = { cert: btoa(rootCertificates[0] ?? ""), key: btoa(String(key)) };
+  return {
+    cluster: { id: "mock", secret: "mock" },
+    secrets: { bootstrapToken: "mock", secretboxEncryptionSecret: "mock" },
+    trustdinfo: { token: "mock" },
+    certs: { etcd: pair, k8s: pair, k8sAggregator: pair, os: pair, k8sServiceaccount: pair },
+  };
 }
 
 /** The same secrets as `talosctl gen secrets` writes them. */

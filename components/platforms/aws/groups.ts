@@ -5,7 +5,7 @@ import type { GroupMember, MachineGroup } from "../../../src/model/machine.ts";
 import { clusterTag, privateDnsName } from "../../../src/platforms/aws/layout.ts";
 import type { PlannedInstance } from "../../../src/platforms/aws/plan.ts";
 import { abortDeployment } from "../../../src/pulumi/abort.ts";
-import { computed } from "../../../src/pulumi/engine.ts";
+import { orMock } from "../../../src/pulumi/engine.ts";
 import { checkUnchanged, dependsOnChecks, valueAfter } from "../../../src/pulumi/outputs.ts";
 import { pack, sizeIssues } from "../../../src/talos/user-data.ts";
 import { byName } from "../../../src/util/data.ts";
@@ -54,7 +54,7 @@ function launchTemplate(
 function membersOf({ region, parent }: AwsContext, group: aws.autoscaling.Group): pulumi.Output<GroupMember[]> {
   const query = { instanceTags: { "aws:autoscaling:groupName": group.id }, instanceStateNames: ["pending", "running"] };
   const found = sdk.ec2.getInstancesOutput(query, { parent });
-  return pulumi.all([computed(found.privateIps), found.publicIps]).apply(([privateIps, publicIps]) =>
+  return pulumi.all([orMock(found.privateIps, () => []), found.publicIps]).apply(([privateIps, publicIps]) =>
     privateIps
       .map((address, at) => ({
         name: privateDnsName(address, region),

@@ -11,7 +11,7 @@ import { awsSchema } from "../../../src/platforms/aws/settings.ts";
 import { routeHint } from "../../../src/platforms/aws/tunnel.ts";
 import { adminRule, ANYWHERE, ingressRules } from "../../../src/platforms/firewall.ts";
 import { abortDeployment } from "../../../src/pulumi/abort.ts";
-import { computed } from "../../../src/pulumi/engine.ts";
+import { orMock } from "../../../src/pulumi/engine.ts";
 import { checkUnchanged, dependsOnChecks, valueAfter } from "../../../src/pulumi/outputs.ts";
 import { cached } from "../../../src/util/data.ts";
 import { API_PORT, KUBESPAN_PORT, SSH_PORT, TALOS_API_PORT } from "../../../src/util/network.ts";
@@ -43,7 +43,8 @@ const KUBERNETES_API = { protocol: "tcp", port: String(API_PORT) };
 /** Refuses changes that would replace the VPC or the load balancer, and with it the cluster. */
 function checkFixed(context: Omit<AwsContext, "fixedChecked">): pulumi.Output<pulumi.Resource[]> {
   const { name, config, settings, region, parent } = context;
-  const inRegion = computed(sdk.region.getRegionOutput({}, { parent }).region).apply((actual) => {
+  const providerRegion = orMock(sdk.region.getRegionOutput({}, { parent }).region, () => region);
+  const inRegion = providerRegion.apply((actual) => {
     const message = `are in ${region}, but the AWS provider's region is ${actual}. Set aws:region to match. A cluster cannot move.`;
     return abortDeployment(actual === region ? [] : [{ path: "aws.zones", message }]);
   });

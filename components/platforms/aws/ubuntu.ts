@@ -2,7 +2,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { architectureOf } from "../../../src/platforms/aws/layout.ts";
 import type { PlannedInstance } from "../../../src/platforms/aws/plan.ts";
-import { computed } from "../../../src/pulumi/engine.ts";
+import { orMock } from "../../../src/pulumi/engine.ts";
 import { cached } from "../../../src/util/data.ts";
 import { SSH_PORT } from "../../../src/util/network.ts";
 import type { UbuntuHost } from "../../ubuntu/fleet.ts";
@@ -22,12 +22,14 @@ export function createUbuntuHosts(
   const { name, config, settings, parent } = context;
   // A key pair is read only at an instance's first boot, so Pulumi logs in with one that never changes.
   const key = new sdk.tls.PrivateKey(`${name}-ubuntu`, { algorithm: "ED25519" }, { parent, dependsOn: config.checked });
-  const publicKey = computed(key.publicKeyOpenssh).apply((text) => text.trim());
+  const publicKey = orMock(key.publicKeyOpenssh, () => "").apply((text) => text.trim());
   const { keyName } = new sdk.ec2.KeyPair(`${name}-ubuntu`, { publicKey }, { parent });
   const userData =
     ownKey &&
     pulumi
-      .unsecret(computed(sdk.tls.getPublicKeyOutput({ privateKeyOpenssh: ownKey }, { parent }).publicKeyOpenssh))
+      .unsecret(
+        orMock(sdk.tls.getPublicKeyOutput({ privateKeyOpenssh: ownKey }, { parent }).publicKeyOpenssh, () => ""),
+      )
       .apply((text) => `#cloud-config\n${JSON.stringify({ ssh_authorized_keys: [text.trim()] })}\n`);
 
   const images = new Map<string, pulumi.Output<string>>();

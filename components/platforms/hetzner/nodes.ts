@@ -8,7 +8,7 @@ import type { Machine } from "../../../src/model/machine.ts";
 import { STORAGE_CLASS } from "../../../src/platforms/hetzner/charts.ts";
 import { imageFile, planHetzner, type PlannedServer } from "../../../src/platforms/hetzner/plan.ts";
 import { hetznerSchema } from "../../../src/platforms/hetzner/settings.ts";
-import { computed } from "../../../src/pulumi/engine.ts";
+import { orMock } from "../../../src/pulumi/engine.ts";
 import { throwIfAny } from "../../../src/pulumi/errors.ts";
 import { checkUnchanged, valueAfter } from "../../../src/pulumi/outputs.ts";
 import { diskImageUrl } from "../../../src/talos/image.ts";
@@ -92,7 +92,7 @@ export class HetznerNodes extends pulumi.ComponentResource implements Platform {
     // Only the rescue system ever sees this key, but without one Hetzner mails a root password for every server.
     const afterChecks = { parent: this, dependsOn: config.checked };
     this.#key = new sdk.tls.PrivateKey(`${name}-rescue`, { algorithm: "ED25519" }, afterChecks);
-    const publicKey = computed(this.#key.publicKeyOpenssh).apply((text) => text.trim());
+    const publicKey = orMock(this.#key.publicKeyOpenssh, () => "").apply((text) => text.trim());
     const keyArgs = { name: `${config.settings.clusterName}-rescue`, publicKey, labels: clusterLabels(context) };
     const sshKey = new sdk.hcloud.SshKey(`${name}-rescue`, keyArgs, { parent: this });
     this.#shared = {
