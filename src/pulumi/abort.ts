@@ -10,19 +10,18 @@ import { SettingsError } from "./errors.ts";
 /** Pulumi's Node.js language host reads this exit code as "failed, and the error has been reported". */
 const FAILED_AND_REPORTED = 32;
 
-/** False under mocks, in an inline Automation API program and in a provider, where nothing reads the exit code. */
-const runsUnderLanguageHost = (): boolean => !isMocked() && process.env.PULUMI_NODEJS_MONITOR !== undefined;
-
 const reported = new Set<string>();
 
 /**
  * Fails the deployment from inside an `apply`, if there are any issues. The result then never resolves, so no resource
- * that waits for it is registered, and the process ends once it is idle. Throwing would work too, but the message would
- * be buried in stack traces, so this throws only where there is no language host.
+ * that waits for it is registered, and the process ends once it is idle. Under mocks it throws instead.
+ *
+ * It must not throw under an engine. The message would be buried in stack traces, and in an inline Automation API
+ * program the SDK would report the program as complete, so that the engine deletes what was not registered.
  */
 export async function abortDeployment(issues: ValidationIssue[]): Promise<void> {
   if (issues.length === 0) return;
-  if (!runsUnderLanguageHost()) throw new SettingsError(issues);
+  if (isMocked()) throw new SettingsError(issues);
   process.exitCode = FAILED_AND_REPORTED;
   const message = describeIssues(issues);
   if (!reported.has(message)) {
