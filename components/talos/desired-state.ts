@@ -16,7 +16,7 @@ export const targetOf = (machine: Machine): pulumi.Output<Target> =>
     address: orMock(machine.address, mockAddress),
     dial: dialAddress(machine),
     routeHint: machine.routeHint,
-  }) as pulumi.Output<Target>;
+  });
 
 /** The single machines, and the members that the groups have once they are up to date. */
 export function targetsOf(machines: (Machine | MachineGroup)[]): pulumi.Output<Target[]> {

@@ -19,8 +19,9 @@ export function checkUnchanged(
   path: string,
   remedy: string,
 ): pulumi.Output<void> {
-  // Mocks keep no state, and their made-up outputs would look like changes.
-  if (isMocked()) return pulumi.output(undefined);
   const pathOf = (key: string): string => (path ? `${path}.${key}` : key);
-  return pulumi.all([created, desired]).apply(([was, is]) => abortDeployment(changedValues(was, is, pathOf, remedy)));
+  // Mocks keep no state, and their made-up outputs would look like changes.
+  return pulumi
+    .all([created, desired])
+    .apply(([was, is]) => abortDeployment(isMocked() ? [] : changedValues(was, is, pathOf, remedy)));
 }
