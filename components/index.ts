@@ -1,32 +1,40 @@
-/** The library. Importing it reads no config and has no effect. */
+/** The library. Importing it reads no config and has no effect. Every type that an export uses is exported too. */
+export { ownMachine } from "../src/platforms/own-machine.ts";
 export { SettingsError } from "../src/pulumi/errors.ts";
-export type { Machine, MachineGroup, NodeSpec, Role } from "../src/model/machine.ts";
-export { ownMachine, type OwnMachineArgs } from "../src/platforms/own-machine.ts";
-export type { Patch } from "../src/settings/node.ts";
+export { ArgoCd, type ArgoCdArgs } from "./addons/argocd.ts";
 export { Cilium, type CiliumArgs } from "./addons/cilium.ts";
+export { NvidiaDevicePlugin, type NvidiaDevicePluginArgs } from "./addons/nvidia.ts";
 export { Cluster, type ClusterArgs } from "./cluster/cluster.ts";
+export { AwsCloudController, AwsEbsCsi } from "./platforms/aws/addons.ts";
+export { AwsNodes, type AwsNodesArgs } from "./platforms/aws/nodes.ts";
+export { HetznerCloudController, HetznerCsi } from "./platforms/hetzner/addons.ts";
+export { HetznerNodes, type HetznerNodesArgs } from "./platforms/hetzner/nodes.ts";
 export { MetalNodes, type MetalNodesArgs } from "./platforms/metal/nodes.ts";
-export type { Platform } from "./platforms/platform.ts";
+export { ProxmoxCsi, type ProxmoxCsiArgs } from "./platforms/proxmox/addons.ts";
 export { ProxmoxNodes, type ProxmoxNodesArgs } from "./platforms/proxmox/nodes.ts";
 export { TalosCluster, type TalosClusterArgs, type BootstrappedCluster, type YoungCluster } from "./talos/cluster.ts";
-export { TalosConfig, type TalosConfigArgs } from "./talos/config.ts";
-export {
-  HetznerCloudController,
-  type HetznerCloudControllerArgs,
-  HetznerCsi,
-  type HetznerCsiArgs,
-} from "./platforms/hetzner/addons.ts";
-export { HetznerNodes, type HetznerNodesArgs } from "./platforms/hetzner/nodes.ts";
-export {
-  AwsCloudController,
-  type AwsCloudControllerArgs,
-  AwsEbsCsi,
-  type AwsEbsCsiArgs,
-} from "./platforms/aws/addons.ts";
-export { AwsNodes, type AwsNodesArgs } from "./platforms/aws/nodes.ts";
+export { TalosConfig } from "./talos/config.ts";
+export { UbuntuNode, type UbuntuNodeArgs, type UbuntuHost } from "./ubuntu/node.ts";
+
+export type { ClusterAccess, KeyPair } from "../src/model/access.ts";
+export type { Patch, SourceCidrs } from "../src/model/inputs.ts";
+export type { ValidationIssue } from "../src/model/issues.ts";
+export type { ConfigDelivery, GroupMember, LoadedPatch, Role, Site } from "../src/model/machine.ts";
+export type { Machine, MachineGroup, NodeSpec } from "../src/model/machine.ts";
+export type { NodeNetwork } from "../src/model/node-network.ts";
+export type { ControllerTopology as AwsControllerTopology } from "../src/platforms/aws/charts.ts";
+export type { Defaults as ClusterDefaults } from "../src/protocol/defaults.ts";
+export type { TalosSettings } from "../src/settings/talos-settings.ts";
+export type * from "../src/settings/types.generated.ts";
+export type { ClientConfiguration } from "../src/talos/credentials.ts";
+export type { MachineSecrets } from "../src/talos/secrets.ts";
+export type { Data } from "../src/util/data.ts";
+export type { Chart, ControllerArgs, HelmChart } from "./addons/helm-chart.ts";
 export type { NodeRow } from "./cluster/node-table.ts";
-export { NvidiaDevicePlugin, type NvidiaDevicePluginArgs } from "./addons/nvidia.ts";
-export type { UbuntuHost } from "./ubuntu/fleet.ts";
-export { UbuntuNode, type UbuntuNodeArgs } from "./ubuntu/node.ts";
-export { ArgoCd, type ArgoCdArgs } from "./addons/argocd.ts";
-export { ProxmoxCsi, type ProxmoxCsiArgs } from "./platforms/proxmox/addons.ts";
+export type { AwsCloudControllerArgs, AwsEbsCsiArgs } from "./platforms/aws/addons.ts";
+export type { AwsNetwork } from "./platforms/aws/types.ts";
+export type { Platforms } from "./platforms/by-name.ts";
+export type { HetznerCloudControllerArgs, HetznerCsiArgs, HetznerTokenArgs } from "./platforms/hetzner/addons.ts";
+export type { Platform, PlatformArgs } from "./platforms/platform.ts";
+export type { Secrets as TalosSecrets } from "./talos/binding.ts";
+export type { Endpoint } from "./talos/endpoint.ts";

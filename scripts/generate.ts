@@ -1,8 +1,9 @@
-/** Writes stack.schema.json and docs/settings.md. With `--check` it only fails if they are stale. */
+/** Writes stack.schema.json, docs/settings.md and the public types. With `--check` it only fails if they are stale. */
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { format } from "prettier";
-import { describeSettings, type JsonSchema } from "./describe-settings.ts";
+import { describeAll, type Described, type JsonSchema } from "./describe-settings.ts";
+import { typeChecksFile, typesFile } from "./write-types.ts";
 
 const INTRODUCTION = `<!-- Written by \`npm run generate\` from the settings' source. -->
 
@@ -10,7 +11,7 @@ const INTRODUCTION = `<!-- Written by \`npm run generate\` from the settings' so
 
 A stack file holds these under \`config:\`, each top-level key with or without the prefix \`talos-anywhere:\`. \`Cluster\`
 takes the same object. From pool to node, scalars override, maps merge and lists add. A key that is not listed here is
-a fault. Numbers and booleans may be quoted, versions may leave out the \`v\`, and words such as a role may be in any case.
+an error. Numbers and booleans may be quoted, versions may leave out the \`v\`, and words such as a role may be in any case.
 `;
 
 function stackFileSchema({ properties = {} }: JsonSchema): object {
@@ -37,6 +38,7 @@ function stackFileSchema({ properties = {} }: JsonSchema): object {
 function typeName(schema: JsonSchema): string {
   if (schema.enum) return schema.enum.map((word) => `\`${word}\``).join(", ");
   if (schema.items) return "list";
+  if (String(schema.type) === "array,object") return "list or map";
   return { object: "map", boolean: "flag", number: "number" }[[schema.type].flat()[0] ?? ""] ?? "text";
 }
 
@@ -68,17 +70,21 @@ function tables(block: JsonSchema, path: string, shown: string[] = []): string[]
   return [`${heading}\n\n${note}${table}\n`, ...nested];
 }
 
-const settings = describeSettings();
+const args = describeAll("ARGUMENTS");
+const parsed = describeAll("PARSED");
+const { settings } = args.find(({ name }) => name === "BuildClusterArgs") as Described;
 const files = {
   "stack.schema.json": JSON.stringify(stackFileSchema(settings)),
   "docs/settings.md": [INTRODUCTION, ...tables(settings, "")].join("\n"),
+  "src/settings/types.generated.ts": typesFile(args, parsed),
+  "scripts/type-checks.generated.ts": typeChecksFile(args, parsed),
 };
 for (const [name, text] of Object.entries(files)) {
   const filepath = join(import.meta.dirname, "..", name);
   // Aligned tables would be mostly padding.
-  const wanted = name.endsWith(".md") ? text : await format(text, { filepath, printWidth: 120 });
-  if (!process.argv.includes("--check")) writeFileSync(filepath, wanted);
-  else if (!existsSync(filepath) || readFileSync(filepath, "utf8") !== wanted) {
+  const formatted = name.endsWith(".md") ? text : await format(text, { filepath, printWidth: 120 });
+  if (!process.argv.includes("--check")) writeFileSync(filepath, formatted);
+  else if (!existsSync(filepath) || readFileSync(filepath, "utf8") !== formatted) {
     console.error(`${name} is stale. Run \`npm run generate\`.`);
     process.exitCode = 1;
   }

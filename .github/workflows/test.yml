@@ -29,3 +29,4 @@ jobs:
       - run: npm run test:rollouts
       - run: npm run test:platforms
       - run: npm run test:compat
+      - run: npm run test:package

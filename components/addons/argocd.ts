@@ -1,5 +1,4 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { z } from "zod";
 import {
   argoCdIssues,
   argoCdSchema,
@@ -12,12 +11,13 @@ import {
 } from "../../src/addons/argocd.ts";
 import { throwIfAny } from "../../src/pulumi/errors.ts";
 import { parseSettings } from "../../src/settings/check.ts";
+import type { ArgoCdOptions } from "../../src/settings/types.generated.ts";
 import { sdk } from "../internal/sdks.ts";
 import type { Cilium } from "./cilium.ts";
 import { childOptions, HelmChart } from "./helm-chart.ts";
 import { customObject, namespace } from "./objects.ts";
 
-export type ArgoCdArgs = z.input<typeof argoCdSchema> & {
+export type ArgoCdArgs = ArgoCdOptions & {
   /** The Cilium component that has the gateway named in `route`. */
   cilium?: Cilium;
   /** Whether to wait for the pods. Set it to false if you have not installed a CNI yet. */

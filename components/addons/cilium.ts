@@ -1,5 +1,4 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { z } from "zod";
 import { uniq } from "es-toolkit/array";
 import { ciliumIssues, ciliumWarnings, cniIssues } from "../../src/addons/cilium/checks.ts";
 import {
@@ -8,13 +7,14 @@ import {
   gatewayCrdsUrl,
   gatewayObjects,
 } from "../../src/addons/cilium/objects.ts";
-import { ciliumSchema, type CiliumSettings, usesGatewayApi } from "../../src/addons/cilium/settings.ts";
+import { ciliumSchema, usesGatewayApi } from "../../src/addons/cilium/settings.ts";
 import { ciliumConflicts, ciliumValues } from "../../src/addons/cilium/values.ts";
 import { isSingle } from "../../src/model/machine.ts";
 import { planNodeNetwork } from "../../src/model/node-network.ts";
 import { abortDeployment } from "../../src/pulumi/abort.ts";
 import { throwIfAny } from "../../src/pulumi/errors.ts";
 import { parseSettings } from "../../src/settings/check.ts";
+import type { CiliumOptions, CiliumSettings } from "../../src/settings/types.generated.ts";
 import type { Data } from "../../src/util/data.ts";
 import { actionCommand } from "../internal/commands.ts";
 import type { BootstrappedCluster } from "../talos/cluster.ts";
@@ -22,7 +22,7 @@ import { toPlannedNode } from "../talos/endpoint.ts";
 import { childOptions, HelmChart } from "./helm-chart.ts";
 import { customObject, namespace } from "./objects.ts";
 
-export type CiliumArgs = z.input<typeof ciliumSchema> & {
+export type CiliumArgs = CiliumOptions & {
   /** The argument that `TalosCluster` passes to its `networking` callback. */
   cluster: BootstrappedCluster;
 };

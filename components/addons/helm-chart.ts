@@ -5,6 +5,11 @@ import { countOfChanges } from "../internal/commands.ts";
 import { sdk } from "../internal/sdks.ts";
 import { freeIfPending } from "./pending-release.ts";
 
+export interface ControllerArgs {
+  /** For the controller's Deployment. By default it tolerates every `NoSchedule` taint, and so a cordon too. */
+  tolerations?: pulumi.Input<object[]>;
+}
+
 export interface Chart {
   /** The name of the Release resource. It is part of the URN. */
   resourceName: string;

@@ -1,7 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { ChartArgs } from "../../src/addons/chart.ts";
 import { NVIDIA_VALUES, nvidiaSchema } from "../../src/addons/nvidia.ts";
 import { parseSettings } from "../../src/settings/check.ts";
+import type { ChartArgs } from "../../src/settings/types.generated.ts";
 import { sdk } from "../internal/sdks.ts";
 import { HelmChart } from "./helm-chart.ts";
 

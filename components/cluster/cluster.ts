@@ -1,15 +1,14 @@
 import type * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import type { z } from "zod";
 import { pickBy } from "es-toolkit/object";
 import { addOnRevision } from "../../src/cluster/addons.ts";
 import { type BuildPlan, planCluster } from "../../src/cluster/plan.ts";
-import type { clusterSchema, joinSchema } from "../../src/cluster/settings.ts";
 import { clusterWarnings } from "../../src/cluster/warnings.ts";
 import type { PlatformName } from "../../src/platforms/index.ts";
 import { abortDeployment } from "../../src/pulumi/abort.ts";
 import { dependsOnChecks } from "../../src/pulumi/outputs.ts";
 import { talosSettings } from "../../src/settings/talos.ts";
+import type { BuildClusterArgs, JoinClusterArgs, TalosConfigArgs } from "../../src/settings/types.generated.ts";
 import { serverOf } from "../../src/talos/credentials.ts";
 import { validUnderAnyContract } from "../../src/talos/patches/samples.ts";
 import type { ArgoCd } from "../addons/argocd.ts";
@@ -24,15 +23,13 @@ import type { Platforms } from "../platforms/by-name.ts";
 import { createPlatforms } from "../platforms/index.ts";
 import type { Platform } from "../platforms/platform.ts";
 import { type BootstrappedCluster, TalosCluster } from "../talos/cluster.ts";
-import { TalosConfig, type TalosConfigArgs } from "../talos/config.ts";
+import { TalosConfig } from "../talos/config.ts";
 import { hostsOf, joinAll } from "../ubuntu/fleet.ts";
 import type { UbuntuNode } from "../ubuntu/node.ts";
 import { type NodeRow, nodeTable } from "./node-table.ts";
 
-export type BuildArgs = z.input<typeof clusterSchema>;
-
 /** The same object as a stack file's config: a cluster to build, or just machines to join to `existingKubeconfig`. */
-export type ClusterArgs = BuildArgs | z.input<typeof joinSchema>;
+export type ClusterArgs = BuildClusterArgs | JoinClusterArgs;
 
 const MODE_CHANGED = {
   path: "existingKubeconfig",

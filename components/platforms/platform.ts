@@ -2,7 +2,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import type { Machine, MachineGroup, NodeSpec } from "../../src/model/machine.ts";
 import { controllerTolerations } from "../../src/platforms/scheduling.ts";
 import type { TalosConfig } from "../talos/config.ts";
-import type { UbuntuHost } from "../ubuntu/fleet.ts";
+import type { UbuntuHost } from "../ubuntu/node.ts";
 
 /** What `Cluster` needs from a platform's component. */
 export interface Platform<AddOn extends pulumi.Resource = pulumi.Resource> extends pulumi.Resource {

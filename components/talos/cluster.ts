@@ -1,7 +1,6 @@
 import type { local } from "@pulumi/command";
 import type * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import type { z } from "zod";
 import { topologyIssues, topologyWarnings } from "../../src/cluster/topology.ts";
 import type { ClusterAccess, KeyPair } from "../../src/model/access.ts";
 import { isGroup, isSingle, type Machine, type MachineGroup, type Role } from "../../src/model/machine.ts";
@@ -12,6 +11,7 @@ import { throwIfAny } from "../../src/pulumi/errors.ts";
 import { dependsOnChecks, valueAfter } from "../../src/pulumi/outputs.ts";
 import { parseSettings, strictObject } from "../../src/settings/check.ts";
 import { rolloutSettings } from "../../src/settings/talos.ts";
+import type { RolloutOptions } from "../../src/settings/types.generated.ts";
 import {
   type ClientConfiguration,
   currentTerm,
@@ -26,7 +26,7 @@ import { actionCommand, stateValue } from "../internal/commands.ts";
 import { sdk } from "../internal/sdks.ts";
 import type { TalosConfig } from "./config.ts";
 import { describeGroup, describeMachine, type Desired, targetsOf } from "./desired-state.ts";
-import { type Endpoint, toPlannedNode, planEndpoint } from "./endpoint.ts";
+import { type Endpoint, planEndpoint, toPlannedNode } from "./endpoint.ts";
 import { firstConfig, moveToOwnAddress } from "./first-config.ts";
 
 const rolloutSchema = strictObject(rolloutSettings);
@@ -47,7 +47,7 @@ export interface BootstrappedCluster {
 /** @deprecated Use `BootstrappedCluster`. */
 export type YoungCluster = BootstrappedCluster;
 
-export interface TalosClusterArgs extends z.input<typeof rolloutSchema> {
+export interface TalosClusterArgs extends RolloutOptions {
   /** The `TalosConfig` that the machines were created with. */
   config: TalosConfig;
   /** Every Talos machine of the cluster, from the platforms' components or from `ownMachine`. */

@@ -1,5 +1,4 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { z } from "zod";
 import { changedValues, CLUSTER_REMEDY, NODE_REMEDY, type ValidationIssue } from "../../src/model/issues.ts";
 import type { Machine, NodeSpec, Role } from "../../src/model/machine.ts";
 import { type NodeNetwork, planNodeNetwork } from "../../src/model/node-network.ts";
@@ -11,7 +10,9 @@ import { orMock } from "../../src/pulumi/engine.ts";
 import { throwIfAny, warnOnce } from "../../src/pulumi/errors.ts";
 import { checkUnchanged, dependsOnChecks } from "../../src/pulumi/outputs.ts";
 import { parseSettings } from "../../src/settings/check.ts";
-import { talosSchema, type TalosSettings } from "../../src/settings/talos.ts";
+import type { TalosSettings } from "../../src/settings/talos-settings.ts";
+import { talosSchema } from "../../src/settings/talos.ts";
+import type { TalosConfigArgs } from "../../src/settings/types.generated.ts";
 import { planGrub } from "../../src/talos/grub.ts";
 import { schematicOf } from "../../src/talos/image.ts";
 import { assemblePatches, latePatches, userPatches } from "../../src/talos/patches/assemble.ts";
@@ -24,8 +25,6 @@ import { immutableValue } from "../internal/commands.ts";
 import { requireTools } from "../internal/required-tools.ts";
 import * as talos from "./binding.ts";
 import type { Endpoint } from "./endpoint.ts";
-
-export type TalosConfigArgs = z.input<typeof talosSchema>;
 
 type Resolve<T> = (source: pulumi.Output<T>) => void;
 

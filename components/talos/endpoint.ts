@@ -4,7 +4,7 @@ import { uniq } from "es-toolkit/array";
 import { endpointNode } from "../../src/cluster/topology.ts";
 import { isSingle, type Machine, type MachineGroup, type PlannedNode } from "../../src/model/machine.ts";
 import { orMock } from "../../src/pulumi/engine.ts";
-import type { TalosSettings } from "../../src/settings/talos.ts";
+import type { TalosSettings } from "../../src/settings/talos-settings.ts";
 import { apiUrl, hostOf, isAddress } from "../../src/util/network.ts";
 
 export interface Endpoint {

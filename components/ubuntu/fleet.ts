@@ -2,15 +2,9 @@ import type * as pulumi from "@pulumi/pulumi";
 import { omit } from "es-toolkit/object";
 import type { Timeouts } from "../../src/protocol/payloads.ts";
 import { mergeSsh } from "../../src/ubuntu/login.ts";
-import type { HostSettings, SshSettings, UbuntuSettings } from "../../src/ubuntu/settings.ts";
+import type { UbuntuSettings } from "../../src/ubuntu/settings.ts";
 import { byName } from "../../src/util/data.ts";
-import { UbuntuNode, type UbuntuNodeArgs } from "./node.ts";
-
-/** An Ubuntu machine that the settings name, or that a platform has created. */
-export interface UbuntuHost extends HostSettings, Pick<UbuntuNodeArgs, "pool" | "machineId" | "machine"> {
-  name: string;
-  ssh: SshSettings;
-}
+import { type UbuntuHost, UbuntuNode, type UbuntuNodeArgs } from "./node.ts";
 
 export const hostsOf = ({ nodes }: UbuntuSettings): UbuntuHost[] =>
   Object.entries(nodes).map(([name, node]) => ({ name, ...node }));

@@ -1,45 +1,33 @@
 import { type local, remote } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
-import type { z } from "zod";
 import type { ValidationIssue } from "../../src/model/issues.ts";
 import { foreignProviderId, gpuLabels, parseTaints, PLATFORM_LABEL, POOL_LABEL } from "../../src/model/labels.ts";
 import type { JoinFacts, Login } from "../../src/protocol/ubuntu.ts";
 import { orMock } from "../../src/pulumi/engine.ts";
 import { throwIfAny } from "../../src/pulumi/errors.ts";
 import { dependsOnChecks } from "../../src/pulumi/outputs.ts";
-import { parseSettings, strictObject } from "../../src/settings/check.ts";
-import { rolloutSettings } from "../../src/settings/talos.ts";
-import { flag, input, name as nodeName, text } from "../../src/settings/values.ts";
+import { parseSettings } from "../../src/settings/check.ts";
+import type { HostSettings, SshOptions, UbuntuNodeOptions } from "../../src/settings/types.generated.ts";
 import { loginOf } from "../../src/ubuntu/login.ts";
 import { scriptCommand, scriptInput, type ScriptName } from "../../src/ubuntu/scripts.ts";
-import { fleetSettings, hostSettings } from "../../src/ubuntu/settings.ts";
+import { ubuntuNodeSchema } from "../../src/ubuntu/settings.ts";
 import { actionCommand } from "../internal/commands.ts";
 import { requireTools } from "../internal/required-tools.ts";
 import type { TalosCluster } from "../talos/cluster.ts";
 
-const nodeSchema = strictObject({
-  /** The Node's name; by default the component's. */
-  nodeName: nodeName.optional(),
-  /** An administrator's kubeconfig for any Talos cluster. Give this or `cluster`. */
-  kubeconfig: input(text).optional(),
-  ...hostSettings,
-  ...fleetSettings,
-  /** The value of the Node's pool label. */
-  pool: nodeName.default("ubuntu"),
-  /** Something that changes when the machine is rebuilt, such as its resource's id. */
-  machineId: input(text).optional(),
-  /** Skips a machine that is temporarily down. */
-  skip: flag.default(false),
-  timeouts: rolloutSettings.timeouts,
-});
-
-export interface UbuntuNodeArgs extends z.input<typeof nodeSchema> {
+export interface UbuntuNodeArgs extends UbuntuNodeOptions {
   /** A cluster of this program. The node follows its version and its control planes, with no credential that expires. */
   cluster?: TalosCluster;
   /** Another node to wait for. This one is drained and upgraded only after that one is ready again. */
   follows?: UbuntuNode;
   /** The machine's own resource, if the program has one: a machine that is being deleted needs no wipe. */
   machine?: pulumi.Resource;
+}
+
+/** An Ubuntu machine that the settings name, or that a platform has created. */
+export interface UbuntuHost extends HostSettings, Pick<UbuntuNodeArgs, "pool" | "machineId" | "machine"> {
+  name: string;
+  ssh: SshOptions;
 }
 
 const NO_ACCESS = { path: "kubeconfig", message: "is missing. Give either kubeconfig or cluster." };
@@ -58,7 +46,7 @@ export class UbuntuNode extends pulumi.ComponentResource {
     { cluster, follows, machine, ...args }: UbuntuNodeArgs,
     opts?: pulumi.ComponentResourceOptions,
   ) {
-    const settings = parseSettings(nodeSchema, { nodeName: name, ...args });
+    const settings = parseSettings(ubuntuNodeSchema, { nodeName: name, ...args });
     const { nodeName = name, kubeconfig, gpu, timeouts } = settings;
     const issues: ValidationIssue[] = (kubeconfig === undefined) === (cluster === undefined) ? [NO_ACCESS] : [];
     const login = loginOf(settings.address, settings.ssh, "ssh", issues);

@@ -1,11 +1,11 @@
 import type { z } from "zod";
 import { reporter, type ValidationIssue } from "../model/issues.ts";
 import { strictObject } from "../settings/check.ts";
+import type { CiliumSettings } from "../settings/types.generated.ts";
 import { dnsName, input, name, stringMatching, text } from "../settings/values.ts";
 import type { Data } from "../util/data.ts";
 import { chartSettings } from "./chart.ts";
 import { GATEWAY_NAMESPACE, type Manifest } from "./cilium/objects.ts";
-import type { CiliumSettings } from "./cilium/settings.ts";
 
 export const NAMESPACE = "argocd";
 

@@ -1,5 +1,4 @@
 /** What every Helm add-on has in common. */
-import type { Input } from "@pulumi/pulumi";
 import type { z } from "zod";
 import { strictObject } from "../settings/check.ts";
 import { coerce, flag, freeMap, input, stringMatching } from "../settings/values.ts";
@@ -36,15 +35,8 @@ export function optionalChart(version: string, repository: string) {
     enabled: flag.default(true),
     ...chartSettings(version, repository),
   });
-  return coerce(settings, (value) => (flag.safeParse(value).success ? { enabled: value } : value)).prefault({});
-}
-
-export type ChartSettings = z.output<z.ZodObject<ReturnType<typeof chartSettings>>>;
-
-/** The arguments of an optional chart's component. There is no `enabled`: to leave it out, do not create it. */
-export type ChartArgs = z.input<z.ZodObject<ReturnType<typeof chartSettings>>>;
-
-export interface ControllerArgs {
-  /** For the controller's Deployment. By default it tolerates every `NoSchedule` taint, and so a cordon too. */
-  tolerations?: Input<object[]>;
+  const either: z.ZodType<z.output<typeof settings>, z.input<typeof settings> | boolean> = coerce(settings, (value) =>
+    flag.safeParse(value).success ? { enabled: value } : value,
+  );
+  return either.prefault({});
 }

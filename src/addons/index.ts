@@ -4,11 +4,12 @@ import type { z } from "zod";
 import type { ValidationIssue } from "../model/issues.ts";
 import type { PlannedNode } from "../model/machine.ts";
 import { planNodeNetwork } from "../model/node-network.ts";
-import type { TalosSettings } from "../settings/talos.ts";
+import type { TalosSettings } from "../settings/talos-settings.ts";
+import type { CiliumSettings } from "../settings/types.generated.ts";
 import { isData } from "../util/data.ts";
 import { argoCdIssues, argoCdSchema } from "./argocd.ts";
 import { ciliumIssues, cniIssues } from "./cilium/checks.ts";
-import { ciliumSchema, type CiliumSettings } from "./cilium/settings.ts";
+import { ciliumSchema } from "./cilium/settings.ts";
 import { ciliumConflicts } from "./cilium/values.ts";
 import { nvidiaSchema } from "./nvidia.ts";
 

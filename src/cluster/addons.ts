@@ -4,7 +4,7 @@ import { ADD_ON_NAMES, type AddOnFacts } from "../addons/index.ts";
 import type { ValidationIssue } from "../model/issues.ts";
 import type { PlannedNode } from "../model/machine.ts";
 import type { NamedPlan } from "../platforms/index.ts";
-import type { TalosSettings } from "../settings/talos.ts";
+import type { TalosSettings } from "../settings/talos-settings.ts";
 import { isAddress } from "../util/network.ts";
 import type { ClusterSettings } from "./settings.ts";
 

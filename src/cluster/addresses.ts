@@ -1,7 +1,7 @@
 /** Checks on how the platforms' networks, the VIP and the cluster's own ranges fit together. */
 import type { ValidationIssue } from "../model/issues.ts";
 import type { PlatformPlan } from "../platforms/plan.ts";
-import type { TalosSettings } from "../settings/talos.ts";
+import type { TalosSettings } from "../settings/talos-settings.ts";
 import { isHostOf, overlap } from "../util/network.ts";
 
 function rangeIssues({ podCidrs, serviceCidrs }: TalosSettings, { site, nodes }: PlatformPlan): ValidationIssue[] {

@@ -2,7 +2,7 @@
 import type { ValidationIssue } from "../model/issues.ts";
 import type { NodeSpec } from "../model/machine.ts";
 import { minor } from "../model/versions.ts";
-import type { TalosSettings } from "../settings/talos.ts";
+import type { TalosSettings } from "../settings/talos-settings.ts";
 import { isLazy } from "../settings/values.ts";
 import { controlPlanePatches, mentions } from "../talos/patches/mentions.ts";
 import { valueAt } from "../util/data.ts";

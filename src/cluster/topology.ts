@@ -2,7 +2,7 @@
 import type { ValidationIssue } from "../model/issues.ts";
 import type { PlannedNode } from "../model/machine.ts";
 import { planNodeNetwork } from "../model/node-network.ts";
-import type { TalosSettings } from "../settings/talos.ts";
+import type { TalosSettings } from "../settings/talos-settings.ts";
 import { duplicates } from "../util/duplicates.ts";
 import { apiUrl, hostOf } from "../util/network.ts";
 

@@ -1,7 +1,7 @@
 /** Cloud pools that give a number of nodes instead of their names. */
 import { mapValues } from "es-toolkit/object";
 import { reporter, type ValidationIssue } from "../model/issues.ts";
-import type { TalosSettings } from "../settings/talos.ts";
+import type { TalosSettings } from "../settings/talos-settings.ts";
 import { integer } from "../settings/values.ts";
 
 export const countSetting = {

@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { ValidationIssue } from "../model/issues.ts";
 import { strictObject } from "../settings/check.ts";
 import { firewallKey, sourceCidrs } from "../settings/source-cidrs.ts";
-import type { TalosSettings } from "../settings/talos.ts";
+import type { TalosSettings } from "../settings/talos-settings.ts";
 import { oneOf, stringMatching } from "../settings/values.ts";
 import { API_PORT, isAddress, KUBESPAN_PORT, TALOS_API_PORT } from "../util/network.ts";
 

@@ -3,7 +3,7 @@ import { mapValues } from "es-toolkit/object";
 import type { z } from "zod";
 import type { ValidationIssue } from "../model/issues.ts";
 import type { PlannedNode } from "../model/machine.ts";
-import type { TalosSettings } from "../settings/talos.ts";
+import type { TalosSettings } from "../settings/talos-settings.ts";
 import { planAws } from "./aws/plan.ts";
 import { awsSchema } from "./aws/settings.ts";
 import { planHetzner } from "./hetzner/plan.ts";

@@ -1,6 +1,6 @@
 import type { ValidationIssue } from "../model/issues.ts";
 import type { NodeSpec, PlannedNode, Site } from "../model/machine.ts";
-import type { TalosSettings } from "../settings/talos.ts";
+import type { TalosSettings } from "../settings/talos-settings.ts";
 import type { Data } from "../util/data.ts";
 
 /** The machines and network that a platform's settings describe. The checks across platforms read this. */

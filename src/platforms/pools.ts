@@ -1,9 +1,10 @@
 /** How a node inherits its settings from its pool. */
 import type { z } from "zod";
 import { mapValues } from "es-toolkit/object";
+import type { Patch } from "../model/inputs.ts";
 import type { ValidationIssue } from "../model/issues.ts";
 import type { NodeSpec, Role } from "../model/machine.ts";
-import type { nodeSettings, Patch } from "../settings/node.ts";
+import type { nodeSettings } from "../settings/node.ts";
 import { loadPatches } from "../talos/patches/load.ts";
 import { byName, mergeDeep } from "../util/data.ts";
 

@@ -1,4 +1,5 @@
-/** Turns a schema's complaints into faults that a person can act on. */
+/** Parses settings, and turns zod's errors into issues that say what to change. */
+import { mapValues } from "es-toolkit/object";
 import { closest, distance } from "fastest-levenshtein";
 import { z } from "zod";
 import type { ValidationIssue } from "../model/issues.ts";
@@ -12,7 +13,7 @@ const CREDENTIAL = /token|password|privateKey|kubeconfig|values$/i;
 const pathText = (path: readonly PropertyKey[]): string =>
   path.map((key, index) => (typeof key === "number" ? `[${key}]` : `${index ? "." : ""}${String(key)}`)).join("");
 
-/** A block of settings. It knows its keys, so that it can suggest one for a misspelt key. */
+/** A block of settings. For an unknown key, zod's message is the list of known keys, which `suggestion` reads. */
 export function strictObject<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   return z.strictObject(shape, {
     error: (issue) => (issue.code === "unrecognized_keys" ? Object.keys(shape).join(" ") : "a map of settings"),
@@ -38,11 +39,11 @@ function describeIssue(issue: ZodIssue, settings: unknown): ValidationIssue[] {
   if (issue.code === "invalid_key") return [{ path, message: `is not a valid key. Use ${issue.issues[0]?.message}.` }];
   const value = valueAt(settings, issue.path);
   if (value === undefined) return [{ path, message: `is missing. Set it to ${issue.message}.` }];
-  // A map or list may hold credentials at any depth.
+  // Never show a credential, nor the content of a map or list, which may hold one at any depth.
   const hidden = CREDENTIAL.test(String(issue.path.at(-1)));
   const kind = Array.isArray(value) ? "a list" : typeof value === "object" && value !== null ? "a map" : undefined;
   const shown = value === null ? "empty" : (kind ?? (hidden ? "not valid" : JSON.stringify(value).slice(0, 200)));
-  // YAML has made a number or a flag of it, as it makes 1.1 of 1.10.
+  // Without quotes, YAML reads some text as a number or a boolean: 1.10 becomes 1.1.
   const unquoted = issue.code === "invalid_type" && issue.expected === "string" && typeof value !== "object";
   const advice = `Use ${issue.message}${unquoted ? ", in quotes" : ""}.`;
   return [{ path, message: `is ${shown}. ${advice}` }];
@@ -60,7 +61,7 @@ function copy(value: unknown): unknown {
   return isData(value) ? Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, copy(inner)])) : value;
 }
 
-/** Drops the value at a path, or what holds it where the value is missing or a list's item. */
+/** Deletes the value at a path. If that value is missing or is an item of a list, deletes its parent instead. */
 function drop(settings: Data, path: readonly PropertyKey[]): void {
   const parent = valueAt(settings, path.slice(0, -1));
   const key = String(path.at(-1));
@@ -68,9 +69,12 @@ function drop(settings: Data, path: readonly PropertyKey[]): void {
   else if (path.length > 1) drop(settings, path.slice(0, -1));
 }
 
+/** Dropping a required key makes its parent invalid, which takes another round. Such chains are shorter than this. */
+const MAX_ROUNDS = 6;
+
 /**
- * Parses as much as it can, so that checks across settings still run on the rest and one message holds every fault.
- * `standIns` replace required values that are faulty.
+ * Drops the invalid settings and parses the rest, so that later checks still run and one message lists every issue.
+ * `standIns` are placeholders for required top-level settings that are invalid.
  */
 export function salvageSettings<S extends z.ZodType>(
   schema: S,
@@ -80,7 +84,7 @@ export function salvageSettings<S extends z.ZodType>(
   let result = schema.safeParse(settings);
   const issues = result.error?.issues.flatMap((issue) => describeIssue(issue, settings)) ?? [];
   const rest = copy(settings) as Data;
-  for (let round = 0; !result.success && round < 6; round++) {
+  for (let round = 0; !result.success && round < MAX_ROUNDS; round++) {
     for (const issue of result.error.issues) {
       if (issue.code === "unrecognized_keys") issue.keys.forEach((key) => drop(rest, [...issue.path, key]));
       else if (String(issue.path[0]) in standIns) Object.assign(rest, standIns);

@@ -14,7 +14,7 @@ export const diskSettings = {
     serial: text.optional(),
     /** The world-wide identifier. */
     wwid: text.optional(),
-    /** The model; `*` matches any text. */
+    /** The disk's model; `*` matches any text. */
     model: text.optional(),
     /** A size or a bound, such as `>= 500GB`. */
     size: text.optional(),
@@ -29,7 +29,7 @@ export const diskSettings = {
 
 type Choice = z.output<z.ZodObject<typeof diskSettings>>;
 
-/** There is no default, since Talos' own, /dev/sda, may hold data. `fixed` is the choice as text. */
+/** Requires a choice, because Talos' default, /dev/sda, may hold data. `fixed` is kept to detect a later change. */
 export function planInstallDisk(
   { installDisk, installDiskSelector }: Choice,
   nodePath: string,

@@ -1,19 +1,15 @@
 /** The settings that pools and nodes have on every platform. */
-import type * as pulumi from "@pulumi/pulumi";
 import { mapValues } from "es-toolkit/object";
 import { z } from "zod";
+import type { Patch } from "../model/inputs.ts";
 import { LABEL_KEY, LABEL_VALUE, TAINT } from "../model/labels.ts";
-import type { Data } from "../util/data.ts";
 import { strictObject } from "./check.ts";
 import { coerce, flag, integer, listOf, mapOf, name, oneOf, orEmpty, plainSchemas, stringMatching } from "./values.ts";
-
-/** A Talos strategic merge patch: a map, YAML text with a newline in it, or the path of a file. */
-export type Patch = pulumi.Input<string | Data>;
 
 const additions = <S extends z.ZodType>(item: S): z.ZodDefault<z.ZodType<z.output<S>[], z.input<S>[]>> =>
   orEmpty(listOf(item), []).default([]);
 
-// Patches are checked as they are loaded, which says more than a schema could.
+// Patches are validated when they are loaded, which gives better messages than a schema could.
 const patch = z.custom<Patch>();
 plainSchemas.set(patch, z.union([z.string(), z.record(z.string(), z.unknown())]));
 export const patchList = additions(patch);
@@ -30,7 +26,7 @@ const labelKey = stringMatching(
 );
 
 export const schedulingSettings = {
-  /** Labels of the Kubernetes Node, also those that a kubelet may not set. */
+  /** Labels of the Kubernetes Node, including labels that a kubelet is not allowed to set. */
   labels: orEmpty(z.record(labelKey, labelValue, "a map of labels"), {}).default({}),
   /** Taints of the Kubernetes Node, each as `key=value:Effect` or `key:Effect`. */
   taints: additions(stringMatching(TAINT, "key=value:Effect, with NoSchedule, PreferNoSchedule or NoExecute")),
@@ -50,23 +46,23 @@ export const imageSettings = {
 export const nodeSettings = {
   ...schedulingSettings,
   ...imageSettings,
-  /** Talos patches, applied after the cluster's and the role's. A node's come after its pool's. */
+  /** Talos patches, applied after the cluster's and the role's. A node's patches are applied after its pool's. */
   patches: patchList,
 };
 
 export const poolSettings = {
-  /** What the pool's nodes do. A node's role is fixed at its creation. */
+  /** The role of the pool's nodes. Fixed at a node's creation. */
   role: role.default("worker"),
-  /** How many of the pool's workers a change may take out at a time. Control planes always go one by one. */
+  /** How many of the pool's workers may be down at once during a change. Control planes always change one at a time. */
   maxUnavailable: integer(1, 2000).default(1),
 };
 
 type Overrides<Shape> = { [K in keyof Shape]: z.ZodOptional<z.ZodType<z.output<Shape[K]>, z.input<Shape[K]>>> };
 
-/** The default that each override falls back to, for the generated reference. */
+/** The default that each override falls back to, for the generated docs and types. */
 export const inheritedDefaults = new WeakMap<z.core.$ZodType, unknown>();
 
-/** The same settings without their defaults, so that a node that is silent inherits from its pool. */
+/** The same settings without their defaults, so that a node inherits from its pool what it does not set. */
 export function overrides<Shape extends Record<string, z.ZodType>>(shape: Shape): Overrides<Shape> {
   return mapValues(shape, (schema) => {
     if (!(schema instanceof z.ZodDefault)) return schema.optional();

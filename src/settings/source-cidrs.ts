@@ -1,8 +1,5 @@
-import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
 import { input, listOf, sourceCidr, stringMatching } from "./values.ts";
-
-export type SourceCidrs = Input<string>[] | Record<string, Input<string>>;
 
 export const firewallKey = stringMatching(/^[\w-]{1,60}$/, "a name of letters, digits and -_");
 

@@ -1,10 +1,8 @@
-/** The settings that hold for every Talos node of a cluster, wherever it runs. */
-import { z } from "zod";
-import type { LoadedPatch, Role } from "../model/machine.ts";
+/** The settings that apply to every Talos node of a cluster, wherever it runs. */
 import { apiUrl, hostOf, isAddress, isDnsName } from "../util/network.ts";
 import { strictObject } from "./check.ts";
 import { imageSettings, patchList } from "./node.ts";
-import { type SourceCidrs, sourceCidrs } from "./source-cidrs.ts";
+import { sourceCidrs } from "./source-cidrs.ts";
 import {
   address,
   cidr,
@@ -40,14 +38,14 @@ export const talosSettings = {
   talosVersion: version,
   /** The Kubernetes release, such as `v1.34.3`. Raising it upgrades the cluster, one minor at a time. */
   kubernetesVersion: version,
-  /** A free address that the control planes share, on the LAN that they are all on. */
+  /** A virtual IP for the Kubernetes API: an unused address on the LAN that all control planes are on. */
   vip: address.optional(),
   /**
    * A name, address or URL for the Kubernetes API; by default the VIP, the load balancer or the only control plane.
    * Fixed for the cluster's life.
    */
   endpoint: input(stringMatching(isEndpoint, "a DNS name, an IPv4 address or an https URL without a path")).optional(),
-  /** Further names and addresses for the certificates of the Kubernetes and Talos APIs. */
+  /** Additional names and addresses for the certificates of the Kubernetes and Talos APIs. */
   certSans: listOf(input(hostName)).default([]),
   /** The ranges that may reach the APIs of cloud nodes, as a list or keyed by name. Required on a cloud platform. */
   adminCidrs: coerce(sourceCidrs, (value) => (typeof value === "string" ? [value] : value)).default([]),
@@ -61,10 +59,10 @@ export const talosSettings = {
   cni: oneOf("cilium", "flannel", "none").default("cilium"),
   /** Runs workloads on the control planes; by default only in a cluster without workers. */
   scheduleOnControlPlanes: flag.optional(),
-  /** Joins the nodes with WireGuard; by default only where they are on more than one network. */
+  /** Connects the nodes with WireGuard; by default only if they are on more than one network. */
   kubeSpan: flag.optional(),
   ...imageSettings,
-  /** Talos patches for every node: each a map, YAML text, or the path of a file from the project's folder. */
+  /** Talos patches for every node: each a map, YAML text, or the path of a file relative to the project's folder. */
   patches: patchList,
   /** Talos patches for control planes, applied after `patches`. */
   controlPlanePatches: patchList,
@@ -74,24 +72,14 @@ export const talosSettings = {
 
 export const talosSchema = strictObject(talosSettings);
 
-/** The settings with the cluster's name decided, and the cluster's and the role's patches read for each role. */
-export type TalosSettings = Omit<z.output<typeof talosSchema>, "adminCidrs"> & {
-  /** The ranges of the setting `adminCidrs` that are plain strings. */
-  adminCidrs: string[];
-  /** The setting `adminCidrs` as it was given, Outputs included. */
-  adminSources: SourceCidrs;
-  clusterName: string;
-  loadedPatches: Record<Role, LoadedPatch[]>;
-};
-
 export const rolloutSettings = {
-  /** Workers that changes pass over, because they are down for now. Take one off the list to catch it up. */
+  /** Workers to leave unchanged because they are temporarily down. Remove one from the list to bring it up to date. */
   skipNodes: listOf(name).default([]),
   /** How long an `up` waits before it gives up. */
   timeouts: strictObject({
-    /** For one node's pods to be evicted. */
+    /** Minutes to wait for one node's pods to be evicted. */
     drainMinutes: integer(1, 1440).default(10),
-    /** For one node to join, or to be healthy again after a change. */
+    /** Minutes to wait for one node to join, or to be healthy again after a change. */
     nodeMinutes: integer(1, 1440).default(20),
   }).prefault({}),
 };

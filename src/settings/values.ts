@@ -1,4 +1,4 @@
-/** The kinds of value that settings are made of. Each accepts the spellings that people really write. */
+/** Schemas for single values. Each also accepts common variants, such as a quoted number. */
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
 import { type Data, isData } from "../util/data.ts";
@@ -6,14 +6,14 @@ import { isAddress, isCidr, isDnsLabel, isDnsName, networkAddress, prefixLength 
 
 type Schema<S extends z.ZodType> = z.ZodType<z.output<S>, z.input<S>>;
 
-/** Respells a value before it is checked, while TypeScript users still see the strict type. */
+/** Converts a value before it is validated. TypeScript users still see the schema's strict type. */
 export function coerce<S extends z.ZodType>(schema: S, convert: (value: unknown) => unknown): Schema<S> {
   return z.preprocess(convert, schema) as unknown as Schema<S>;
 }
 
 export const isLazy = (value: unknown): boolean => pulumi.Output.isInstance(value) || value instanceof Promise;
 
-/** A value that a program may also pass as an Output, which is then taken on trust. */
+/** A value that a program may also pass as an Output, which is not validated. */
 export function input<S extends z.ZodType>(schema: S): z.ZodType<pulumi.Input<z.output<S>>, pulumi.Input<z.input<S>>> {
   const either = z.unknown().transform((value, context) => {
     if (isLazy(value)) return value;
@@ -27,12 +27,12 @@ export function input<S extends z.ZodType>(schema: S): z.ZodType<pulumi.Input<z.
   return either as z.ZodType<pulumi.Input<z.output<S>>, pulumi.Input<z.input<S>>>;
 }
 
-/** What a stack file may hold where a program may pass more. */
+/** For a schema that accepts Outputs or is `z.custom`: the plain schema that the generated docs describe. */
 export const plainSchemas = new WeakMap<z.core.$ZodType, z.ZodType>();
 
 const numberAsText = (value: unknown): unknown => (Number.isSafeInteger(value) ? String(value) : value);
 
-/** Text that passes a test. `expected` completes the sentence "Expected ...". */
+/** Text that passes a test. `expected` completes the sentence "Use ...". */
 export function stringMatching(
   test: RegExp | ((text: string) => boolean),
   expected: string,
@@ -73,7 +73,7 @@ export function listOf<S extends z.ZodType>(item: S): z.ZodType<z.output<S>[], z
   return z.array(item, "a list, such as [a, b]");
 }
 
-/** A key whose entries are all commented out is null. */
+/** Treats null as empty. YAML gives null for a key whose entries are all commented out. */
 export const orEmpty = <S extends z.ZodType>(schema: S, empty: object): Schema<S> =>
   coerce(schema, (value) => (value === null ? empty : value));
 
@@ -86,7 +86,7 @@ export function mapOf<S extends z.ZodType>(
   return orEmpty(z.record(key, entry, "a map keyed by name"), {});
 }
 
-/** Any map, handed on as it is. */
+/** Any map. Its content is not validated. */
 export const freeMap = z.custom<Data>(isData, "a map");
 plainSchemas.set(freeMap, z.record(z.string(), z.unknown()));
 
@@ -112,11 +112,12 @@ export const hostName = stringMatching(
 export const cidr = stringMatching(isCidr, "an IPv4 range such as 192.168.10.0/24 (IPv6 is not supported)").superRefine(
   (value, context) => {
     const aligned = `${networkAddress(value)}/${prefixLength(value)}`;
-    if (aligned !== value) context.addIssue({ code: "custom", message: `a range from its first address: ${aligned}` });
+    if (aligned !== value)
+      context.addIssue({ code: "custom", message: `a range that starts at its network address: ${aligned}` });
   },
 );
 
-/** A range that traffic comes from, where a bare address means just that one. */
+/** A range that traffic may come from. An address without a prefix length means /32. */
 export const sourceCidr = coerce(cidr, (value) =>
   typeof value === "string" && isAddress(value) ? `${value}/32` : value,
 );
@@ -129,7 +130,7 @@ export const url = stringMatching(
   "a URL such as https://host:8006",
 );
 
-/** A URL that paths are added to. It goes into apt's sources and `sed` expressions, where `#` and `&` are syntax. */
+/** A URL that paths are appended to. It goes into apt's sources and `sed` expressions, where `#` and `&` are syntax. */
 export const baseUrl = stringMatching(
   (value) => /^https?:\/\/[\w.~%:@+/-]+$/.test(value) && URL.canParse(value),
   "a URL without a query or a fragment, such as https://host/path",

@@ -1,7 +1,7 @@
 /** A machine that boots with GRUB uses its image's kernel arguments only if its config says so. */
 import type { NodeSpec } from "../model/machine.ts";
 import { minor } from "../model/versions.ts";
-import type { TalosSettings } from "../settings/talos.ts";
+import type { TalosSettings } from "../settings/talos-settings.ts";
 import { kernelArgsOf } from "./image.ts";
 
 export const IMAGE_KERNEL_ARGS = JSON.stringify({ machine: { install: { grubUseUKICmdline: true } } });

@@ -2,7 +2,8 @@
 import type { z } from "zod";
 import type { ValidationIssue } from "../model/issues.ts";
 import { describeRange, minor, NEWEST_TALOS, OLDEST_TALOS, talosRuns } from "../model/versions.ts";
-import type { talosSchema, TalosSettings } from "../settings/talos.ts";
+import type { TalosSettings } from "../settings/talos-settings.ts";
+import type { talosSchema } from "../settings/talos.ts";
 import { isDnsLabel, overlap } from "../util/network.ts";
 import { loadPatches } from "./patches/load.ts";
 

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { strictObject } from "../settings/check.ts";
 import { schedulingSettings } from "../settings/node.ts";
+import { rolloutSettings } from "../settings/talos.ts";
 import {
   address,
   baseUrl,
@@ -46,7 +47,7 @@ const sshSchema = strictObject({
 });
 
 /** What all of a cluster's Ubuntu machines have in common. */
-export const fleetSettings = {
+const fleetSettings = {
   /** How to log in. A node's own `ssh` goes on top of the shared one. */
   ssh: sshSchema.prefault({}),
   /** The kubelet's version; by default the cluster's. For a cluster built elsewhere, raise it after each upgrade. */
@@ -92,6 +93,23 @@ export const ubuntuSchema = strictObject({
   ).default({}),
 });
 
+/** The settings among `UbuntuNode`'s arguments. */
+export const ubuntuNodeSchema = strictObject({
+  /** The Node's name; by default the component's. */
+  nodeName: name.optional(),
+  /** An administrator's kubeconfig for any Talos cluster. Give this or `cluster`. */
+  kubeconfig: input(text).optional(),
+  ...hostSettings,
+  ...fleetSettings,
+  /** The value of the Node's pool label. */
+  pool: name.default("ubuntu"),
+  /** Something that changes when the machine is rebuilt, such as its resource's id. */
+  machineId: input(text).optional(),
+  /** Skips a machine that is temporarily down. */
+  skip: flag.default(false),
+  /** How long an `up` waits before it gives up. */
+  timeouts: rolloutSettings.timeouts,
+});
+
 export type UbuntuSettings = z.output<typeof ubuntuSchema>;
 export type SshSettings = z.output<typeof sshSchema>;
-export type HostSettings = z.output<z.ZodObject<typeof hostSettings>>;

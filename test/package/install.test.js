@@ -1,31 +1,17 @@
 import assert from "node:assert/strict";
-import { mkdtempSync, readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, relative } from "node:path";
 import { after, describe, test } from "node:test";
 import ts from "typescript";
 import { PROJECT_ROOT } from "../../sandbox/rehearsal.ts";
 import { EXAMPLES, outputs } from "./programs.js";
-import { createProject, ES_MODULE, gitUrl, run, snapshot, STOCK, tarball } from "./project.js";
+import { addTypeTests, createProject, ES_MODULE, gitUrl, run, snapshot, STOCK, tarball } from "./project.js";
 
 const folder = realpathSync(mkdtempSync(join(tmpdir(), "package-")));
 // Much quicker than rmSync on two node_modules.
 after(() => run(tmpdir(), "rm", "-rf", folder));
 const repository = await snapshot(join(folder, "repository"));
-
-/** Each would pass as `any` if a declaration failed to resolve. */
-const MISTAKES = `
-import { Cluster, type UbuntuNodeArgs } from "talos-anywhere";
-const versions = { talosVersion: "v1.12.6", kubernetesVersion: "v1.34.3" };
-// @ts-expect-error
-new Cluster("a", { ...versions, cni: "calico" });
-// @ts-expect-error
-new Cluster("b", { ...versions, hetzner: { location: "fsn1", pools: { a: { count: "3" } } } });
-// @ts-expect-error
-export const kubeconfig: string = new Cluster("c", versions).kubeconfig;
-// @ts-expect-error
-export const node: UbuntuNodeArgs = { gpu: true };
-`;
 
 /** The installed package, as its files' contents by path. */
 function installed(project) {
@@ -64,7 +50,7 @@ async function checkInstallation(t, project) {
 
   await t.test("the package holds the build, the patches and the scripts, and nothing else", () => {
     const shipped =
-      /^(dist\/(node10\/)?(components|src)\/.+\.(js|d\.ts)|(patches|machine-scripts)\/.+|run\.js|package\.json|README\.md|LICENSE)$/;
+      /^(dist\/(components|src)\/.+\.(js|d\.ts)|(patches|machine-scripts)\/.+|run\.js|package\.json|README\.md|LICENSE)$/;
     for (const [path, content] of installed(project)) {
       assert.match(path, shipped);
       if (path.startsWith("dist/")) assert.doesNotMatch(content, /\/sandbox\/|REHEARSAL_|node:test/, path);
@@ -77,8 +63,8 @@ async function checkInstallation(t, project) {
       assert.ok(shown[key], key);
   });
 
-  await t.test("every example type-checks, and mistakes do not", async () => {
-    writeFileSync(join(project, "mistakes.ts"), MISTAKES);
+  await t.test("the examples compile, as do each release's examples and exports, and mistakes do not", async () => {
+    addTypeTests(project);
     await run(project, process.execPath, "node_modules/typescript/bin/tsc", "--noEmit");
   });
 }

@@ -1,10 +1,11 @@
 // Users' projects outside the checkout, with the package installed in them.
-import { execFile } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { PROJECT_ROOT } from "../../sandbox/rehearsal.ts";
+import { RELEASES } from "../compat/releases.js";
 
 /** Without what `npm run` has set for the checkout, such as its prefix. */
 const env = Object.fromEntries(
@@ -44,9 +45,17 @@ export async function tarball(repository) {
 export const STOCK = {
   manifest: { main: "index.ts", devDependencies: { "@types/node": "^18", typescript: "^5.0.0" } },
   compilerOptions: {
-    ...{ strict: true, outDir: "bin", target: "es2020", module: "commonjs", moduleResolution: "node" },
-    ...{ sourceMap: true, experimentalDecorators: true, pretty: true, noFallthroughCasesInSwitch: true },
-    ...{ noImplicitReturns: true, forceConsistentCasingInFileNames: true },
+    strict: true,
+    outDir: "bin",
+    target: "es2020",
+    module: "commonjs",
+    moduleResolution: "node",
+    sourceMap: true,
+    experimentalDecorators: true,
+    pretty: true,
+    noFallthroughCasesInSwitch: true,
+    noImplicitReturns: true,
+    forceConsistentCasingInFileNames: true,
   },
 };
 
@@ -73,4 +82,21 @@ export async function createProject(folder, { manifest, compilerOptions }, sourc
   cpSync(join(PROJECT_ROOT, "examples"), join(folder, "examples"), { recursive: true });
   await run(folder, "npm", "install", source);
   return folder;
+}
+
+/**
+ * Adds programs that are only compiled: the type tests in this folder, and from each release in the git history its
+ * examples, its outputs.ts, and a file that re-exports each of its exports.
+ */
+export function addTypeTests(project) {
+  for (const name of ["types.ts", "first-release.ts"]) cpSync(join(import.meta.dirname, name), join(project, name));
+  const git = (...args) => execFileSync("git", args, { cwd: PROJECT_ROOT });
+  for (const { commit } of RELEASES) {
+    const folder = join(project, "releases", commit);
+    mkdirSync(folder, { recursive: true });
+    const archive = git("archive", commit, "examples", "test/package/outputs.ts");
+    execFileSync("tar", ["-x", "-f", "-", "-C", folder], { input: archive });
+    const index = git("show", `${commit}:components/index.ts`).toString();
+    writeFileSync(join(folder, "exports.ts"), index.replace(/from "\.[^"]+"/g, 'from "talos-anywhere"'));
+  }
 }

@@ -1,12 +1,12 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { ChartArgs, ControllerArgs } from "../../../src/addons/chart.ts";
 import { type ControllerTopology, controllerValues, CSI_SECRET, csiValues } from "../../../src/platforms/aws/charts.ts";
 import { controllerSchema, csiSchema } from "../../../src/platforms/aws/settings.ts";
 import { parseSettings } from "../../../src/settings/check.ts";
-import { HelmChart } from "../../addons/helm-chart.ts";
+import type { ChartArgs } from "../../../src/settings/types.generated.ts";
+import { type ControllerArgs, HelmChart } from "../../addons/helm-chart.ts";
 import { sdk } from "../../internal/sdks.ts";
 
-export type AwsCloudControllerArgs = ChartArgs & ControllerTopology;
+export interface AwsCloudControllerArgs extends ChartArgs, ControllerTopology {}
 
 /** AWS's cloud controller, which runs only on AWS nodes. It needs no CNI. */
 export class AwsCloudController extends HelmChart {
@@ -24,16 +24,18 @@ export class AwsCloudController extends HelmChart {
   }
 }
 
-export type AwsEbsCsiArgs = ChartArgs &
-  ControllerArgs & {
-    clusterName: string;
-    /** The availability zones that hold nodes. */
-    zones: string[];
-    isDefault: boolean;
-    wait?: boolean;
-    /** An access key with the rights of `AmazonEBSCSIDriverPolicy`. */
-    accessKey: { id: pulumi.Input<string>; secret: pulumi.Input<string> };
-  };
+export interface AwsEbsCsiArgs extends ChartArgs, ControllerArgs {
+  /** The cluster's name, which goes into the volumes' tags. */
+  clusterName: string;
+  /** The availability zones that hold nodes. */
+  zones: string[];
+  /** Whether its storage class is the cluster's default. */
+  isDefault: boolean;
+  /** Whether to wait for the pods. By default it does. */
+  wait?: boolean;
+  /** An access key with the rights of `AmazonEBSCSIDriverPolicy`. */
+  accessKey: { id: pulumi.Input<string>; secret: pulumi.Input<string> };
+}
 
 /** The EBS CSI driver, which runs only on AWS nodes. */
 export class AwsEbsCsi extends HelmChart {

@@ -3,9 +3,9 @@ import type * as pulumi from "@pulumi/pulumi";
 import { type AwsContext, nameTag } from "./context.ts";
 import { instanceProfile, managedPolicy } from "./iam.ts";
 import { hardened, newestImage } from "./instances.ts";
-import type { AwsNetwork } from "./network.ts";
 import { sdk } from "./sdk.ts";
 import { SecurityGroup } from "./security-group.ts";
+import type { AwsNetwork } from "./types.ts";
 
 /** Amazon Linux in a private subnet. Its SSM agent connects outwards, so it needs no inbound rule. */
 export function createBastion(

@@ -5,9 +5,9 @@ import { digest } from "../../../src/protocol/digest.ts";
 import { valueAfter } from "../../../src/pulumi/outputs.ts";
 import { API_PORT } from "../../../src/util/network.ts";
 import type { AwsContext } from "./context.ts";
-import type { AwsNetwork } from "./network.ts";
 import { sdk } from "./sdk.ts";
 import { SecurityGroup } from "./security-group.ts";
+import type { AwsNetwork } from "./types.ts";
 
 export interface ApiLoadBalancer {
   loadBalancer: aws.lb.LoadBalancer;

@@ -6,13 +6,7 @@ import { ANYWHERE } from "../../../src/platforms/firewall.ts";
 import { valueAfter } from "../../../src/pulumi/outputs.ts";
 import { type AwsContext, nameTag } from "./context.ts";
 import { sdk } from "./sdk.ts";
-
-export interface AwsNetwork {
-  vpc?: aws.ec2.Vpc;
-  vpcId: pulumi.Output<string>;
-  /** The nodes' subnet in each zone. It resolves once the subnet has a default route. */
-  subnetIds: Record<string, pulumi.Output<string>>;
-}
+import type { AwsNetwork } from "./types.ts";
 
 type DefaultRoute = Pick<aws.ec2.RouteArgs, "gatewayId" | "natGatewayId">;
 type Id = pulumi.Output<string>;

@@ -1,6 +1,5 @@
 import type * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import type { z } from "zod";
 import { CLUSTER_REMEDY } from "../../../src/model/issues.ts";
 import { isGroup, type Machine, type MachineGroup } from "../../../src/model/machine.ts";
 import { STORAGE_CLASS } from "../../../src/platforms/aws/charts.ts";
@@ -13,10 +12,11 @@ import { adminRule, ANYWHERE, ingressRules } from "../../../src/platforms/firewa
 import { abortDeployment } from "../../../src/pulumi/abort.ts";
 import { orMock } from "../../../src/pulumi/engine.ts";
 import { checkUnchanged, dependsOnChecks, valueAfter } from "../../../src/pulumi/outputs.ts";
+import type { AwsOptions } from "../../../src/settings/types.generated.ts";
 import { cached } from "../../../src/util/data.ts";
 import { API_PORT, KUBESPAN_PORT, SSH_PORT, TALOS_API_PORT } from "../../../src/util/network.ts";
 import { immutableValue, inOrderOfAddition } from "../../internal/commands.ts";
-import type { UbuntuHost } from "../../ubuntu/fleet.ts";
+import type { UbuntuHost } from "../../ubuntu/node.ts";
 import { planPlatform } from "../plan.ts";
 import { type Platform, type PlatformArgs, tolerationsFor } from "../platform.ts";
 import { AwsCloudController, AwsEbsCsi } from "./addons.ts";
@@ -26,16 +26,16 @@ import { createGroup } from "./groups.ts";
 import { instanceProfile, managedPolicy } from "./iam.ts";
 import { createInstance, type InstanceDeps, newestImage } from "./instances.ts";
 import { createLoadBalancer } from "./load-balancer.ts";
-import { type AwsNetwork, createNetwork } from "./network.ts";
+import { createNetwork } from "./network.ts";
 import { sdk } from "./sdk.ts";
 import { SecurityGroup } from "./security-group.ts";
+import type { AwsNetwork } from "./types.ts";
 import { createUbuntuHosts } from "./ubuntu.ts";
 
-export type AwsNodesArgs = PlatformArgs &
-  z.input<typeof awsSchema> & {
-    /** Your own private key. Its public key is also authorized on new Ubuntu machines. */
-    ubuntuLoginKey?: pulumi.Input<string>;
-  };
+export interface AwsNodesArgs extends PlatformArgs, AwsOptions {
+  /** Your own private key. Its public key is also authorized on new Ubuntu machines. */
+  ubuntuLoginKey?: pulumi.Input<string>;
+}
 
 const SIDERO_LABS = "540036508848";
 const KUBERNETES_API = { protocol: "tcp", port: String(API_PORT) };

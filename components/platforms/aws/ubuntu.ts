@@ -5,7 +5,7 @@ import type { PlannedInstance } from "../../../src/platforms/aws/plan.ts";
 import { orMock } from "../../../src/pulumi/engine.ts";
 import { cached } from "../../../src/util/data.ts";
 import { SSH_PORT } from "../../../src/util/network.ts";
-import type { UbuntuHost } from "../../ubuntu/fleet.ts";
+import type { UbuntuHost } from "../../ubuntu/node.ts";
 import type { AwsContext } from "./context.ts";
 import { type InstanceDeps, launch, newestImage } from "./instances.ts";
 import { sdk } from "./sdk.ts";

@@ -1,25 +1,26 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { ChartArgs, ControllerArgs } from "../../../src/addons/chart.ts";
 import { CONTROLLER_SECRET, controllerValues, CSI_SECRET, csiValues } from "../../../src/platforms/hetzner/charts.ts";
 import { controllerSchema, csiSchema } from "../../../src/platforms/hetzner/settings.ts";
 import { parseSettings } from "../../../src/settings/check.ts";
-import { HelmChart } from "../../addons/helm-chart.ts";
+import type { ChartArgs } from "../../../src/settings/types.generated.ts";
+import { type ControllerArgs, HelmChart } from "../../addons/helm-chart.ts";
 import { credentials } from "../../addons/objects.ts";
 
-interface TokenArgs {
+export interface HetznerTokenArgs {
   /** A Hetzner Cloud API token with read and write access. */
   token: pulumi.Input<string>;
 }
 
-export type HetznerCloudControllerArgs = TokenArgs &
-  ChartArgs &
-  ControllerArgs & {
-    networkId: pulumi.Input<string>;
-    location: string;
-    podCidr: string;
-    /** Whether it gives Services of type LoadBalancer a Hetzner load balancer. */
-    loadBalancers: boolean;
-  };
+export interface HetznerCloudControllerArgs extends HetznerTokenArgs, ChartArgs, ControllerArgs {
+  /** The private network that the servers are on. */
+  networkId: pulumi.Input<string>;
+  /** Where it creates load balancers, such as `fsn1`. */
+  location: string;
+  /** The range that pods take their addresses from. */
+  podCidr: string;
+  /** Whether it gives Services of type LoadBalancer a Hetzner load balancer. */
+  loadBalancers: boolean;
+}
 
 /** Hetzner's cloud controller, which runs only on Hetzner nodes. It needs no CNI. */
 export class HetznerCloudController extends HelmChart {
@@ -42,9 +43,14 @@ export class HetznerCloudController extends HelmChart {
   }
 }
 
-export type HetznerCsiArgs = TokenArgs &
-  ChartArgs &
-  ControllerArgs & { isDefault: boolean; hasController: boolean; wait?: boolean };
+export interface HetznerCsiArgs extends HetznerTokenArgs, ChartArgs, ControllerArgs {
+  /** Whether its storage class is the cluster's default. */
+  isDefault: boolean;
+  /** Whether Hetzner's cloud controller is installed too. */
+  hasController: boolean;
+  /** Whether to wait for the pods. By default it does. */
+  wait?: boolean;
+}
 
 /** Hetzner's CSI driver, which runs only on Hetzner nodes. */
 export class HetznerCsi extends HelmChart {

@@ -2,7 +2,6 @@ import { remote } from "@pulumi/command";
 import type * as hcloud from "@pulumi/hcloud";
 import * as pulumi from "@pulumi/pulumi";
 import type * as tls from "@pulumi/tls";
-import type { z } from "zod";
 import { NODE_REMEDY } from "../../../src/model/issues.ts";
 import type { Machine } from "../../../src/model/machine.ts";
 import { STORAGE_CLASS } from "../../../src/platforms/hetzner/charts.ts";
@@ -11,6 +10,7 @@ import { hetznerSchema } from "../../../src/platforms/hetzner/settings.ts";
 import { orMock } from "../../../src/pulumi/engine.ts";
 import { throwIfAny } from "../../../src/pulumi/errors.ts";
 import { checkUnchanged, valueAfter } from "../../../src/pulumi/outputs.ts";
+import type { HetznerOptions } from "../../../src/settings/types.generated.ts";
 import { diskImageUrl } from "../../../src/talos/image.ts";
 import { asset } from "../../../src/util/assets.ts";
 import { commandLine } from "../../../src/util/shell.ts";
@@ -28,7 +28,7 @@ import {
 } from "./network.ts";
 import { sdk } from "./sdk.ts";
 
-export type HetznerNodesArgs = PlatformArgs & z.input<typeof hetznerSchema>;
+export interface HetznerNodesArgs extends PlatformArgs, HetznerOptions {}
 
 /** Each of these would replace a server, reset it or cut its power. */
 const IGNORED_SERVER_INPUTS = [

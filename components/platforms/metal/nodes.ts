@@ -1,13 +1,13 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { z } from "zod";
 import type { Machine } from "../../../src/model/machine.ts";
 import { planMetal } from "../../../src/platforms/metal/plan.ts";
 import { metalSchema } from "../../../src/platforms/metal/settings.ts";
 import { valueAfter } from "../../../src/pulumi/outputs.ts";
+import type { MetalOptions } from "../../../src/settings/types.generated.ts";
 import { planPlatform } from "../plan.ts";
 import type { PlatformArgs } from "../platform.ts";
 
-export type MetalNodesArgs = PlatformArgs & z.input<typeof metalSchema>;
+export interface MetalNodesArgs extends PlatformArgs, MetalOptions {}
 
 /** Machines that you have booted into Talos maintenance mode. Each is reset to it when it leaves the cluster. */
 export class MetalNodes extends pulumi.ComponentResource {

@@ -1,21 +1,23 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { z } from "zod";
-import type { ControllerArgs } from "../../../src/addons/chart.ts";
 import { CONFIG_SECRET, driverConfig, driverValues } from "../../../src/platforms/proxmox/charts.ts";
 import { csiSchema } from "../../../src/platforms/proxmox/settings.ts";
 import { parseSettings } from "../../../src/settings/check.ts";
-import { HelmChart } from "../../addons/helm-chart.ts";
+import type { ProxmoxCsiOptions } from "../../../src/settings/types.generated.ts";
+import { type ControllerArgs, HelmChart } from "../../addons/helm-chart.ts";
 import { credentials } from "../../addons/objects.ts";
 
-export type ProxmoxCsiArgs = z.input<typeof csiSchema> &
-  ControllerArgs & {
-    endpoint: pulumi.Input<string>;
-    insecure: boolean;
-    /** The value of the nodes' `topology.kubernetes.io/region` label. */
-    region: string;
-    defaultClass?: string;
-    wait?: boolean;
-  };
+export interface ProxmoxCsiArgs extends ProxmoxCsiOptions, ControllerArgs {
+  /** The Proxmox API's URL. */
+  endpoint: pulumi.Input<string>;
+  /** Accepts a self-signed certificate. */
+  insecure: boolean;
+  /** The value of the nodes' `topology.kubernetes.io/region` label. */
+  region: string;
+  /** The name of the cluster's default storage class. */
+  defaultClass?: string;
+  /** Whether to wait for the pods. By default it does. */
+  wait?: boolean;
+}
 
 /** The Proxmox CSI driver on the Proxmox nodes, with a storage class for each datastore. */
 export class ProxmoxCsi extends HelmChart {

@@ -1,6 +1,5 @@
 import type * as proxmox from "@muhlba91/pulumi-proxmoxve";
 import * as pulumi from "@pulumi/pulumi";
-import type { z } from "zod";
 import type { Machine } from "../../../src/model/machine.ts";
 import { type Disk, type PlannedVm, planProxmox } from "../../../src/platforms/proxmox/plan.ts";
 import { proxmoxSchema, type ProxmoxSettings } from "../../../src/platforms/proxmox/settings.ts";
@@ -16,6 +15,7 @@ import { ignoresInNewElements, knownOr } from "../../../src/pulumi/engine.ts";
 import { SettingsError } from "../../../src/pulumi/errors.ts";
 import { dependsOnChecks } from "../../../src/pulumi/outputs.ts";
 import { newKeysLast } from "../../../src/run/append-only.ts";
+import type { ProxmoxOptions } from "../../../src/settings/types.generated.ts";
 import { diskImageUrl } from "../../../src/talos/image.ts";
 import { cached } from "../../../src/util/data.ts";
 import { inOrderOfAddition } from "../../internal/commands.ts";
@@ -25,7 +25,7 @@ import { type Platform, type PlatformArgs, tolerationsFor } from "../platform.ts
 import { ProxmoxCsi } from "./addons.ts";
 import { sdk } from "./sdk.ts";
 
-export type ProxmoxNodesArgs = PlatformArgs & z.input<typeof proxmoxSchema>;
+export interface ProxmoxNodesArgs extends PlatformArgs, ProxmoxOptions {}
 
 /** Talos VMs on Proxmox VE. Each host downloads its images itself, and cloud-init gives each VM its address. */
 export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
@@ -36,7 +36,7 @@ export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
   /** The VMs, by node name. */
   readonly vms: Record<string, proxmox.VmLegacy> = {};
   /** The downloaded images, by file name. */
-  readonly images = new Map<string, proxmox.download.File>();
+  readonly images: Map<string, proxmox.download.File> = new Map();
 
   readonly #name: string;
   readonly #config: TalosConfig;

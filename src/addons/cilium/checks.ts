@@ -1,10 +1,11 @@
 /** Checks on how Cilium's pools, peers and gateways fit the cluster's networks. */
 import { reporter, type ValidationIssue } from "../../model/issues.ts";
 import type { NodeSpec, PlannedNode } from "../../model/machine.ts";
-import type { TalosSettings } from "../../settings/talos.ts";
+import type { TalosSettings } from "../../settings/talos-settings.ts";
+import type { CiliumSettings } from "../../settings/types.generated.ts";
 import { gatewayCrdsUrl, nodesOnLan } from "./objects.ts";
 import { ADDRESS_POOL_LABEL, defaultPool, poolHolding, type Span, spanOf, spanOfCidr, spansOverlap } from "./pools.ts";
-import { announces, ciliumMinor, type CiliumSettings, usesGatewayApi } from "./settings.ts";
+import { announces, ciliumMinor, usesGatewayApi } from "./settings.ts";
 
 const OLDEST_FOR_OBJECTS = 18;
 

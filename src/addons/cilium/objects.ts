@@ -2,9 +2,10 @@
 import { uniq } from "es-toolkit/array";
 import { PLATFORM_LABEL } from "../../model/labels.ts";
 import type { NodeSpec } from "../../model/machine.ts";
+import type { CiliumSettings } from "../../settings/types.generated.ts";
 import { nthAddress } from "../../util/network.ts";
 import { ADDRESS_POOL_LABEL, poolHolding, serviceSelector, type Span, spanOf, spanOfCidr } from "./pools.ts";
-import { ciliumMinor, type CiliumSettings } from "./settings.ts";
+import { ciliumMinor } from "./settings.ts";
 
 export const GATEWAY_NAMESPACE = "gateways";
 

@@ -1,5 +1,5 @@
+import type { CiliumSettings } from "../../settings/types.generated.ts";
 import { addressNumber, capacity, isCidr, networkAddress } from "../../util/network.ts";
-import type { CiliumSettings } from "./settings.ts";
 
 export const ADDRESS_POOL_LABEL = "talos-anywhere/address-pool";
 

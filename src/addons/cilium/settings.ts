@@ -1,7 +1,7 @@
-import type { z } from "zod";
 import { minor } from "../../model/versions.ts";
 import { DEFAULTS } from "../../protocol/defaults.ts";
 import { strictObject } from "../../settings/check.ts";
+import type { CiliumSettings } from "../../settings/types.generated.ts";
 import {
   address,
   coerce,
@@ -88,8 +88,6 @@ export const ciliumSchema = strictObject({
     crdsUrl: url.optional(),
   }).prefault({}),
 });
-
-export type CiliumSettings = z.output<typeof ciliumSchema>;
 
 export const ciliumMinor = ({ version = DEFAULTS.ciliumVersion }: CiliumSettings): number => minor(version);
 

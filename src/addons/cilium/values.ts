@@ -1,8 +1,9 @@
 import type { ValidationIssue } from "../../model/issues.ts";
 import { ETHERNET_MTU, type NodeNetwork } from "../../model/node-network.ts";
+import type { CiliumSettings } from "../../settings/types.generated.ts";
 import { type Data, valueAt } from "../../util/data.ts";
 import { KUBE_PRISM_PORT } from "../../util/network.ts";
-import { announces, type CiliumSettings, usesGatewayApi } from "./settings.ts";
+import { announces, usesGatewayApi } from "./settings.ts";
 
 interface Topology {
   nodeNetwork: NodeNetwork;

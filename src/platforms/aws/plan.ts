@@ -1,12 +1,12 @@
 import type { Input } from "@pulumi/pulumi";
 import { mapValues } from "es-toolkit/object";
 import { uniq } from "es-toolkit/array";
+import type { SourceCidrs } from "../../model/inputs.ts";
 import { reporter, type ValidationIssue } from "../../model/issues.ts";
 import type { NodeSpec } from "../../model/machine.ts";
 import { ETHERNET_MTU } from "../../model/node-network.ts";
 import { minor } from "../../model/versions.ts";
-import type { SourceCidrs } from "../../settings/source-cidrs.ts";
-import type { TalosSettings } from "../../settings/talos.ts";
+import type { TalosSettings } from "../../settings/talos-settings.ts";
 import { isLazy } from "../../settings/values.ts";
 import { extensionsOf, GUEST_AGENT } from "../../talos/image.ts";
 import { prefixLength } from "../../util/network.ts";

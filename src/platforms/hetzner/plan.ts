@@ -2,7 +2,7 @@ import type { Input } from "@pulumi/pulumi";
 import semverSatisfies from "semver/functions/satisfies.js";
 import { reporter, type ValidationIssue } from "../../model/issues.ts";
 import type { NodeSpec } from "../../model/machine.ts";
-import type { TalosSettings } from "../../settings/talos.ts";
+import type { TalosSettings } from "../../settings/talos-settings.ts";
 import { capacity, networkAddress, nthAddress, within } from "../../util/network.ts";
 import { withCountedNodes } from "../counted-pools.ts";
 import { adminIssues } from "../firewall.ts";

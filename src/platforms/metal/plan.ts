@@ -2,7 +2,7 @@ import { uniq } from "es-toolkit/array";
 import { reporter } from "../../model/issues.ts";
 import type { NodeSpec } from "../../model/machine.ts";
 import { planInstallDisk } from "../../settings/install-disk.ts";
-import type { TalosSettings } from "../../settings/talos.ts";
+import type { TalosSettings } from "../../settings/talos-settings.ts";
 import { GUEST_AGENT } from "../../talos/image.ts";
 import { mentions } from "../../talos/patches/mentions.ts";
 import { lanIssues, lanPatches, lanSite, sharesVip, staticAddressPatch } from "../lan.ts";

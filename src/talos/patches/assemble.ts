@@ -1,7 +1,7 @@
 /** The one place that decides which patches a node gets, and in which order. */
 import type { Input } from "@pulumi/pulumi";
 import type { LoadedPatch, Machine, NodeSpec } from "../../model/machine.ts";
-import type { TalosSettings } from "../../settings/talos.ts";
+import type { TalosSettings } from "../../settings/talos-settings.ts";
 import { planGrub } from "../grub.ts";
 import { installerImage } from "../image.ts";
 import { nodePatches } from "./generated.ts";

@@ -15,7 +15,7 @@ import { type NodeNetwork, planNodeNetwork } from "../../model/node-network.ts";
 import { minor } from "../../model/versions.ts";
 import { RESET_ANNOTATION } from "../../protocol/annotations.ts";
 import { DEFAULTS, type Defaults } from "../../protocol/defaults.ts";
-import type { TalosSettings } from "../../settings/talos.ts";
+import type { TalosSettings } from "../../settings/talos-settings.ts";
 import { asset } from "../../util/assets.ts";
 import type { Data } from "../../util/data.ts";
 

@@ -1,5 +1,5 @@
 import type { LoadedPatch, NodeSpec } from "../../model/machine.ts";
-import type { TalosSettings } from "../../settings/talos.ts";
+import type { TalosSettings } from "../../settings/talos-settings.ts";
 
 /** Whether any patch contains `text`. A patch that is still an Output cannot be read, and is assumed to. */
 export const mentions = (patches: LoadedPatch[], text: string): boolean =>

@@ -5,7 +5,7 @@ import type { ValidationIssue } from "../../model/issues.ts";
 import type { LoadedPatch } from "../../model/machine.ts";
 import { possibleContracts } from "../../model/versions.ts";
 import { abortDeployment } from "../../pulumi/abort.ts";
-import type { TalosSettings } from "../../settings/talos.ts";
+import type { TalosSettings } from "../../settings/talos-settings.ts";
 import { isOnPath } from "../../util/exec.ts";
 import { assemblePatches, latePatches, type PatchedNode, userPatches } from "./assemble.ts";
 import { clusterFactsOf, rolePatches } from "./generated.ts";
