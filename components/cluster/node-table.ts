@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { type GroupMember, isGroup, type Machine, type MachineGroup } from "../../src/model/machine.ts";
+import type { UbuntuHost } from "../ubuntu/node.ts";
 
 export interface NodeRow {
   name: string;
@@ -12,12 +13,7 @@ export interface NodeRow {
   nodeName?: string;
 }
 
-interface UbuntuRow {
-  name: string;
-  pool?: string;
-  address: pulumi.Input<string>;
-  nodeIp?: pulumi.Input<string>;
-}
+type UbuntuRow = Pick<UbuntuHost, "name" | "pool" | "address" | "nodeIp">;
 
 /** The stack's `nodes` output. */
 export function nodeTable(machines: (Machine | MachineGroup)[], ubuntu: UbuntuRow[]): pulumi.Output<NodeRow[]> {
@@ -32,13 +28,9 @@ export function nodeTable(machines: (Machine | MachineGroup)[], ubuntu: UbuntuRo
     };
     return pulumi.output(machine.members).apply((members) => members.map(rowOf));
   });
-  const joined = ubuntu.map(({ name, pool = "ubuntu", address, nodeIp }) => ({
-    name,
-    role: "worker",
-    platform: "ubuntu",
-    pool,
-    address: nodeIp ?? address,
-    publicAddress: nodeIp && address,
-  }));
+  const joined = ubuntu.map(({ name, pool = "ubuntu", address, nodeIp }) => {
+    const addresses = { address: nodeIp ?? address, publicAddress: nodeIp && address };
+    return { name, role: "worker", platform: "ubuntu", pool, ...addresses };
+  });
   return pulumi.all([...rows, pulumi.output(joined)]).apply((lists) => lists.flat());
 }

@@ -24,8 +24,6 @@ export function createBastion(
     iamInstanceProfile: instanceProfile(context, "bastion", managedPolicy(context, "AmazonSSMManagedInstanceCore")),
     tags: nameTag(context, "bastion"),
   };
-  return {
-    instance: new sdk.ec2.Instance(`${name}-bastion`, args, { parent, ignoreChanges: ["ami", "subnetId"] }),
-    securityGroupId: group.id,
-  };
+  const instance = new sdk.ec2.Instance(`${name}-bastion`, args, { parent, ignoreChanges: ["ami", "subnetId"] });
+  return { instance, securityGroupId: group.id };
 }

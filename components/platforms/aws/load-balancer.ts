@@ -50,12 +50,8 @@ export function createLoadBalancer(context: AwsContext, { vpcId, subnetIds }: Aw
     healthCheck: { protocol: "TCP", interval: 10, healthyThreshold: 2, unhealthyThreshold: 2 },
   };
   const { arn } = new sdk.lb.TargetGroup(`${name}-api`, targets, { parent });
-  const forwarding = {
-    loadBalancerArn: loadBalancer.arn,
-    port: API_PORT,
-    protocol: "TCP",
-    defaultActions: [{ type: "forward", targetGroupArn: arn }],
-  };
+  const defaultActions = [{ type: "forward", targetGroupArn: arn }];
+  const forwarding = { loadBalancerArn: loadBalancer.arn, port: API_PORT, protocol: "TCP", defaultActions };
   const listener = new sdk.lb.Listener(`${name}-api`, forwarding, { parent });
   return { loadBalancer, securityGroupId: group.id, targetGroupArn: valueAfter(arn, listener.urn, group.ready) };
 }

@@ -14,11 +14,8 @@ type Id = pulumi.Output<string>;
 function routeTable(context: AwsContext, suffix: string, vpcId: Id, target: DefaultRoute): Id {
   const { name, parent } = context;
   const table = new sdk.ec2.RouteTable(`${name}-${suffix}`, { vpcId, tags: nameTag(context, suffix) }, { parent });
-  const route = new sdk.ec2.Route(
-    `${name}-${suffix}`,
-    { routeTableId: table.id, destinationCidrBlock: ANYWHERE, ...target },
-    { parent },
-  );
+  const args = { routeTableId: table.id, destinationCidrBlock: ANYWHERE, ...target };
+  const route = new sdk.ec2.Route(`${name}-${suffix}`, args, { parent });
   return valueAfter(table.id, route.urn);
 }
 
@@ -39,11 +36,8 @@ function privateSubnet(context: AwsContext, zone: string, vpcId: Id, publicSubne
   const { name, parent, fixedChecked } = context;
   const tags = nameTag(context, `nat-${zone}`);
   const address = new sdk.ec2.Eip(`${name}-nat-${zone}`, { domain: "vpc", tags }, { parent, dependsOn: fixedChecked });
-  const nat = new sdk.ec2.NatGateway(
-    `${name}-nat-${zone}`,
-    { allocationId: address.allocationId, subnetId: publicSubnetId, tags },
-    { parent },
-  );
+  const args = { allocationId: address.allocationId, subnetId: publicSubnetId, tags };
+  const nat = new sdk.ec2.NatGateway(`${name}-nat-${zone}`, args, { parent });
   const routes = routeTable(context, `private-${zone}`, vpcId, { natGatewayId: nat.id });
   return subnet(context, zone, "private", vpcId, routes);
 }
@@ -58,11 +52,8 @@ export function createNetwork(context: AwsContext): AwsNetwork {
 
   const tags = nameTag(context, "vpc");
   // Nodes are named by their private DNS names.
-  const vpc = new sdk.ec2.Vpc(
-    name,
-    { cidrBlock: settings.vpcCidr, enableDnsHostnames: true, enableDnsSupport: true, tags },
-    { parent, dependsOn: fixedChecked },
-  );
+  const args = { cidrBlock: settings.vpcCidr, enableDnsHostnames: true, enableDnsSupport: true, tags };
+  const vpc = new sdk.ec2.Vpc(name, args, { parent, dependsOn: fixedChecked });
   const gateway = new sdk.ec2.InternetGateway(name, { vpcId: vpc.id, tags }, { parent });
   const publicRoutes = routeTable(context, "public", vpc.id, { gatewayId: gateway.id });
   const subnets = settings.zones.map((zone) => {

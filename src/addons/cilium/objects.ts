@@ -21,10 +21,8 @@ export interface Manifest {
 
 export function gatewayCrdsUrl(settings: CiliumSettings): string | undefined {
   const release = GATEWAY_API[ciliumMinor(settings)];
-  return (
-    settings.gatewayApi.crdsUrl ??
-    (release && `https://github.com/kubernetes-sigs/gateway-api/releases/download/${release}/standard-install.yaml`)
-  );
+  const url = `https://github.com/kubernetes-sigs/gateway-api/releases/download/${release}/standard-install.yaml`;
+  return settings.gatewayApi.crdsUrl ?? (release && url);
 }
 
 /** The nodes that can answer ARP for a range. Nodes without a known network are assumed to be on the LAN. */
@@ -36,9 +34,8 @@ export function nodesOnLan(nodes: NodeSpec[], [first, last]: Span): NodeSpec[] {
 
 const labelIn = (key: string, values?: string[]): object => ({ matchExpressions: [{ key, operator: "In", values }] });
 
-function platformSelector(nodes: NodeSpec[]): object {
-  return labelIn(PLATFORM_LABEL, uniq(nodes.map(({ platform }) => platform)).sort());
-}
+const platformSelector = (nodes: NodeSpec[]): object =>
+  labelIn(PLATFORM_LABEL, uniq(nodes.map(({ platform }) => platform)).sort());
 
 const cilium = (kind: string, name: string, spec: object, version = "v2"): Manifest => ({
   apiVersion: `cilium.io/${version}`,
@@ -57,11 +54,8 @@ function poolObjects(settings: CiliumSettings, nodes: NodeSpec[]): Manifest[] {
     const pool = cilium("CiliumLoadBalancerIPPool", name, { blocks: [{ start, stop }], serviceSelector: selector });
     if (announce === "l2") {
       // Without `interfaces` the policy covers all of Cilium's devices, whatever their names on each node.
-      const policy = {
-        loadBalancerIPs: true,
-        serviceSelector: selector,
-        nodeSelector: platformSelector(nodesOnLan(nodes, span)),
-      };
+      const nodeSelector = platformSelector(nodesOnLan(nodes, span));
+      const policy = { loadBalancerIPs: true, serviceSelector: selector, nodeSelector };
       return [pool, cilium("CiliumL2AnnouncementPolicy", name, policy, "v2alpha1")];
     }
     const advertisements = [{ advertisementType: "Service", service: { addresses: ["LoadBalancerIP"] }, selector }];
@@ -105,14 +99,11 @@ export const announcementObjects = (settings: CiliumSettings, nodes: NodeSpec[])
 export function gatewayObjects(settings: CiliumSettings): Manifest[] {
   return Object.entries(settings.gateways).map(([name, { address, hostname, tlsSecret, namespaces }]) => {
     const selector = labelIn("kubernetes.io/metadata.name", namespaces);
-    const shared = {
-      hostname,
-      allowedRoutes: { namespaces: namespaces ? { from: "Selector", selector } : { from: "All" } },
-    };
+    const allowedRoutes = { namespaces: namespaces ? { from: "Selector", selector } : { from: "All" } };
     const tls = { mode: "Terminate", certificateRefs: [{ kind: "Secret", name: tlsSecret }] };
     const listeners = [
-      { name: "http", protocol: "HTTP", port: 80, ...shared },
-      ...(tlsSecret ? [{ name: "https", protocol: "HTTPS", port: 443, tls, ...shared }] : []),
+      { name: "http", protocol: "HTTP", port: 80, hostname, allowedRoutes },
+      ...(tlsSecret ? [{ name: "https", protocol: "HTTPS", port: 443, tls, hostname, allowedRoutes }] : []),
     ];
     // Only the labels under `infrastructure` reach the gateway's Service.
     const pinned = address && {

@@ -28,11 +28,8 @@ interface Parts {
   snippet?: Input<string>;
 }
 
-export function vmArgs(
-  vm: PlannedVm,
-  { network }: ProxmoxSettings,
-  { image, dataDisks, snippet }: Parts,
-): VmLegacyArgs {
+export function vmArgs(vm: PlannedVm, { network }: ProxmoxSettings, parts: Parts): VmLegacyArgs {
+  const { image, dataDisks, snippet } = parts;
   return {
     name: vm.spec.name,
     nodeName: vm.host,
@@ -102,11 +99,8 @@ const SHARED_SETTINGS: Record<string, string> = {
 };
 
 /** Compares a VM as it exists with its settings. */
-export function vmIssues(
-  vm: PlannedVm,
-  { network, snippets, csi }: ProxmoxSettings,
-  created: CreatedVm,
-): ValidationIssue[] {
+export function vmIssues(vm: PlannedVm, settings: ProxmoxSettings, created: CreatedVm): ValidationIssue[] {
+  const { network, snippets, csi } = settings;
   const [device] = created.networkDevices ?? [];
   const ipv4 = created.initialization?.ipConfigs?.[0]?.ipv4;
   const actual = {

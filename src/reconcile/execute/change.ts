@@ -43,9 +43,8 @@ export async function upgrade(execution: Execution, step: Step & { action: "upgr
     await talos.applyConfig(node, text, "no-reboot");
   }
   report(`${node.name}: upgrading to ${installer}`);
-  await withReboot(execution, node, () =>
-    talos.upgrade(node, installer, isControlPlane(node) && !node.member?.healthy),
-  );
+  const isEtcdDown = isControlPlane(node) && !node.member?.healthy;
+  await withReboot(execution, node, () => talos.upgrade(node, installer, isEtcdDown));
   await waitUntil(execution, `${node.name} to run the new image`, API_MINUTES, async () => {
     const version = await talos.version(node);
     if (version !== input.talosVersion) return `it came back on Talos ${version}`;

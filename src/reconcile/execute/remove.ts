@@ -35,9 +35,8 @@ export async function remove(execution: Execution, step: Step): Promise<void> {
 export async function forceRemove(execution: Execution, { node }: Step): Promise<void> {
   const { talos, removed, report } = execution;
   const { name, desired, member } = node;
-  report(
-    `${name}: ${desired ? "was rebuilt; removing the old machine" : "is not working; removing it without a drain"}`,
-  );
+  const why = desired ? "was rebuilt; removing the old machine" : "is not working; removing it without a drain";
+  report(`${name}: ${why}`);
   removed.add(node);
   // etcd refuses changes for some seconds after it has lost a member.
   if (member)

@@ -30,14 +30,11 @@ export function identityRefusals(node: ObservedNode, all: ObservedNode[]): Refus
     return changed.map(({ path, message }) => refusal("fixed-setting-changed", `${path} ${message}`, node));
 
   // A machine that the stack has rebuilt may have a new address, but one that the user has booted may not.
-  if (desired.arrival === "booted" && record && record.address !== address && kubeNode.ready && !isReachable(node))
-    return [
-      refusal("address-changed", `${name} is running at ${record.address}, not at ${address}. ${NODE_REMEDY}`, node),
-    ];
-  const owner =
-    probe.kind === "other-node"
-      ? probe
-      : all.find((other) => other.leaving && other.address === address && isReachable(other));
+  const hasMoved = desired.arrival === "booted" && record && record.address !== address;
+  const moved = `${name} is running at ${record?.address}, not at ${address}. ${NODE_REMEDY}`;
+  if (hasMoved && kubeNode.ready && !isReachable(node)) return [refusal("address-changed", moved, node)];
+  const predecessor = all.find((other) => other.leaving && other.address === address && isReachable(other));
+  const owner = probe.kind === "other-node" ? probe : predecessor;
   if (owner) {
     const message = `${name} has the address of ${owner.name}, ${address}. Give it another, or remove ${owner.name} in one \`up\` and add ${name} in the next.`;
     return [refusal("address-in-use", message, node)];
@@ -48,10 +45,8 @@ export function identityRefusals(node: ObservedNode, all: ObservedNode[]): Refus
 /** A desired node that is down stops only a run that has a change for it. */
 export function downNodeRefusals(node: ObservedNode): Refusal[] {
   if (node.kubeNode?.revision === node.desired?.revision) return [];
-  const remedy =
-    node.probe.kind === "maintenance"
-      ? "Configure it again with `pulumi up --replace` of its machine"
-      : "Bring it back";
+  const isWiped = node.probe.kind === "maintenance";
+  const remedy = isWiped ? "Configure it again with `pulumi up --replace` of its machine" : "Bring it back";
   const skip = isControlPlane(node) ? "" : ", or list it in skipNodes to update it later";
   const message = `${node.name} is down: ${describeIdentity(node.probe, node.dial)}. ${remedy}, or remove it from the stack${skip}.`;
   return [refusal("node-down", message, node)];

@@ -39,12 +39,8 @@ function talosRefusal({ talosVersion }: DesiredState, node: ReachableNode, skew:
   // No talosVersion suits both this node and the rest.
   if (jump < 0 && minor(version) > Math.max(oldestControlPlane, oldestNode + 1))
     return reinstall(`${from}, too far ahead of the other nodes`);
-  if (jump < 0)
-    return refusal(
-      "talos-downgrade",
-      `${from}, and Talos cannot go back a minor. Use v1.${minor(version)} or later.`,
-      node,
-    );
+  const advice = `Use v1.${minor(version)} or later.`;
+  if (jump < 0) return refusal("talos-downgrade", `${from}, and Talos cannot go back a minor. ${advice}`, node);
   if (catchingUp && jump > TALOS_REACH) return reinstall(`${from}, too far behind to catch up`);
   if (!catchingUp && jump > 1) {
     const message = `${from}. Go one minor at a time: run an \`up\` with the newest v1.${Math.max(minor(version) + 1, oldestControlPlane)} first.`;
@@ -56,27 +52,16 @@ function talosRefusal({ talosVersion }: DesiredState, node: ReachableNode, skew:
   return refusal("kubernetes-too-old", `${problem}. Raise kubernetesVersion in an \`up\` of its own first.`, node);
 }
 
-function kubernetesRefusal(
-  desired: DesiredState,
-  observed: ObservedState,
-  skipped: ObservedNode[],
-): Refusal | undefined {
+function kubernetesRefusal(desired: DesiredState, observed: ObservedState, skipped: ObservedNode[]) {
   const { kubernetesVersion, talosVersion } = desired;
   const target = minor(kubernetesVersion);
   const minors = componentVersions(observed.nodes).map(minor);
   const [oldest, newest] = [Math.min(...minors), Math.max(...minors)];
-  const from = (running: number) =>
-    `kubernetesVersion is ${kubernetesVersion}, but the control plane runs 1.${running}`;
-  if (target < newest)
-    return refusal(
-      "kubernetes-downgrade",
-      `${from(newest)}, and Kubernetes cannot go back a minor. Use v1.${newest} or later.`,
-    );
-  if (target > oldest + 1)
-    return refusal(
-      "kubernetes-minor-skipped",
-      `${from(oldest)}. Go one minor at a time: run an \`up\` with v1.${oldest + 1} first.`,
-    );
+  const but = `kubernetesVersion is ${kubernetesVersion}, but the control plane runs`;
+  const downgrade = `${but} 1.${newest}, and Kubernetes cannot go back a minor. Use v1.${newest} or later.`;
+  if (target < newest) return refusal("kubernetes-downgrade", downgrade);
+  const skip = `${but} 1.${oldest}. Go one minor at a time: run an \`up\` with v1.${oldest + 1} first.`;
+  if (target > oldest + 1) return refusal("kubernetes-minor-skipped", skip);
   const behind = skipped.find(({ kubeNode }) => kubeNode && target - minor(kubeNode.kubelet) > KUBELET_SKEW);
   if (behind) {
     const message = `kubernetesVersion is ${kubernetesVersion}, more than ${KUBELET_SKEW} minors ahead of ${behind.name}. Take it out of skipNodes, or remove it.`;

@@ -38,13 +38,10 @@ async function awaitNode(context: AdmitContext, needsToken: boolean): Promise<vo
     if (node.cordonedByUs && !node.ready) return "it is not Ready";
   }).catch(messageOf);
   if (failure === undefined) return;
-  const log = await ssh
-    .sudo("journalctl", "--unit=kubelet", "--lines=25", "--no-pager", "--output=cat")
-    .catch(messageOf);
-  const lines = log.trim().replace(/^(.{0,400}).*$/gm, "  $1");
-  throw new UserError(
-    `${input.name}: ${failure}. Fix the cause, then run \`pulumi up\` again. The kubelet's log ends:\n${lines}`,
-  );
+  const journal = ssh.sudo("journalctl", "--unit=kubelet", "--lines=25", "--no-pager", "--output=cat");
+  const log = (await journal.catch(messageOf)).trim().replace(/^(.{0,400}).*$/gm, "  $1");
+  const advice = "Fix the cause, then run `pulumi up` again. The kubelet's log ends:";
+  throw new UserError(`${input.name}: ${failure}. ${advice}\n${log}`);
 }
 
 export async function admit(context: AdmitContext): Promise<void> {
