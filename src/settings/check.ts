@@ -1,5 +1,4 @@
 /** Parses settings, and turns zod's errors into issues that say what to change. */
-import { mapValues } from "es-toolkit/object";
 import { closest, distance } from "fastest-levenshtein";
 import { z } from "zod";
 import type { ValidationIssue } from "../model/issues.ts";

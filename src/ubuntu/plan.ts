@@ -15,7 +15,7 @@ export function ubuntuIssues(
 ): ValidationIssue[] {
   const issues: ValidationIssue[] = [];
   // The shared key is put on those machines when they are created, and cannot be added later.
-  if (provisionedUbuntu.length > 0) keyOf(ubuntu.ssh, "ubuntu.ssh", issues);
+  if (provisionedUbuntu.length > 0) void keyOf(ubuntu.ssh, "ubuntu.ssh", issues);
   const own = Object.entries(ubuntu.nodes).map(([name, { address, ssh }]) => {
     const path = `ubuntu.nodes.${name}`;
     const merged = mergeSsh(ubuntu.ssh, ssh);

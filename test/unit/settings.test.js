@@ -46,7 +46,7 @@ const FAULTS = {
   "the broadcast address": [(s) => (general(s).nodes["worker-1"] = host(255)), /not a host address/],
   "a node at the VIP": [(s) => (general(s).nodes["worker-1"] = host(10)), /as is the vip/],
   "a VIP off the LAN": [(s) => (s.vip = "10.0.0.1"), /vip: is 10.0.0.1/],
-  "a range with host bits": [(s) => (s.proxmox.network.cidr = "192.168.10.1/24"), /first address: 192.168.10.0\/24/],
+  "a range with host bits": [(s) => (s.proxmox.network.cidr = "192.168.10.1/24"), /network address: 192.168.10.0\/24/],
   "a LAN inside the pod range": [(s) => (s.podCidrs = ["192.168.0.0/16"]), /network.cidr: .* overlaps .* podCidrs/],
   "pods among the services": [(s) => (s.podCidrs = ["10.100.0.0/16"]), /podCidrs: .* serviceCidrs/],
   "a name on two platforms": [
