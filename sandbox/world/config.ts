@@ -52,6 +52,29 @@ export class Config {
       .map((address) => address.replace(/\/.*/, ""));
   }
 
+  /** The name or MAC address of the physical link that has a static address. */
+  get addressedLink(): string | undefined {
+    const link = listAt(this.main, "machine.network.interfaces").find(
+      ({ addresses, bond, bridge }) => addresses && !bond && !bridge,
+    );
+    return at(link, "interface") ?? at(link, "deviceSelector.hardwareAddr");
+  }
+
+  /** Whether each volume is to be encrypted, by its id. */
+  get volumes(): Map<string, boolean> {
+    const volumes = new Map(
+      ["STATE", "EPHEMERAL"].map((id) => [
+        id,
+        this.get(`machine.systemDiskEncryption.${id.toLowerCase()}`) !== undefined,
+      ]),
+    );
+    for (const { kind, name, encryption } of this.documents) {
+      const id = kind === "UserVolumeConfig" ? `u-${String(name)}` : kind === "VolumeConfig" && String(name);
+      if (id) volumes.set(id, volumes.get(id) === true || encryption !== undefined);
+    }
+    return volumes;
+  }
+
   get vips(): string[] {
     const documents = this.documents
       .filter(({ kind }) => kind === "Layer2VIPConfig")

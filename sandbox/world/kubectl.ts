@@ -1,7 +1,7 @@
 /** Answers kubectl. */
 import { readFileSync } from "node:fs";
 import { at, type Data, isData, refuse } from "../data.ts";
-import { checkFlags } from "../real-tools.ts";
+import { checkFlags, real } from "../real-tools.ts";
 import { reachKubernetes } from "./access.ts";
 import { builtInObjects } from "./built-in-objects.ts";
 import { type Cluster, GATEWAY_CRDS, type KubeNode, type NodeObject, objectKey } from "./cluster.ts";
@@ -13,6 +13,7 @@ const SWITCHES = [
   "ignore-daemonsets",
   "delete-emptydir-data",
   "force",
+  "disable-eviction",
   "wait",
   "all-namespaces",
   "server-side",
@@ -63,7 +64,7 @@ function drain(world: World, node: KubeNode, line: CommandLine): void {
   if (!line.isOn("ignore-daemonsets"))
     refuse(`error: unable to drain node "${name}": cannot delete DaemonSet-managed Pods`);
   world.record(name, "drain");
-  if (!node.alive() || world.troubles.undrainable.has(name)) {
+  if (!node.alive() || (world.troubles.undrainable.has(name) && !line.isOn("disable-eviction"))) {
     refuse(
       `error: unable to drain node "${name}" due to error: error when evicting pods/"app-0" -n "default": global timeout reached: ${line.flag("timeout")}`,
     );
@@ -71,15 +72,33 @@ function drain(world: World, node: KubeNode, line: CommandLine): void {
 }
 
 /** The selector's terms are `key=value` and `key in (a,b)`. */
+const selects = (selector: string, object: Data): boolean =>
+  [...selector.matchAll(/([\w./-]+)(?:=([\w.-]+)| in \((.*?)\))/g)].every(([, key = "", value, values]) =>
+    (value ?? values ?? "").split(",").includes(String(at<Data>(object, "metadata.labels")?.[key])),
+  );
+
 function deleteSecrets(cluster: Cluster, namespace: string, selector: string): string {
-  const terms = [...selector.matchAll(/([\w./-]+)(?:=([\w.-]+)| in \((.*?)\))/g)];
-  const selects = (labels: Data = {}): boolean =>
-    terms.every(([, key = "", value, values]) => (value ?? values ?? "").split(",").includes(String(labels[key])));
   const selected = [...cluster.objects].filter(
-    ([key, object]) => key.startsWith(`Secret/${namespace}/`) && selects(at<Data>(object, "metadata.labels")),
+    ([key, object]) => key.startsWith(`Secret/${namespace}/`) && selects(selector, object),
   );
   for (const [key] of selected) cluster.objects.delete(key);
   return selected.map(([, object]) => `secret/${at(object, "metadata.name")}\n`).join("");
+}
+
+/** A type exists if it has an object. The real kubectl evaluates the template, on an object that holds the list. */
+function printObjects(cluster: Cluster, line: CommandLine): Promise<string> {
+  const [plural = ""] = (line.words[1] ?? "").toLowerCase().split(".");
+  const nodes = [...cluster.nodes.values()].map((node) => render(cluster, node));
+  const ofType = [...cluster.objects.values(), ...nodes].filter(({ kind }) =>
+    plural.startsWith(String(kind).toLowerCase()),
+  );
+  if (ofType.length === 0) refuse(`error: the server doesn't have a resource type "${plural}"`);
+  const objects = ofType
+    .filter((object) => [at(object, "metadata.namespace"), ""].includes(line.flag("namespace")))
+    .filter((object) => selects(line.flag("selector"), object));
+  const file = JSON.stringify({ apiVersion: "example.com/v1", kind: "Holder", metadata: { name: "list" }, objects });
+  const output = `--output=${line.flag("output").replace(".items[*]", ".objects[*]")}`;
+  return real("kubectl", "patch", "--local", "--type=merge", "--patch={}", output, "--filename", { file });
 }
 
 export async function kubectl(world: World, args: string[], kubeconfig: string): Promise<string> {
@@ -91,6 +110,7 @@ export async function kubectl(world: World, args: string[], kubeconfig: string):
   const cluster = reachKubernetes(world, readFileSync(kubeconfig, "utf8"), server, serverName);
   const [verb, kind] = line.words;
   if (verb === "get" && line.flag("raw") === "/readyz") return "ok";
+  if (verb === "get" && line.flag("output").startsWith("jsonpath=")) return printObjects(cluster, line);
   if (verb === "get" && kind === "nodes") {
     return JSON.stringify({
       apiVersion: "v1",

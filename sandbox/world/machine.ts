@@ -47,6 +47,15 @@ export class Machine {
   /** The address that it has without a config. */
   maintenanceAddress: string;
   link = "eth0";
+  mac?: string;
+  /** False where nothing says what its link is called. It then has whichever link its config names. */
+  linkIsKnown = false;
+  /** The volumes that it has formatted, and whether each is encrypted. */
+  volumes = new Map<string, boolean>();
+  /** Its kubelet has a client certificate. */
+  hasJoined = false;
+  /** After a config in try mode: the seconds that are left, and what puts the old config back. */
+  rollback?: { seconds: number; then: () => void };
   disks: Disk[] = [{ name: "sda" }];
   /** An address that leads to it, and that may not be one of its own. */
   publicAddress?: string;
@@ -135,11 +144,21 @@ export class Machine {
 
   /** Moves a stage on, and ends it when its time has come. */
   pass(seconds: number): void {
-    const { reboot } = this;
+    const { reboot, rollback } = this;
+    if (rollback && (rollback.seconds -= seconds) <= 0) {
+      this.rollback = undefined;
+      rollback.then();
+    }
     if (!reboot || !this.powered) return;
     reboot.seconds += seconds;
     if (this.#portInStage) return;
-    Object.assign(this, { reboot: undefined, bootId: randomUUID(), retired: false, hasCertificate: false });
+    Object.assign(this, {
+      reboot: undefined,
+      bootId: randomUUID(),
+      retired: false,
+      hasCertificate: false,
+      rollback: undefined,
+    });
     this.staticPods = new StaticPods();
     reboot.then();
   }

@@ -34,6 +34,11 @@ function provideMetal(world: World, name: string, settings: Data): void {
   // DHCP may since have given it another address.
   if (known?.platform === "metal" && !known.config)
     Object.assign(known, { addresses: [address], maintenanceAddress: address });
+  const link = at(settings, "interface");
+  const mac = at(settings, "mac")?.toLowerCase().replaceAll("-", ":");
+  // Until the settings have named its link in this way, nothing says that it has no such link.
+  if (known?.platform === "metal")
+    Object.assign(known, { mac: known.mac ?? mac }, link && !known.linkIsKnown && { link, linkIsKnown: true });
   if (known || !isIPv4(address) || world.machineAt(address)) return;
   const disk = {
     name: String(at(settings, "installDisk") ?? "sda").replace("/dev/", ""),
@@ -43,7 +48,9 @@ function provideMetal(world: World, name: string, settings: Data): void {
     Object.assign(new Machine(name, "metal", address), {
       isoVersion: settings.talosVersion,
       disks: [disk],
-      link: at(settings, "interface") ?? "eth0",
+      link: link ?? "eth0",
+      linkIsKnown: link !== undefined,
+      mac,
     }),
   );
 }

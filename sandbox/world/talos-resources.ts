@@ -71,7 +71,15 @@ function resources(machine: Machine, type: string): Resource[] {
         ...(machine.cluster?.vips.heldBy(machine) ?? []).map((address) => `${address}/32`),
       ].map((address) => ({ id: `${link}/${address}`, spec: { address, linkName: link } }));
     case "links":
-      return ["lo", link].map((id) => ({ id, spec: { type: id === "lo" ? "loopback" : "ether", linkState: true } }));
+      return [
+        { id: "lo", spec: { type: "loopback", kind: "", linkState: true } },
+        { id: link, spec: { type: "ether", kind: "", hardwareAddr: machine.mac, linkState: true } },
+      ];
+    case "volumestatus":
+      return [...machine.volumes].map(([id, isEncrypted]) => ({
+        id,
+        spec: { phase: "ready", ...(isEncrypted && { encryptionProvider: "luks2" }) },
+      }));
     case "disks":
       return machine.disks.map(({ name, ...disk }) => ({ id: name, spec: { dev_path: `/dev/${name}`, ...disk } }));
     case "machineconfig":

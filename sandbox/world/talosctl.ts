@@ -4,6 +4,7 @@ import { at, Hang, minorOf, refuse } from "../data.ts";
 import { checkFlags, real } from "../real-tools.ts";
 import { type Client, reachTalos, readClientFile } from "./access.ts";
 import { CommandLine, table } from "./command-line.ts";
+import type { Config } from "./config.ts";
 import type { Machine } from "./machine.ts";
 import { etcd } from "./talos-etcd.ts";
 import { getResources } from "./talos-resources.ts";
@@ -30,16 +31,26 @@ async function clientVersion(world: World): Promise<string> {
   return world.troubles.talosctlVersion ?? /v[\d.]+/.exec(await realVersion)?.[0] ?? "";
 }
 
+/** The config is not stored, and the old one comes back by itself. */
+function tryConfig(world: World, machine: Machine, config: Config, seconds: number): void {
+  const old = machine.config as Config;
+  machine.rollback = { seconds, then: () => world.activate(machine, old) };
+  world.takeDown(machine, () => world.activate(machine, config));
+  if (machine.broken === "network") throw new Hang("no reply");
+}
+
 async function applyConfig(world: World, machine: Machine, line: CommandLine): Promise<void> {
   const config = await world.validate(machine, readFileSync(line.flag("file"), "utf8"));
   const mode = line.flag("mode", "auto");
   const immediate =
     minorOf(machine.version) >= 14 || (machine.config !== undefined && config.canFollowWithoutReboot(machine.config));
-  if (mode === "no-reboot" && !immediate) {
+  if (["no-reboot", "try"].includes(mode) && !immediate) {
     refuse(
       `error applying new configuration: rpc error: code = InvalidArgument desc = this config change can't be applied in immediate mode\ndiff:\n${config.text}`,
     );
   }
+  if (mode === "try") return tryConfig(world, machine, config, parseInt(line.flag("timeout", "60s")));
+  machine.rollback = undefined;
   world.record(machine.nodeName, "configure");
   machine.stored = config;
   if (mode === "staged") return;
@@ -111,6 +122,8 @@ export async function talosctl(world: World, args: string[], talosconfig: string
   if (verb === "etcd") return etcd(world, machine, cluster, rest, node);
   if (verb === "read" && rest[0] === "/proc/sys/kernel/random/boot_id") return `${machine.bootId}\n`;
   if (verb === "list" && rest[0] === "/var/lib/etcd") return listEtcd(machine, node);
+  if (verb === "list" && rest[0] === "/var/lib/kubelet/pki")
+    return table([["NODE", "NAME"], [node, "."], ...(machine.hasJoined ? [[node, "kubelet-client-current.pem"]] : [])]);
   if (verb === "services") return services(machine, node);
   if (verb === "upgrade-k8s") return upgradeKubernetes(world, machine, cluster, line, client);
   if (verb === "bootstrap") world.bootstrap(machine, cluster);

@@ -218,15 +218,27 @@ export class World {
   activate(machine: Machine, config: Config): void {
     machine.config = config;
     if (config.addresses.length > 0) machine.addresses = config.addresses;
-    machine.broken = this.troubles.breaks?.(config, machine);
+    const link = config.addressedLink;
+    const lacksLink = machine.linkIsKnown && link !== undefined && ![machine.link, machine.mac].includes(link);
+    machine.broken = lacksLink ? "network" : this.troubles.breaks?.(config, machine);
+    for (const [id, isEncrypted] of config.volumes) if (!machine.volumes.has(id)) machine.volumes.set(id, isEncrypted);
     machine.waitingServices = waitingServices(this.schematics.get(machine.image?.schematic ?? "") ?? "", config);
+  }
+
+  /** Talos neither encrypts nor decrypts a formatted volume, and waits for it without end. */
+  #boot(machine: Machine): void {
+    if (!machine.stored) return;
+    this.activate(machine, machine.stored);
+    const [stuck] =
+      [...machine.stored.volumes].find(([id, isEncrypted]) => machine.volumes.get(id) !== isEncrypted) ?? [];
+    if (stuck) this.violations.push(`${machine.nodeName} cannot open its volume ${stuck}, and never finishes booting`);
   }
 
   startReboot(machine: Machine, action: "reboot" | "upgrade", install?: () => void): void {
     this.record(machine.nodeName, action);
     const then = (): void => {
       install?.();
-      if (machine.stored) this.activate(machine, machine.stored);
+      this.#boot(machine);
       if (!machine.broken) this.record(machine.nodeName, "ready");
     };
     this.takeDown(machine, () => (machine.reboot = { stage: "rebooting", seconds: 0, then }));
@@ -253,6 +265,8 @@ export class World {
       broken: undefined,
       reboot: undefined,
       retired: false,
+      hasJoined: false,
+      volumes: new Map(),
     });
   }
 
@@ -266,7 +280,7 @@ export class World {
   setPower(machine: Machine, powered: boolean): void {
     const booting = powered && !machine.powered;
     machine.powered = powered;
-    const then = (): void => machine.stored && this.activate(machine, machine.stored);
+    const then = (): void => this.#boot(machine);
     if (booting) machine.reboot = { stage: "booting", seconds: 0, then };
   }
 
@@ -300,6 +314,7 @@ export class World {
         this.troubles.pullSeconds,
       );
     if (cluster.apiServers.length === 0 || machine.broken === "kubelet") return;
+    machine.hasJoined = true;
     if (cluster.register(machine, config)) this.record(machine.nodeName, "join");
     this.checkSkew(machine.nodeName, config.versionOf("machine.kubelet"), cluster);
   }
