@@ -15,6 +15,7 @@ export async function waitUntil(
   check: Check,
 ): Promise<void> {
   const start = clock.now();
+  let unchanged = { reason: "", since: start };
   for (let reported = 0; ;) {
     const reason = await check().catch((error: unknown) => {
       if (error instanceof ToolError) return error.message;
@@ -26,8 +27,9 @@ export async function waitUntil(
     if (elapsed >= minutes * 60)
       throw new UserError(`gave up after ${Math.ceil(minutes)} min waiting for ${goal}: ${reason}`);
     if (waited > reported) report(`waiting for ${goal} (${(reported = waited)} min): ${reason}`.slice(0, 2000));
-    // Long waits ask less often.
-    await clock.sleep(Math.min(POLL_SECONDS + elapsed / 4, 60, minutes * 60 - elapsed));
+    // It asks less often the longer the answer has stayed the same.
+    if (reason !== unchanged.reason) unchanged = { reason, since: clock.now() };
+    await clock.sleep(Math.min(POLL_SECONDS + (clock.now() - unchanged.since) / 4000, 60, minutes * 60 - elapsed));
   }
 }
 
