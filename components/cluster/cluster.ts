@@ -77,7 +77,7 @@ export class Cluster extends pulumi.ComponentResource {
 
   constructor(name: string, args: ClusterArgs, opts?: pulumi.ComponentResourceOptions) {
     const { settings, build } = planCluster(args, pulumi.getStack());
-    const { existingKubeconfig = "", ubuntu, skipNodes, timeouts } = settings;
+    const { existingKubeconfig = "", ubuntu, skipNodes, timeouts, healthChecks } = settings;
     const needsSsh = Object.keys(ubuntu.nodes).length + (build?.provisionedUbuntu.length ?? 0) > 0;
     requireTools([...(build ? ["talosctl"] : []), "kubectl", ...(needsSsh ? ["ssh"] : [])]);
     // Children wait for their parent, so nothing is created until talosctl has accepted the configs.
@@ -116,7 +116,7 @@ export class Cluster extends pulumi.ComponentResource {
     const target = talos ? { cluster: talos } : { kubeconfig: existingKubeconfig };
     this.ubuntuNodes = joinAll(
       name,
-      { ubuntu, hosts, target, skipNodes, timeouts },
+      { ubuntu, hosts, target, skipNodes, timeouts, healthChecks },
       { parent: this, dependsOn: fitsOrigin },
     );
     const installed = installAddOns({
@@ -187,7 +187,8 @@ export class Cluster extends pulumi.ComponentResource {
     const skipNodes = settings.skipNodes.filter((skipped) => machines.some(({ name }) => name === skipped));
     const ofPlatforms = [...platforms.values()].map(({ addOns }) => addOns);
     const addOns = addOnRevision(settings, defaultStorageClass, ofPlatforms);
-    const args = { config, machines, skipNodes, timeouts: settings.timeouts, networking, addOns };
+    const { timeouts, healthChecks } = settings;
+    const args = { config, machines, skipNodes, timeouts, healthChecks, networking, addOns };
     const talos = new TalosCluster(name, args, { parent: this });
     for (const [platform, component] of platforms) {
       const driver = component.installStorage?.(defaultStorageClass, this.#addOnOptions(talos.provider, config));

@@ -63,12 +63,14 @@ interface ActionArgs {
   triggers?: pulumi.Input<unknown>[];
   /** The action prints a result for the program to read. That is a secret, and is not logged. */
   answers?: boolean;
+  /** Like `answers`, and the next run of the action reads that result too. */
+  remembers?: boolean;
 }
 
 /** A Command that runs an action of `talos-anywhere/run`. No shell is involved, and no path enters the state. */
 export function actionCommand(
   name: string,
-  { input, answers, ...actions }: ActionArgs,
+  { input, remembers = false, answers = remembers, ...actions }: ActionArgs,
   opts: pulumi.CustomResourceOptions,
 ): local.Command {
   const args = {
@@ -76,7 +78,7 @@ export function actionCommand(
     interpreter,
     ...(answers && { logging: "stderr" as const }),
     stdin: pulumi.secret(pulumi.jsonStringify(input)),
-    addPreviousOutputInEnv: false,
+    addPreviousOutputInEnv: remembers,
   };
   const additionalSecretOutputs = answers ? ["stdin", "stdout"] : ["stdin"];
   return new local.Command(name, args, pulumi.mergeOptions(opts, { additionalSecretOutputs }));

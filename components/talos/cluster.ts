@@ -7,6 +7,7 @@ import { isGroup, isSingle, type Machine, type MachineGroup, type Role } from ".
 import { planNodeNetwork } from "../../src/model/node-network.ts";
 import { packInput } from "../../src/protocol/packing.ts";
 import type { Timeouts } from "../../src/protocol/payloads.ts";
+import { abortUnlessDone } from "../../src/pulumi/abort.ts";
 import { throwIfAny } from "../../src/pulumi/errors.ts";
 import { dependsOnChecks, valueAfter } from "../../src/pulumi/outputs.ts";
 import { parseSettings, strictObject } from "../../src/settings/check.ts";
@@ -24,10 +25,12 @@ import { byName } from "../../src/util/data.ts";
 import { apiUrl, hostAndPort } from "../../src/util/network.ts";
 import { actionCommand, stateValue } from "../internal/commands.ts";
 import { sdk } from "../internal/sdks.ts";
+import { declareCheck } from "./check.ts";
 import type { TalosConfig } from "./config.ts";
 import { describeGroup, describeMachine, type Desired, targetsOf } from "./desired-state.ts";
 import { type Endpoint, planEndpoint, toPlannedNode } from "./endpoint.ts";
 import { firstConfig, moveToOwnAddress } from "./first-config.ts";
+import { guardMachine } from "./guards.ts";
 
 const rolloutSchema = strictObject(rolloutSettings);
 
@@ -102,7 +105,7 @@ export class TalosCluster extends pulumi.ComponentResource {
 
   constructor(name: string, args: TalosClusterArgs, opts?: pulumi.ComponentResourceOptions) {
     const { config, machines: unordered, networking, addOns, ...rest } = args;
-    const { skipNodes, timeouts } = parseSettings(rolloutSchema, rest);
+    const { skipNodes, timeouts, healthChecks } = parseSettings(rolloutSchema, rest);
     const { settings } = config;
     const machines = unordered.toSorted(byName);
     throwIfAny([
@@ -125,8 +128,10 @@ export class TalosCluster extends pulumi.ComponentResource {
     config.attach(machines, this.#endpoint);
 
     // The stages of an `up`, in order.
-    const desired = this.#describeDesiredState(skipNodes);
-    this.rollout = this.#rollOut(desired.forRollout);
+    const desired = this.#describeDesiredState(skipNodes, healthChecks);
+    const check = this.#check(desired.forCheck);
+    this.#guardMachines();
+    this.rollout = this.#rollOut(desired.forRollout(check.drains), check.resource);
     const reset = this.#resetOnDestroy();
     this.#sendFirstConfigs("controlplane", desired.nodes, reset);
     this.bootstrap = this.#bootstrapEtcd(reset);
@@ -135,6 +140,7 @@ export class TalosCluster extends pulumi.ComponentResource {
     const provider = this.#kubernetesProvider(`${name}-networking`, api);
     const network = networking?.({ config, machines, provider, access: valueAfter(this.access, api.urn) }) ?? [];
     this.settle = this.#settle(desired.forSettle, [api, ...network]);
+    abortUnlessDone(this.settle);
     this.provider = this.#kubernetesProvider(name, this.settle);
 
     const targets = targetsOf(this.#controlPlanes);
@@ -154,9 +160,9 @@ export class TalosCluster extends pulumi.ComponentResource {
     this.registerOutputs({ endpoint: this.endpoint });
   }
 
-  /** The inputs of the rollout and of settle, and a summary of them for the preview's diff. */
-  #describeDesiredState(skipNodes: string[]) {
-    const { settings, baseConfigs, checked } = this.#config;
+  /** The inputs of the check, the rollout and settle, and a summary of them for the preview's diff. */
+  #describeDesiredState(skipNodes: string[], healthChecks?: object) {
+    const { settings, baseConfigs, checkPassed } = this.#config;
     const { talosVersion, kubernetesVersion } = settings;
     const singles = this.#machines.filter(isSingle);
     const nodes = singles.map((machine) => describeMachine(this.#config, machine));
@@ -165,33 +171,51 @@ export class TalosCluster extends pulumi.ComponentResource {
     const summaries = Object.fromEntries([...nodes, ...groups].map(({ machine, summary }) => [machine.name, summary]));
     const summary = { talosVersion, kubernetesVersion, skipNodes, nodes: summaries };
     // A failed update keeps its old inputs, so without this id a revert would look like no change.
-    const revision = stateValue(`${this.#name}-wanted`, summary, { parent: this, dependsOn: checked }).id;
+    const revision = stateValue(`${this.#name}-wanted`, summary, { parent: this, dependsOn: checkPassed }).id;
 
-    const inputFor = (stage: "forRollout" | "forSettle"): pulumi.Output<object> =>
-      pulumi
-        .output({
-          ...this.#access,
-          apiUrls: this.#endpoint.allUrls,
-          revision,
-          talosVersion,
-          kubernetesVersion,
-          baseConfigs,
-          hasCni: settings.cni !== "none",
-          kubeSpan: planNodeNetwork(settings, this.#machines).kubeSpan,
-          skipNodes: singles.filter(({ name }) => skipNodes.includes(name)).map((one) => one.nodeName ?? one.name),
-          nodes: nodes.map((node) => node[stage]),
-          groups: groups.map((group) => group[stage]),
-        })
-        .apply(packInput);
-    return { nodes, revision, forRollout: inputFor("forRollout"), forSettle: inputFor("forSettle") };
+    const stateFor = (stage: "forCheck" | "forRollout" | "forSettle") => ({
+      ...this.#access,
+      apiUrls: this.#endpoint.allUrls,
+      revision,
+      talosVersion,
+      kubernetesVersion,
+      baseConfigs,
+      hasCni: settings.cni !== "none",
+      kubeSpan: planNodeNetwork(settings, this.#machines).kubeSpan,
+      skipNodes: singles.filter(({ name }) => skipNodes.includes(name)).map((one) => one.nodeName ?? one.name),
+      nodes: nodes.map((node) => node[stage]),
+      groups: groups.map((group) => group[stage]),
+      healthChecks,
+    });
+    const packed = (state: object): pulumi.Output<object> => pulumi.output(state).apply(packInput);
+    return {
+      nodes,
+      revision,
+      forCheck: { ...stateFor("forCheck"), apiUrls: this.#endpoint.earlyUrls, revision: undefined, skipNodes },
+      forRollout: (drains: pulumi.Input<unknown>) => packed({ ...stateFor("forRollout"), drains }),
+      forSettle: packed(stateFor("forSettle")),
+    };
+  }
+
+  /** Refuses what can be refused before any machine is created or changed. */
+  #check(state: object): ReturnType<typeof declareCheck> {
+    const { checked, beforeCheck, wasCreatedWithCheck } = this.#config;
+    const ofGroups = this.#machines.filter(isGroup).map(({ checked }) => checked);
+    const opts = { parent: this, dependsOn: dependsOnChecks(checked, ...beforeCheck, ...ofGroups) };
+    return declareCheck(`${this.#name}-check`, { ...state, isNewCluster: wasCreatedWithCheck }, opts);
+  }
+
+  #guardMachines(): void {
+    const talos = { ...this.#access, apiUrls: this.#endpoint.allUrls, targets: targetsOf(this.#controlPlanes) };
+    const opts = { parent: this, deletedWith: this.#config.secrets };
+    for (const machine of this.#machines) guardMachine(this.#name, machine, { kube: this.access, talos }, opts);
   }
 
   /** Checks the machines of a new cluster, or applies a change to the running nodes. */
-  #rollOut(input: pulumi.Output<object>): local.Command {
-    const checks = this.#machines.filter(isGroup).map(({ checked }) => checked);
-    const opts = { parent: this, dependsOn: dependsOnChecks(this.#config.checked, ...checks) };
+  #rollOut(input: pulumi.Output<object>, check: pulumi.Resource): local.Command {
+    const opts = { parent: this, dependsOn: check };
     const rollout = actionCommand(`${this.#name}-rollout`, { create: "preflight", update: "rollout", input }, opts);
-    this.#config.follow(rollout);
+    this.#config.follow(rollout, check);
     return rollout;
   }
 

@@ -44,8 +44,14 @@ export class TalosConfig extends pulumi.ComponentResource {
   readonly baseConfigs: Record<Role, pulumi.Output<string>>;
   /** Internal. A `dependsOn` that waits until the cluster's fixed settings are known to be unchanged. */
   readonly unchanged: pulumi.Output<pulumi.Resource[]>;
-  /** Internal. A `dependsOn` for machines. It also waits for the endpoint's check and for every config to be valid. */
+  /** Internal. A `dependsOn` for firewalls. It also waits for the endpoint's check and for every config to be valid. */
   readonly checked: pulumi.Output<pulumi.Resource[]>;
+  /** A `dependsOn` for machines. It waits until the edit has been checked against the running cluster. */
+  readonly checkPassed: pulumi.Output<pulumi.Resource[]>;
+  /** Internal. False for a cluster that was created before the check existed. */
+  readonly wasCreatedWithCheck: pulumi.Output<boolean>;
+  /** Internal. What the check waits for. A platform adds its firewall, which may be what lets Pulumi reach the nodes. */
+  readonly beforeCheck: pulumi.Input<unknown>[] = [];
   /** Internal. A `dependsOn` for machines that boot with their config, which must not be newer than the cluster's. */
   readonly rolledOut: pulumi.Output<pulumi.Resource[]>;
   /** Whether KubeSpan is on, and the MTU between nodes. */
@@ -59,6 +65,7 @@ export class TalosConfig extends pulumi.ComponentResource {
   readonly #resolveNodeNetwork: Resolve<NodeNetwork>;
   readonly #checks: pulumi.Output<unknown>;
   readonly #resolveChecks: Resolve<unknown>;
+  readonly #resolveCheckPassed: Resolve<pulumi.Resource[]>;
   readonly #resolveRolledOut: Resolve<pulumi.Resource[]>;
   readonly #cancelAbort: () => void;
 
@@ -75,6 +82,7 @@ export class TalosConfig extends pulumi.ComponentResource {
     [this.#topology, this.#resolveTopology] = pulumi.deferredOutput();
     [this.nodeNetwork, this.#resolveNodeNetwork] = pulumi.deferredOutput();
     [this.#checks, this.#resolveChecks] = pulumi.deferredOutput();
+    [this.checkPassed, this.#resolveCheckPassed] = pulumi.deferredOutput();
     [this.rolledOut, this.#resolveRolledOut] = pulumi.deferredOutput();
     // Without `attach` the machines are never registered, and the engine would delete them.
     this.#cancelAbort = abortAtExit(
@@ -83,9 +91,10 @@ export class TalosConfig extends pulumi.ComponentResource {
 
     const { clusterName, podCidrs, serviceCidrs, dnsDomain, cni, talosVersion } = settings;
     const fixed = { clusterName, podCidrs, serviceCidrs, dnsDomain, cni };
-    const atCreation = { ...fixed, contract: contractFor(talosVersion), defaults: DEFAULTS };
+    const atCreation = { ...fixed, contract: contractFor(talosVersion), defaults: DEFAULTS, hasCheck: true };
     const { initial } = immutableValue(`${name}-fixed`, atCreation, { parent: this });
     this.defaults = initial.apply(({ defaults }) => defaultsFrom(defaults));
+    this.wasCreatedWithCheck = initial.apply(({ hasCheck }) => hasCheck === true);
     this.contract = initial.contract;
     this.unchanged = dependsOnChecks(checkUnchanged(initial, fixed, "", CLUSTER_REMEDY));
     this.checked = dependsOnChecks(this.unchanged, this.#checks);
@@ -151,6 +160,7 @@ export class TalosConfig extends pulumi.ComponentResource {
       const message = `is ${address}, which ${created.node} has. Use a free address, or remove ${created.node} in one \`up\` and reuse its address in the next.`;
       return abortDeployment([{ path: `${node.path}.address`, message }]);
     });
+    this.beforeCheck.push(checked);
     return { id: resource.id, checked };
   }
 
@@ -167,8 +177,9 @@ export class TalosConfig extends pulumi.ComponentResource {
     this.#resolveChecks(pulumi.all([this.#checkEndpoint(endpoint), validUnder([this.contract], settings, nodes)]));
   }
 
-  /** Internal. `TalosCluster` calls this to make `rolledOut` wait for its rollout. */
-  follow(rollout: pulumi.Resource): void {
+  /** Internal. `TalosCluster` calls this to make `rolledOut` wait for its rollout, and `checkPassed` for its check. */
+  follow(rollout: pulumi.Resource, check?: pulumi.Resource): void {
+    this.#resolveCheckPassed(dependsOnChecks(this.checked, check?.urn));
     this.#resolveRolledOut(dependsOnChecks(rollout.urn));
   }
 

@@ -5,6 +5,7 @@ import { isGroup, type Machine, type MachineGroup } from "../../src/model/machin
 import { digest } from "../../src/protocol/digest.ts";
 import type { DesiredGroup, DesiredNode, NodeTemplate, Target } from "../../src/protocol/payloads.ts";
 import { orMock } from "../../src/pulumi/engine.ts";
+import { isLazy } from "../../src/settings/values.ts";
 import { extensionsOf, installerImage } from "../../src/talos/image.ts";
 import { labelsOf } from "../../src/talos/patches/generated.ts";
 import type { TalosConfig } from "./config.ts";
@@ -33,6 +34,7 @@ export interface Desired<Source, Payload> {
   patches: pulumi.Output<string[]>;
   /** What a preview's diff shows of it. */
   summary: object;
+  forCheck: pulumi.Output<object>;
   forRollout: pulumi.Output<Payload>;
   forSettle: pulumi.Output<Payload>;
 }
@@ -66,6 +68,25 @@ function describe<Source extends Machine | MachineGroup>(config: TalosConfig, ma
   return { machine, baseConfig, patches, summary, template };
 }
 
+/** The check runs before any machine is created or changed, so it gets nothing that may be a machine's Output. */
+function describeForCheck(config: TalosConfig, machine: Machine, template: pulumi.Output<object>) {
+  const { name, arrival, dataDisks, address, publicAddress, nodeName, maintenanceAddress, latePatches = [] } = machine;
+  const isKnown = ![address, publicAddress, nodeName, maintenanceAddress].some(isLazy) && latePatches.length === 0;
+  if (!isKnown) {
+    const partial = describe(config, { ...machine, publicAddress: undefined, latePatches: [] }).template;
+    return partial.apply((known) => ({
+      ...known,
+      name,
+      arrival,
+      dataDisks,
+      isNamedByPlatform: nodeName !== undefined,
+    }));
+  }
+  const dial = dialAddress(machine);
+  const target = { name: nodeName ?? name, address, dial, firstContact: maintenanceAddress ?? dial };
+  return template.apply((known) => ({ ...known, name, arrival, dataDisks, target }));
+}
+
 export function describeMachine(config: TalosConfig, machine: Machine): Desired<Machine, DesiredNode> {
   const { template, ...common } = describe(config, machine);
   const { arrival } = machine;
@@ -78,8 +99,9 @@ export function describeMachine(config: TalosConfig, machine: Machine): Desired<
       firstContact: waitsAt ?? target.dial,
     }));
   const forSettle = pulumi.all([node, machine.id]).apply(([node, machineId]): DesiredNode => ({ ...node, machineId }));
+  const forCheck = describeForCheck(config, machine, template);
   // A machine that boots with its config is created after the rollout, which therefore cannot wait for its id.
-  return { ...common, forRollout: arrival === "user-data" ? node : forSettle, forSettle };
+  return { ...common, forCheck, forRollout: arrival === "user-data" ? node : forSettle, forSettle };
 }
 
 export function describeGroup(config: TalosConfig, group: MachineGroup): Desired<MachineGroup, DesiredGroup> {
@@ -92,5 +114,5 @@ export function describeGroup(config: TalosConfig, group: MachineGroup): Desired
   const forSettle = pulumi
     .all([forRollout, targetsOf([group])])
     .apply(([desired, members]) => ({ ...desired, members }));
-  return { ...common, forRollout, forSettle };
+  return { ...common, forCheck: forRollout, forRollout, forSettle };
 }

@@ -14,6 +14,8 @@ export interface Endpoint {
   dialUrl: pulumi.Output<string>;
   /** Every URL worth trying, since `dialUrl` may be a control plane that is rebooting or has yet to join. */
   allUrls: pulumi.Output<string[]>;
+  /** The URLs that are known before any machine exists. */
+  earlyUrls: pulumi.Output<string[]>;
   certSans: pulumi.Output<string[]>;
   dnsRecord: pulumi.Output<string>;
   /** The VIP or node that owns the endpoint's address. It cannot be removed. */
@@ -54,6 +56,9 @@ export function planEndpoint(settings: TalosSettings, controlPlanes: (Machine | 
     allUrls: pulumi
       .all([dialUrl, direct, url])
       .apply(([dialUrl, direct, url]) => uniq([dialUrl, ...direct.map(apiUrl), url])),
+    earlyUrls: pulumi
+      .all([shared ?? [], direct.filter((address) => typeof address === "string"), url])
+      .apply((all) => uniq(all.flat().map(apiUrl))),
     dnsRecord: pulumi.all([url, behind]).apply(([url, targets]) => dnsRecord(hostOf(url), targets)),
     certSans: pulumi.all([url.apply(hostOf), ...(shared ? [shared] : []), ...settings.certSans]).apply(uniq),
     owner: isVip ? "the vip" : node && `the node ${node.spec.name}`,

@@ -15,15 +15,16 @@ interface Fleet {
   target: Pick<UbuntuNodeArgs, "cluster" | "kubeconfig">;
   skipNodes: string[];
   timeouts: Timeouts;
+  healthChecks: UbuntuNodeArgs["healthChecks"];
 }
 
 /** Creates the nodes, keyed by name. Each waits for the one before it, so that an upgrade drains one at a time. */
 export function joinAll(
   prefix: string,
-  { ubuntu, hosts, target, skipNodes, timeouts }: Fleet,
+  { ubuntu, hosts, target, skipNodes, timeouts, healthChecks }: Fleet,
   opts: pulumi.ComponentResourceOptions,
 ): Record<string, UbuntuNode> {
-  const shared = { ...omit(ubuntu, ["nodes", "routed"]), ...target, timeouts };
+  const shared = { ...omit(ubuntu, ["nodes", "routed"]), ...target, timeouts, healthChecks };
   const joined: Record<string, UbuntuNode> = {};
   let follows: UbuntuNode | undefined;
   for (const { name, ssh, ...host } of hosts.toSorted(byName)) {

@@ -87,7 +87,13 @@ export class UbuntuNode extends pulumi.ComponentResource {
     };
     this.setup = onMachine("setup", system, dependsOnChecks(cluster?.settle.urn));
 
-    const common = { name: nodeName, access: cluster?.access ?? { kubeconfig }, timeouts, login };
+    const common = {
+      name: nodeName,
+      access: cluster?.access ?? { kubeconfig },
+      timeouts,
+      login,
+      healthChecks: settings.healthChecks,
+    };
     const { kubernetesVersion = cluster?.kubernetesVersion, apiServers = cluster?.apiServers } = settings;
     const mayNeedReboot = orMock(this.setup.stdout, () => "").apply((output) =>
       output.trimEnd().endsWith("reboot-needed"),

@@ -1,6 +1,7 @@
 import type { Taint } from "../model/labels.ts";
 import type { Role } from "../model/machine.ts";
 import type { NodeRecord } from "../protocol/annotations.ts";
+import type { HealthCheck } from "../protocol/payloads.ts";
 import type { Data } from "../util/data.ts";
 
 export interface KubeNode {
@@ -42,11 +43,13 @@ export interface KubeClient {
   deleteSecrets(namespace: string, selector: string): Promise<string[]>;
   /** The Services that a cloud controller has made a load balancer for, as `namespace/name`. */
   cloudServices(): Promise<string[]>;
+  /** The value at the JSONPath of each object that the check selects. A resource type that does not exist has none. */
+  values(check: HealthCheck): Promise<{ name: string; value: string }[]>;
   nodes(): Promise<KubeNode[]>;
   node(name: string): Promise<KubeNode | undefined>;
   /** Sends a JSON merge patch. */
   patchNode(name: string, patch: Data): Promise<void>;
-  /** Evicts the node's pods, within their disruption budgets. */
-  drain(name: string, minutes: number): Promise<void>;
+  /** Evicts the node's pods, within their disruption budgets unless told otherwise. */
+  drain(name: string, minutes: number, ignoresBudgets: boolean): Promise<void>;
   deleteNode(name: string): Promise<void>;
 }

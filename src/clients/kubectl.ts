@@ -10,7 +10,7 @@ import {
 } from "../protocol/annotations.ts";
 import type { KubeAccess } from "../protocol/payloads.ts";
 import { kubeconfig, oneRun, serverOf } from "../talos/credentials.ts";
-import { ToolError } from "../util/errors.ts";
+import { messageOf, ToolError } from "../util/errors.ts";
 import { runTool } from "../util/exec.ts";
 import { apiUrl } from "../util/network.ts";
 import type { PrivateFolder } from "../util/private-folder.ts";
@@ -138,13 +138,26 @@ export function kubectl(access: KubeAccess, folder: PrivateFolder): KubeClient {
       (await list<ServiceObject>("services", "--all-namespaces"))
         .filter(({ metadata }) => metadata.finalizers?.includes("service.kubernetes.io/load-balancer-cleanup"))
         .map(({ metadata }) => `${metadata.namespace}/${metadata.name}`),
+    async values({ resource, namespace, selector, jsonPath }) {
+      const template = `{range .items[*]}{.metadata.namespace}/{.metadata.name}{"\\t"}{${jsonPath}}{"\\x00"}{end}`;
+      const scope = [
+        namespace ? `--namespace=${namespace}` : "--all-namespaces",
+        ...(selector ? [`--selector=${selector}`] : []),
+      ];
+      const output = await run("get", resource, ...scope, `--output=jsonpath=${template}`).catch((error: unknown) => {
+        if (messageOf(error).includes("doesn't have a resource type")) return "";
+        throw error;
+      });
+      return [...output.matchAll(/\/?([^\t]*)\t([^\0]*)\0/g)].map(([, name = "", value = ""]) => ({ name, value }));
+    },
     nodes: async () => (await list<NodeObject>("nodes")).map(toKubeNode),
     node: (name) => find<NodeObject>("node", name).then((found) => found && toKubeNode(found)),
     patchNode: (name, patch) => act("patch", "node", name, "--type", "merge", "--patch", JSON.stringify(patch)),
-    async drain(name, minutes) {
+    async drain(name, minutes, ignoresBudgets) {
       await checkReady();
       // Pods without a controller and emptyDir data would not survive the reboot anyway.
       const flags = ["--ignore-daemonsets", "--delete-emptydir-data", "--force", `--timeout=${minutes}m`];
+      if (ignoresBudgets) flags.push("--disable-eviction");
       await runOnce(["drain", name, ...flags], minutes * 60 + 30);
     },
     deleteNode: (name) => act("delete", "node", name, "--ignore-not-found", "--wait=false"),

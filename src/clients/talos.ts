@@ -23,13 +23,18 @@ export interface Member {
   learner: boolean;
 }
 
+/** A network link, with every name and MAC address that a config may pick it by. */
+export type Link = { name: string; isPhysical: boolean; aliases: string[] };
+
 /** The Talos API. A call that fails throws a `ToolError`. */
 export interface TalosClient {
   clientVersion(): Promise<string>;
   /** Applies patches to a machine config with Talos' own code. It calls no node. */
   patchConfig(base: string, patches: string[]): Promise<MachineConfig>;
-  /** These two succeed only in maintenance mode, because a configured node demands a client certificate. */
+  /** These four succeed only in maintenance mode, because a configured node demands a client certificate. */
   versionInMaintenance(address: string): Promise<string>;
+  linksInMaintenance(address: string): Promise<Link[]>;
+  disksInMaintenance(address: string): Promise<string[]>;
   applyFirstConfig(address: string, config: string, how: "apply" | "dry-run"): Promise<void>;
   nodeName(node: Target): Promise<string>;
   version(node: Target): Promise<string>;
@@ -39,16 +44,23 @@ export interface TalosClient {
   waitingServices(node: Target): Promise<string[]>;
   staticPods(node: Target): Promise<StaticPod[]>;
   addresses(node: Target): Promise<string[]>;
+  links(node: Target): Promise<Link[]>;
+  /** Whether each volume that exists is encrypted, by its id. */
+  volumes(node: Target): Promise<Map<string, boolean>>;
   bootsWithGrub(node: Target): Promise<boolean>;
   /** `stored` is the config of the next boot. */
   configs(node: Target): Promise<{ active: MachineConfig; stored: MachineConfig }>;
   bootId(node: Target): Promise<string>;
   hasEtcdData(node: Target): Promise<boolean>;
+  /** True once its kubelet has had a certificate from the cluster. */
+  hasJoined(node: Target): Promise<boolean>;
   members(node: Target): Promise<Member[]>;
   /** True if the node's etcd member answers, votes, follows a leader and has no alarm. It never throws. */
   memberIsHealthy(node: Target): Promise<boolean>;
   bootstrap(node: Target): Promise<void>;
   applyConfig(node: Target, config: string, mode: "no-reboot" | "staged"): Promise<void>;
+  /** Talos puts the old config back after `seconds`, unless it is sent another. */
+  tryConfig(node: Target, config: string, seconds: number): Promise<void>;
   reboot(node: Target): Promise<void>;
   /** `force` skips the etcd check of Talos before 1.13, which would refuse to upgrade a member that is down. */
   upgrade(node: Target, installer: string, force: boolean): Promise<void>;

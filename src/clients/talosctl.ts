@@ -6,7 +6,7 @@ import { parseConfig } from "../talos/config-change.ts";
 import { oneRun, talosClient, talosconfig } from "../talos/credentials.ts";
 import { runTool } from "../util/exec.ts";
 import type { PrivateFolder } from "../util/private-folder.ts";
-import type { TalosClient } from "./talos.ts";
+import type { Link, TalosClient } from "./talos.ts";
 
 const PROBE_SECONDS = 15;
 const ACTION_SECONDS = 60;
@@ -28,6 +28,16 @@ interface Specs {
     containerStatuses?: { ready: boolean; restartCount: number; state: { running?: { startedAt: string } } }[];
   };
   addresses: { address: string };
+  links: {
+    type: string;
+    kind?: string;
+    hardwareAddr?: string;
+    permanentAddr?: string;
+    alias?: string;
+    altNames?: string[];
+  };
+  disks: { dev_path: string };
+  volumestatus: { phase: string; encryptionProvider?: string };
   securitystate: { bootedWithUKI?: boolean };
   machineconfig: string;
 }
@@ -37,6 +47,12 @@ type Resource<Type extends keyof Specs> = { metadata: { id: string; updated: str
 /** `get --output json` prints one indented object after another. */
 const parseResources = <Type extends keyof Specs>(output: string): Resource<Type>[] =>
   output.split(/^(?=\{)/m).flatMap((text) => (text.trim() ? [JSON.parse(text) as Resource<Type>] : []));
+
+const toLink = ({ metadata, spec }: Resource<"links">): Link => ({
+  name: metadata.id,
+  isPhysical: spec.type === "ether" && !spec.kind,
+  aliases: [spec.hardwareAddr, spec.permanentAddr, spec.alias, spec.altNames].flatMap((alias) => alias ?? []),
+});
 
 /** Cells may be empty or hold spaces, so a table is cut where its headings start. */
 export function parseTable(output: string): Record<string, string>[] {
@@ -60,6 +76,8 @@ export function talosctl(access: TalosAccess, folder: PrivateFolder): TalosClien
     runTool("talosctl", [...args, "--insecure", "--nodes", address], { seconds: PROBE_SECONDS, env });
   const get = async <Type extends keyof Specs>(node: Target, type: Type) =>
     parseResources<Type>(await run(node, ["get", type, "--output", "json"]));
+  const getInMaintenance = async <Type extends keyof Specs>(address: string, type: Type) =>
+    parseResources<Type>(await runInMaintenance(address, ["get", type, "--output", "json"]));
   const clientVersion = once(
     async () => /v\d+\.\d+\.\d+/.exec(await runTool("talosctl", ["version", "--client", "--short"]))?.[0] ?? "v1.0.0",
   );
@@ -70,10 +88,9 @@ export function talosctl(access: TalosAccess, folder: PrivateFolder): TalosClien
       const flags = patches.flatMap((patch) => ["--patch", `@${folder.write(patch)}`]);
       return parseConfig(await runTool("talosctl", ["machineconfig", "patch", folder.write(base), ...flags]));
     },
-    async versionInMaintenance(address) {
-      const output = await runInMaintenance(address, ["get", "version", "--output", "json"]);
-      return parseResources<"version">(output)[0]?.spec.version ?? "";
-    },
+    versionInMaintenance: async (address) => (await getInMaintenance(address, "version"))[0]?.spec.version ?? "",
+    linksInMaintenance: async (address) => (await getInMaintenance(address, "links")).map(toLink),
+    disksInMaintenance: async (address) => (await getInMaintenance(address, "disks")).map(({ spec }) => spec.dev_path),
     async applyFirstConfig(address, config, how) {
       const flags = ["--file", folder.write(config), ...(how === "dry-run" ? ["--dry-run"] : [])];
       await runInMaintenance(address, ["apply-config", ...flags]);
@@ -104,6 +121,11 @@ export function talosctl(access: TalosAccess, folder: PrivateFolder): TalosClien
       });
     },
     addresses: async (node) => (await get(node, "addresses")).map(({ spec }) => spec.address.replace(/\/.*/, "")),
+    links: async (node) => (await get(node, "links")).map(toLink),
+    async volumes(node) {
+      const ready = (await get(node, "volumestatus")).filter(({ spec }) => spec.phase === "ready");
+      return new Map(ready.map(({ metadata, spec }) => [metadata.id, spec.encryptionProvider === "luks2"]));
+    },
     bootsWithGrub: async (node) => !(await get(node, "securitystate"))[0]?.spec.bootedWithUKI,
     async configs(node) {
       const texts = new Map((await get(node, "machineconfig")).map(({ metadata, spec }) => [metadata.id, spec]));
@@ -114,6 +136,7 @@ export function talosctl(access: TalosAccess, folder: PrivateFolder): TalosClien
     bootId: async (node) => (await run(node, ["read", "/proc/sys/kernel/random/boot_id"])).trim(),
     // talosctl prints a table up to 1.13, and bare names from 1.14.
     hasEtcdData: async (node) => /(^|\s)member\s*$/m.test(await run(node, ["list", "/var/lib/etcd"])),
+    hasJoined: async (node) => (await run(node, ["list", "/var/lib/kubelet/pki"])).includes("kubelet-client-current"),
     members: async (node) =>
       parseTable(await run(node, ["etcd", "members"])).map((row) => ({
         id: row.ID ?? "",
@@ -127,6 +150,12 @@ export function talosctl(access: TalosAccess, folder: PrivateFolder): TalosClien
     },
     bootstrap: (node) => act(node, ["bootstrap"]),
     applyConfig: (node, config, mode) => act(node, ["apply-config", "--mode", mode, "--file", folder.write(config)]),
+    tryConfig: (node, config, seconds) =>
+      act(
+        node,
+        ["apply-config", "--mode", "try", "--timeout", `${seconds}s`, "--file", folder.write(config)],
+        PROBE_SECONDS,
+      ),
     reboot: (node) => act(node, ["reboot", "--wait=false"]),
     async upgrade(node, installer, force) {
       // From 1.13 talosctl drains by itself, through an endpoint that may not resolve here, and then waits for a CNI.

@@ -60,6 +60,8 @@ export interface NodeSpec {
   resetOnRemoval?: boolean;
   /** Settings that cannot change once the node has joined, by key. */
   fixed?: Record<string, string>;
+  /** The names of its data disks. The node is drained before one is taken away. */
+  dataDisks?: string[];
   /** A summary of the hardware that changes only after a power cycle, and the commands for that power cycle. */
   hardware?: { summary: string; restart: string };
 }
@@ -84,6 +86,8 @@ export type ConfigDelivery = "booted" | "created" | "user-data";
 export interface Machine extends NodeSpec {
   /** Changes when the machine is rebuilt, and only then. */
   id: Input<string>;
+  /** The id of the machine's own resource, if `id` depends on other resources too. */
+  resourceId?: Input<string>;
   /** The Node's name, with `namedByPlatform`. */
   nodeName?: Input<string>;
   /** The node's own address on the cluster's network. */

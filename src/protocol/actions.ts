@@ -1,7 +1,16 @@
 import { z } from "zod";
 import { UserError } from "../util/errors.ts";
 import { unpackInput } from "./packing.ts";
-import { delivery, desiredState, kubeAccess, talosAccess, targetList } from "./payloads.ts";
+import {
+  declaredState,
+  delivery,
+  desiredState,
+  etcdGuard,
+  kubeAccess,
+  removalGuard,
+  talosAccess,
+  targetList,
+} from "./payloads.ts";
 import { admitInput, prepareInput, ubuntuInput } from "./ubuntu.ts";
 
 /**
@@ -9,6 +18,8 @@ import { admitInput, prepareInput, ubuntuInput } from "./ubuntu.ts";
  * that it recorded, perhaps years later. Never rename an action or make its schema stricter.
  */
 const PAYLOADS = {
+  "first-check": declaredState,
+  check: declaredState,
   preflight: desiredState,
   rollout: desiredState,
   "deliver-first-config": delivery,
@@ -18,6 +29,8 @@ const PAYLOADS = {
   "check-services": talosAccess,
   "check-before-pools": kubeAccess,
   reset: targetList,
+  "guard-removal": removalGuard,
+  "guard-etcd": etcdGuard,
   "ubuntu-prepare": prepareInput,
   "ubuntu-admit": admitInput,
   "ubuntu-leave": ubuntuInput,

@@ -21,6 +21,8 @@ const nodeRecord = z.object({
   /** The label keys and the taints that this project has set, and may remove again. */
   labels: z.array(z.string()),
   taints,
+  /** The node's name in the settings, if its platform has given the Node another. */
+  nameInSettings: z.string().optional(),
 });
 
 export type NodeRecord = z.output<typeof nodeRecord>;

@@ -9,6 +9,17 @@ export const taints = z.array(z.object({ key: z.string(), value: z.string().opti
 export const machineId = z.coerce.string().optional();
 export const timeouts = z.object({ drainMinutes: z.number(), nodeMinutes: z.number() });
 
+const healthCheck = z.object({
+  resource: z.string(),
+  namespace: z.string().optional(),
+  selector: z.string().optional(),
+  jsonPath: z.string(),
+  in: strings.optional(),
+  notIn: strings.optional(),
+  minutes: z.number(),
+});
+export const healthChecks = z.record(z.string(), healthCheck).optional();
+
 /** A node, and how to reach its Talos API. */
 const target = z.object({
   name: z.string(),
@@ -67,7 +78,43 @@ export const desiredState = talosAccess.extend({
   baseConfigs: z.object({ controlplane: z.string(), worker: z.string() }),
   nodes: z.array(desiredNode),
   groups: z.array(desiredGroup),
+  healthChecks,
 });
+
+/** The desired state as far as it is known before any machine exists. A cloud's machine has no `target` then. */
+export const declaredState = desiredState.extend({
+  nodes: z.array(
+    nodeTemplate.extend({
+      name: z.string(),
+      target: newMachine.optional(),
+      isNamedByPlatform: z.boolean().default(false),
+      dataDisks: strings.optional(),
+    }),
+  ),
+  isNewCluster: z.boolean(),
+});
+
+/** What the check prints, and reads back in its next run. */
+export const checkMemory = z.object({
+  bootstrapped: z.boolean(),
+  /** Each node's data disks, as of the last check that passed. */
+  dataDisks: z.record(z.string(), strings),
+  /** How many checks have drained a node. A new value makes the rollout run, which ends the cordon. */
+  drains: z.number(),
+});
+
+/** `name` is the machine's or the group's name in the settings. A group has its pool's name in `group`. */
+export const removalGuard = z.object({
+  access: clusterAccess,
+  name: z.string(),
+  nodeName: z.string().default(""),
+  machineId,
+  group: z.string().optional(),
+  hasEtcdGuard: z.boolean().optional(),
+});
+
+/** `targets` are all the control planes. */
+export const etcdGuard = talosAccess.extend({ name: z.string(), node: target, machineId, targets: z.array(target) });
 
 export const targetList = talosAccess.extend({ targets: z.array(target) });
 
@@ -75,9 +122,16 @@ export const delivery = talosAccess.extend({ node: newMachine, machineId, baseCo
 
 export type Target = z.output<typeof target>;
 export type NodeTemplate = z.output<typeof nodeTemplate>;
-export type DesiredNode = z.output<typeof desiredNode>;
+export type DesiredNode = z.output<typeof desiredNode> & {
+  /** Only in the check: the data disks that the edit takes away. */
+  removedDisks?: string[];
+  /** Only in the check: `patches` lacks those that hold the machine's addresses and id. */
+  isPartial?: boolean;
+};
 export type DesiredGroup = z.output<typeof desiredGroup>;
-export type DesiredState = z.output<typeof desiredState>;
+export type DesiredState = Omit<z.output<typeof desiredState>, "nodes"> & { nodes: DesiredNode[] };
+export type HealthCheck = z.output<typeof healthCheck>;
+export type CheckMemory = z.output<typeof checkMemory>;
 export type Timeouts = z.output<typeof timeouts>;
 export type KubeAccess = z.output<typeof kubeAccess>;
 export type TalosAccess = z.output<typeof talosAccess>;

@@ -1,6 +1,6 @@
 /** The JSON that the actions on Ubuntu machines read, and that `ubuntu-prepare` prints. */
 import { z } from "zod";
-import { kubeAccess, stringMap, taints, timeouts } from "./payloads.ts";
+import { healthChecks, kubeAccess, stringMap, taints, timeouts } from "./payloads.ts";
 
 const sshHost = z.object({
   host: z.string(),
@@ -12,7 +12,7 @@ const sshHost = z.object({
 
 const login = sshHost.extend({ proxy: sshHost.optional() });
 
-export const ubuntuInput = z.object({ name: z.string(), access: kubeAccess, timeouts, login });
+export const ubuntuInput = z.object({ name: z.string(), access: kubeAccess, timeouts, login, healthChecks });
 
 export const prepareInput = ubuntuInput.extend({
   kubernetesVersion: z.string().optional(),

@@ -4,7 +4,7 @@
  */
 import * as pulumi from "@pulumi/pulumi";
 import { describeIssues, type ValidationIssue } from "../model/issues.ts";
-import { isMocked } from "./engine.ts";
+import { isMocked, knownOr } from "./engine.ts";
 import { SettingsError } from "./errors.ts";
 
 /** Pulumi's Node.js language host reads this exit code as "failed, and the error has been reported". */
@@ -43,4 +43,17 @@ export function abortAtExit(message: string): () => void {
   };
   process.once("beforeExit", fail);
   return () => process.off("beforeExit", fail);
+}
+
+/**
+ * Fails the program if this Command has failed or was skipped, which a program notices only with `--continue-on-error`.
+ * The engine then deletes nothing. CLI 3.125 would otherwise delete whatever the edit has taken out of the stack.
+ */
+export function abortUnlessDone(command: { stdout: pulumi.Output<string> }): void {
+  if (pulumi.runtime.isDryRun() || isMocked()) return;
+  knownOr<string | undefined>(command.stdout, undefined).apply((stdout) => {
+    if (stdout !== undefined) return;
+    process.exitCode = FAILED_AND_REPORTED;
+    void pulumi.log.error("The change to the cluster was not completed, so nothing is deleted.");
+  });
 }

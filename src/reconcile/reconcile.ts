@@ -9,7 +9,8 @@ import { NO_CLUSTER, observe } from "./observe/observe.ts";
 import { wasRebuilt } from "./plan/identity.ts";
 import { formatPlan, type Phase, type Plan, type Refusal } from "./plan/plan.ts";
 import { plan } from "./plan/planner.ts";
-import { isControlPlane, isKnown, type ObservedNode, type ObservedState } from "./state.ts";
+import { describeProgress } from "./progress.ts";
+import { isControlPlane, isKnown, namesOf, type ObservedNode, type ObservedState } from "./state.ts";
 
 /** The seconds between further observations of a control plane that may be starting. */
 const RETRY_SECONDS = [15, 45, 60, 60];
@@ -17,10 +18,13 @@ const RETRY_SECONDS = [15, 45, 60, 60];
 export class RefusedError extends UserError {
   readonly refusals: Refusal[];
 
-  /** `midway`: earlier steps of this `up` have run. */
-  constructor(refused: Plan, midway: boolean) {
-    const heading = midway ? "The rest of this change is refused:" : "This change is refused, and no node was touched:";
-    super([heading, ...formatPlan(refused)].join("\n"));
+  /** `progress` says what has been done already. */
+  constructor(refused: Plan, phase: Phase, progress: string[] = []) {
+    const isUntouched = progress.length === 0 && phase !== "before-join" && phase !== "settle";
+    const heading = isUntouched
+      ? `This change is refused${phase === "check" ? ". No machine was changed" : ""}, and no node was touched:`
+      : "The rest of this change is refused:";
+    super([heading, ...formatPlan(refused), ...progress].join("\n"));
     this.refusals = refused.refusals;
   }
 }
@@ -32,18 +36,27 @@ function mayBeStarting({ etcdReachable, nodes }: ObservedState): boolean {
 }
 
 /** New machines may take minutes to boot, so they are asked only when nothing else stands in the way. */
-async function withNewMachines(context: TalosContext, observed: ObservedState): Promise<ObservedState> {
-  const nodes = observed.nodes.flatMap((node) => ((!isKnown(node) || wasRebuilt(node)) && node.desired) || []);
+async function withNewMachines(context: TalosContext, observed: ObservedState, phase: Phase): Promise<ObservedState> {
+  // Before the machines are created, only those that the user has booted can answer.
+  const isNew = (node: ObservedNode): boolean =>
+    phase === "check" ? !isKnown(node) && node.desired?.arrival === "booted" : !isKnown(node) || wasRebuilt(node);
+  const nodes = observed.nodes.flatMap((node) => (isNew(node) && node.desired) || []);
   return { ...observed, newMachines: await observeNewMachines(context, nodes, !observed.etcdReachable) };
 }
 
 /** It changes nothing. Before it refuses, it waits a little for a control plane that may have only just started. */
-export async function observeAndPlan(context: TalosContext, phase: Phase): Promise<[ObservedState, Plan]> {
+export async function observeAndPlan(
+  context: TalosContext,
+  phase: Phase,
+  adjust = (observed: ObservedState): ObservedState => observed,
+): Promise<[ObservedState, Plan]> {
   for (let attempt = 0; ; attempt++) {
-    const observed = await observe(context);
+    const observed = adjust(await observe(context));
     const next = plan(context.input, observed, phase);
-    if (next.refusals.length === 0 && !next.partial && phase === "rollout")
-      return [observed, plan(context.input, await withNewMachines(context, observed), phase)];
+    // During an outage no node is known, so the new ones cannot be told from the rest.
+    const asksMachines = phase === "rollout" || (phase === "check" && observed.apiReachable);
+    if (next.refusals.length === 0 && !next.partial && asksMachines)
+      return [observed, plan(context.input, await withNewMachines(context, observed, phase), phase)];
     const seconds = RETRY_SECONDS[attempt];
     if (next.refusals.length === 0 || !mayBeStarting(observed) || !seconds) return [observed, next];
     context.report("waiting for the control planes to be healthy");
@@ -53,13 +66,15 @@ export async function observeAndPlan(context: TalosContext, phase: Phase): Promi
 
 /** Plans a phase and runs all of its batches. It observes and plans again only after a partial plan. */
 export async function reconcile(context: TalosContext, phase: Phase): Promise<ObservedState> {
+  const done: Plan["batches"] = [];
   // A partial plan repairs one control plane, or requests the restarts.
   for (let round = 0; round <= context.input.nodes.filter(isControlPlane).length + 1; round++) {
     const [observed, next] = await observeAndPlan(context, phase);
-    if (next.refusals.length > 0) throw new RefusedError(next, round > 0 || phase !== "rollout");
+    if (next.refusals.length > 0) throw new RefusedError(next, phase, describeProgress(observed, done));
     for (const line of formatPlan(next)) context.report(line);
     await execute(context, observed, next);
     if (!next.partial) return observed;
+    done.push(...next.batches);
   }
   throw new UserError(
     "The control plane does not stay healthy. Look at `talosctl services` and `talosctl dmesg` on its nodes.",
@@ -72,10 +87,12 @@ export async function rollout(context: TalosContext): Promise<void> {
 }
 
 /** The rollout of a first `up`, which only checks the new machines. */
-export async function preflight(context: TalosContext): Promise<void> {
+export async function preflight(context: TalosContext, phase: Phase = "preflight"): Promise<void> {
   const { nodes } = context.input;
   const isRouted = await hasRoute(context, nodes);
   const newMachines = isRouted ? await observeNewMachines(context, nodes, false) : [];
   const next = plan(context.input, { ...NO_CLUSTER, hasRoute: isRouted, newMachines }, "preflight");
-  if (next.refusals.length > 0) throw new RefusedError(next, false);
+  const created = namesOf(nodes.filter(({ arrival }) => arrival === "created"));
+  if (next.refusals.length > 0)
+    throw new RefusedError(next, phase, created ? [`These machines have been created: ${created}`] : []);
 }

@@ -29,6 +29,10 @@ export interface NodeStatus extends MachineStatus {
   /** It boots with GRUB, and needs `grubUseUKICmdline` before an upgrade can give it its kernel arguments. */
   ignoresKernelArgs: boolean;
   kubeSpan: boolean;
+  /** The desired config has other links, addresses, routes or firewall rules. */
+  changesNetwork: boolean;
+  /** Why the desired config does not fit the machine's links or volumes. */
+  misfits: string[];
   /** Only asked while etcd is unreachable. */
   hasEtcdData: boolean;
   /** Only asked while new hardware waits for a restart. */
@@ -48,13 +52,21 @@ export interface ObservedNode extends Target {
 }
 
 /** A machine that still needs its first config. In maintenance mode it has a Talos `version`, and may reject the config. */
-export type NewMachine = { node: DesiredNode; identity: Identity; version?: string; rejection?: string };
+export type NewMachine = {
+  node: DesiredNode;
+  identity: Identity;
+  version?: string;
+  rejection?: string;
+  misfits?: string[];
+};
 
 export interface ObservedState {
   /** False if no node on a private network can be reached. Nothing else has been asked then. */
   hasRoute: boolean;
   apiReachable: boolean;
   etcdReachable: boolean;
+  /** False only if nothing shows that etcd was ever started. */
+  bootstrapped: boolean;
   talosctlVersion: string;
   nodes: ObservedNode[];
   newMachines: NewMachine[];

@@ -4,8 +4,11 @@ import { kubectl } from "../clients/kubectl.ts";
 import { openSsh } from "../clients/ssh.ts";
 import { talosctl } from "../clients/talosctl.ts";
 import { type Action, type Payload, readPayload } from "../protocol/actions.ts";
-import type { KubeAccess, TalosAccess } from "../protocol/payloads.ts";
+import { packInput, unpackInput } from "../protocol/packing.ts";
+import { type CheckMemory, checkMemory, type KubeAccess, type TalosAccess } from "../protocol/payloads.ts";
+import { check, firstCheck } from "../reconcile/check.ts";
 import type { Context, TalosContext } from "../reconcile/context.ts";
+import { FORCE_VARIABLE, guardEtcd, guardRemoval } from "../reconcile/guards.ts";
 import { preflight, rollout } from "../reconcile/reconcile.ts";
 import { settle } from "../reconcile/settle.ts";
 import { PrivateFolder } from "../util/private-folder.ts";
@@ -49,8 +52,20 @@ const onUbuntu =
 /** The command provider passes on what this Command printed in its last run. */
 const previousOutput = process.env.PULUMI_COMMAND_STDOUT;
 
+const printMemory = (memory: CheckMemory): void => console.log(JSON.stringify(packInput(memory)));
+
+/** A deletion reads only the old state, so its guard cannot be turned off by a setting. */
+const unlessForced =
+  <Input extends { name: string }>(guard: Run<Input>): Run<Input> =>
+  (input, folder) =>
+    process.env[FORCE_VARIABLE]?.split(/[ ,]+/).includes(input.name) ? undefined : guard(input, folder);
+
 const ACTIONS: { [A in Action]: Run<Payload<A>> } = {
-  preflight: onTalos(preflight),
+  "first-check": onTalos(async (context) => printMemory(await firstCheck(context))),
+  check: onTalos(async (context) =>
+    printMemory(await check(context, checkMemory.parse(unpackInput(previousOutput ?? "")))),
+  ),
+  preflight: onTalos((context) => preflight(context)),
   rollout: onTalos(rollout),
   "deliver-first-config": onTalos(deliverFirstConfig),
   bootstrap: onTalos(bootstrap),
@@ -60,6 +75,8 @@ const ACTIONS: { [A in Action]: Run<Payload<A>> } = {
   "check-services": (input, folder) => checkServices(kubectl({ ...input, apiUrls: input.apiUrls.slice(0, 1) }, folder)),
   "check-before-pools": (input, folder) => checkBeforePools(kubectl(input, folder)),
   reset: onTalos(resetMachines),
+  "guard-removal": unlessForced(onKube(guardRemoval)),
+  "guard-etcd": unlessForced(onTalos(guardEtcd)),
   "ubuntu-prepare": onUbuntu(prepare),
   "ubuntu-admit": onUbuntu(admit),
   "ubuntu-leave": onUbuntu(leave),

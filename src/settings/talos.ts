@@ -1,6 +1,7 @@
 /** The settings that apply to every Talos node of a cluster, wherever it runs. */
 import { apiUrl, hostOf, isAddress, isDnsName } from "../util/network.ts";
 import { strictObject } from "./check.ts";
+import { healthChecksSchema } from "./health-checks.ts";
 import { imageSettings, patchList } from "./node.ts";
 import { sourceCidrs } from "./source-cidrs.ts";
 import {
@@ -75,6 +76,8 @@ export const talosSchema = strictObject(talosSettings);
 export const rolloutSettings = {
   /** Workers to leave unchanged because they are temporarily down. Remove one from the list to bring it up to date. */
   skipNodes: listOf(name).default([]),
+  /** Conditions on Kubernetes objects, keyed by name. Every one must hold before each node is drained. */
+  healthChecks: healthChecksSchema.optional(),
   /** How long an `up` waits before it gives up. */
   timeouts: strictObject({
     /** Minutes to wait for one node's pods to be evicted. */

@@ -861,6 +861,30 @@ export type NvidiaOptions = {
   values?: pulumi.Input<Record<string, unknown>>;
 };
 
+/**
+ * One entry of this setting: Conditions on Kubernetes objects, keyed by name. Every one must hold before each
+ * node is drained.
+ */
+export type HealthCheck = {
+  /** The resource type, as `kubectl get` takes it, such as `volumes.longhorn.io`. A type that does not exist passes. */
+  resource: string;
+  /** The namespace to look in. By default, all of them. */
+  namespace?: string;
+  /** A label selector, such as `app=postgres`. By default, every object of the type. */
+  selector?: string;
+  /** The field to read in each object, such as `.status.robustness`. A missing field reads as empty text. */
+  jsonPath: string;
+  /** The values that are healthy. */
+  in?: string[];
+  /** The values that are not healthy. */
+  notIn?: string[];
+  /**
+   * How long to wait for the check before the `up` fails.
+   * @default 30
+   */
+  minutes?: number;
+};
+
 /** How long an `up` waits before it gives up. */
 export type TimeoutOptions = {
   /**
@@ -1043,6 +1067,8 @@ export type BuildClusterArgs = {
   defaultStorageClass?: string;
   /** Workers to leave unchanged because they are temporarily down. Remove one from the list to bring it up to date. */
   skipNodes?: string[];
+  /** Conditions on Kubernetes objects, keyed by name. Every one must hold before each node is drained. */
+  healthChecks?: Record<string, HealthCheck>;
   /** How long an `up` waits before it gives up. */
   timeouts?: TimeoutOptions;
   /**
@@ -1065,6 +1091,8 @@ export type JoinClusterArgs = {
   existingKubeconfig: pulumi.Input<string>;
   /** Workers to leave unchanged because they are temporarily down. Remove one from the list to bring it up to date. */
   skipNodes?: string[];
+  /** Conditions on Kubernetes objects, keyed by name. Every one must hold before each node is drained. */
+  healthChecks?: Record<string, HealthCheck>;
   /** How long an `up` waits before it gives up. */
   timeouts?: TimeoutOptions;
   /**
@@ -1137,6 +1165,8 @@ export type TalosConfigArgs = {
 export type RolloutOptions = {
   /** Workers to leave unchanged because they are temporarily down. Remove one from the list to bring it up to date. */
   skipNodes?: string[];
+  /** Conditions on Kubernetes objects, keyed by name. Every one must hold before each node is drained. */
+  healthChecks?: Record<string, HealthCheck>;
   /** How long an `up` waits before it gives up. */
   timeouts?: TimeoutOptions;
 };
@@ -1209,6 +1239,8 @@ export type UbuntuNodeOptions = {
   skip?: boolean;
   /** How long an `up` waits before it gives up. */
   timeouts?: TimeoutOptions;
+  /** Conditions on Kubernetes objects, keyed by name. Every one must hold before the node is drained. */
+  healthChecks?: Record<string, HealthCheck>;
 };
 
 /** A machine that your program creates, and that boots into Talos maintenance mode. */

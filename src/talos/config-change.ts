@@ -4,7 +4,7 @@ import { differenceWith } from "es-toolkit/array";
 import { mapValues, omit, omitBy } from "es-toolkit/object";
 import { parseAllDocuments } from "yaml";
 import { minor } from "../model/versions.ts";
-import { type Data, isData, valueAt } from "../util/data.ts";
+import { type Data, isData, mergeDeep, valueAt } from "../util/data.ts";
 
 /**
  * What Talos 1.10 to 1.13 applies without a reboot (`CanApplyImmediate`), besides `cluster` and the other documents.
@@ -21,7 +21,7 @@ export type ConfigChange = "none" | "install-only" | "live" | "reboot";
 export interface MachineConfig {
   text: string;
   main: Data;
-  documents: Data;
+  documents: Record<string, Data>;
 }
 
 const isBlank = (value: unknown): boolean =>
@@ -62,9 +62,7 @@ function needingReboot({ main }: MachineConfig): Data {
 }
 
 const documentsOf = ({ documents }: MachineConfig, kind: string): Data[] =>
-  Object.values(documents)
-    .filter(isData)
-    .filter((document) => document.kind === kind);
+  Object.values(documents).filter((document) => document.kind === kind);
 
 const modulesOf = ({ main }: MachineConfig): Data[] =>
   [valueAt(main, ["machine", "kernel", "modules"])].flat().filter(isData);
@@ -82,7 +80,7 @@ function registryAuth(config: MachineConfig): unknown[] {
 function changesEncryption(active: MachineConfig, desired: MachineConfig): boolean {
   const ids = Object.keys({ ...active.documents, ...desired.documents });
   return ids.some((id) => {
-    const [before, after] = [active, desired].map(({ documents }) => documents[id] as Data | undefined);
+    const [before, after] = [active, desired].map(({ documents }) => documents[id]);
     const isOpen = (before ?? after)?.kind === "VolumeConfig" || (before && after);
     return isOpen && !isDeepStrictEqual(before?.encryption, after?.encryption);
   });
@@ -141,4 +139,19 @@ export function configChange(
   if (!isDeepStrictEqual(apartFromInstall(active), apartFromInstall(desired))) return "live";
   const isStored = isDeepStrictEqual([stored.main, stored.documents], [active.main, active.documents]);
   return isStored && isDeepStrictEqual(installOf(active), installOf(desired)) ? "none" : "install-only";
+}
+
+/** The fields that hold a cloud machine's public address and id. */
+const MACHINE_FIELDS = [
+  ["machine", "certSANs"],
+  ["cluster", "apiServer", "certSANs"],
+  ["machine", "kubelet", "extraConfig", "providerID"],
+];
+
+/** Completes a config that was rendered without its machine, with the values that the machine has now. */
+export function withMachineFields(partial: MachineConfig, active: MachineConfig): MachineConfig {
+  const patches = MACHINE_FIELDS.filter((path) => valueAt(active.main, path) !== undefined).map(
+    (path) => path.reduceRight((inner, key) => ({ [key]: inner }), valueAt(active.main, path)) as Data,
+  );
+  return { ...partial, main: patches.reduce((main, patch) => mergeDeep(main, patch), partial.main) };
 }

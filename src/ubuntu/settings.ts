@@ -109,6 +109,8 @@ export const ubuntuNodeSchema = strictObject({
   skip: flag.default(false),
   /** How long an `up` waits before it gives up. */
   timeouts: rolloutSettings.timeouts,
+  /** Conditions on Kubernetes objects, keyed by name. Every one must hold before the node is drained. */
+  healthChecks: rolloutSettings.healthChecks,
 });
 
 export type UbuntuSettings = z.output<typeof ubuntuSchema>;

@@ -84,8 +84,11 @@ for (const { commit, stateFormat, faults } of RELEASES) {
       const of = (node) => events.filter((event) => event.startsWith(`${node} `)).map((event) => event.split(" ")[1]);
       assert.deepEqual(of("nuc-2").toSorted(), ["delete", "drain", "leave"]);
       assert.equal(of("nuc-2")[0], "drain");
-      assert.deepEqual([of("ubuntu-1"), of("control-1")], [["drain", "leave"], []]);
-      assert.deepEqual([stillConfigured(lab.world), [...lab.cluster().nodes.keys()]], [["control-1"], ["control-1"]]);
+      assert.deepEqual([of("ubuntu-1"), of("rehearsal-control-1")], [["drain", "leave"], []]);
+      assert.deepEqual(
+        [stillConfigured(lab.world), [...lab.cluster().nodes.keys()]],
+        [["rehearsal-control-1"], ["rehearsal-control-1"]],
+      );
     });
 
     test("hybrid: a destroy with no up before it checks the Services, and resets the machines", async (t) => {
@@ -97,7 +100,10 @@ for (const { commit, stateFormat, faults } of RELEASES) {
       assert.deepEqual(story(assertFailed(await lab.destroy(), /shop\/web/)), []);
       lab.cluster().objects.delete("Service/shop/web");
 
-      assert.deepEqual(story(passed(await lab.destroy()), "delete").sort(), ["control-1 delete", "nuc-2 delete"]);
+      assert.deepEqual(story(passed(await lab.destroy()), "delete").sort(), [
+        "nuc-2 delete",
+        "rehearsal-control-1 delete",
+      ]);
       assert.deepEqual([stillConfigured(lab.world), await lab.rehearsal.resources()], [[], []]);
     });
   });

@@ -80,6 +80,35 @@ export const SCENARIOS = {
   // Talos applies a changed environment only at boot.
   "bad-flag-with-reboot": { given: withCluster, run: badFlag({ machine: { env: { E2E: "reboot" } } }) },
 
+  "wrong-interface": {
+    given: withCluster,
+    async run(cluster) {
+      const [name] = cluster.controlPlanes;
+      const machine = cluster.machineOf(name);
+      const { interface: link, mac } = machine;
+      Object.assign(machine, { interface: "nosuchlink0", mac: undefined });
+      cluster.write(cluster.deployed);
+      Object.assign(machine, { interface: link, mac });
+      const { ok, output } = await cluster.stack.run(UP);
+      assert.equal(ok, false, "the up should have been refused");
+      assert.match(output, /No machine was changed[^]*nosuchlink0, but the machine has only/);
+      await cluster.deploy();
+    },
+  },
+
+  // Talos takes its addresses off a link that it is told to ignore.
+  "cut-off-network": {
+    given: withCluster,
+    async run(cluster) {
+      const { interface: link, mac } = cluster.machineOf(cluster.controlPlanes[0]);
+      const device = mac ? { deviceSelector: { hardwareAddr: mac } } : { interface: link };
+      const patch = { machine: { network: { interfaces: [{ ...device, ignore: true }] } } };
+      cluster.write({ ...cluster.deployed, controlPlanePatches: [patch] });
+      assert.match((await cluster.stack.run(UP)).output, /Talos has put the old one back/);
+      await cluster.deploy();
+    },
+  },
+
   "talos-upgrade": {
     given: withCluster,
     async run(cluster) {

@@ -93,7 +93,7 @@ test("a Proxmox cluster, from its first up to its destroy", async (t) => {
     assert.deepEqual(touched(await lab.up()), ["update cluster-worker-1"]);
     delete worker.dataDisks.volumes;
     const swap = (edited) => (edited.proxmox.pools.general.nodes["worker-1"].dataDisks.logs = { sizeGb: 5 });
-    assertRefused(await lab.tryUp(swap), /dataDisks: adds logs .* and removes volumes/);
+    assertFailed(await lab.tryUp(swap), /dataDisks: adds logs .* and removes volumes/);
     assert.deepEqual(touched(await lab.up()), ["update cluster-worker-1"]);
   });
 

@@ -109,19 +109,21 @@ test("several unhealthy control planes are repaired in turn, also by a reboot, a
   stack.configs.controlplane.live = "breaks kubelet";
   assert.equal((await up()).outcome, "failed");
   delete stack.nodes["cp-1"];
-  stack.configs.controlplane = { live: "breaks api", boot: 0 };
+  stack.configs.controlplane.live = "breaks api";
   Object.assign(stack.nodes, { "cp-4": CONTROL_PLANE, "cp-5": CONTROL_PLANE });
   assert.equal((await up()).outcome, "failed");
-  stack.configs.controlplane = { live: 0, boot: 1 };
+  Object.assign(stack.configs.controlplane, { live: 0, boot: 1 });
   assert.equal((await up()).outcome, "converged");
 });
 
-test("a node made from the image of a refused version is named, not followed", async () => {
-  const { stack, up } = await running({ talos: "v1.10.0" });
+test("a refused version creates no machine, and a node that has it anyway is named, not followed", async () => {
+  const { stack, cluster, up } = await running({ talos: "v1.10.0" });
   stack.talos = "v1.12.0";
   stack.nodes["worker-3"] = { role: "worker", pool: "a" };
-  assert.equal((await up()).outcome, "refused");
+  assert.deepEqual([(await up()).outcome, cluster.machines.has("worker-3")], ["refused", false]);
   stack.talos = "v1.10.0";
+  await up();
+  cluster.machines.get("worker-3").talos = "v1.12.0";
   assert.match((await up()).message, /worker-3 runs v1\.12\.0, too far ahead.*Remove the node/);
 });
 
@@ -169,7 +171,7 @@ test("new extensions wait for new hardware, and the refusal does not claim that 
   Object.assign(stack, { schematic: "s1", hardware: { summary: "new", restart: "qm reboot" } });
   const codes = ({ outcome, refusals, steps }) => [outcome, refusals.map(({ code }) => code), steps];
   assert.deepEqual(codes(await up()), ["refused midway", ["machine-needs-restart"], []]);
-  assert.deepEqual(codes(await up()), ["refused", ["machine-needs-restart"], []]);
+  assert.match((await up()).message, /^The rest .*\n.*qm reboot.*\n.*\n {2}- given new hardware: cp-1$/);
   for (const on of [false, true]) cluster.power(cluster.machines.get("cp-1"), on);
   assert.deepEqual(story(await up()), ["upgrade cp-1", "configure cp-1"]);
 });

@@ -1,13 +1,17 @@
 // Random edits and failures, which the real rollout and settle face on a cluster in memory. It asserts the safety
-// rules at every write. SEQUENCE_SEED and SEQUENCE_RUNS explore further than the committed run does.
+// rules at every write. SEQUENCE_SEED and SEQUENCE_RUNS explore further than the committed run does,
+// and SEQUENCE_SHRINK=1 shortens a sequence that fails.
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import * as fc from "fast-check";
 import { isHarmful, minor, newStack, SUPPORT, supports } from "./model/stack.js";
-import { deployed, up } from "./model/up.js";
+import { deployed, replace, up } from "./model/up.js";
 
 const seed = Number(process.env.SEQUENCE_SEED ?? 20261225);
 const numRuns = Number(process.env.SEQUENCE_RUNS ?? 1000);
+
+// Most of the time would go into the stack traces of refusals.
+Error.stackTraceLimit = 3;
 
 const release = (minor, patch = 0) => `v1.${minor}.${patch}`;
 const pick = (list, n) => list[n % list.length];
@@ -45,13 +49,9 @@ class Operator {
     if (supports(talos, kubernetes)) Object.assign(this.stack, { talos, kubernetes });
   }
 
-  /** Destroying the data of an etcd majority loses the cluster whatever the planner does. */
-  rebuild(name) {
-    const { cluster } = this;
-    const machine = cluster.machines.get(name);
-    const intact = cluster.voters.filter((one) => one !== machine && cluster.machines.get(one.name) === one);
-    const survives = intact.length * 2 > cluster.voters.length;
-    if (machine && survives) cluster.create(name, this.stack);
+  async rebuild(name) {
+    if (this.cluster.machines.has(name))
+      this.count((await replace(this.cluster, this.stack, name)) ? "replace refused" : "replace");
   }
 
   get machines() {
@@ -63,13 +63,13 @@ class Operator {
       ...Object.values(this.stack.configs),
       ...this.machines.flatMap(({ config, stored }) => (config ? [config, stored] : [])),
     ];
-    return configs.some(({ live, boot }) => isHarmful(live) || isHarmful(boot));
+    return configs.flatMap(Object.values).some(isHarmful);
   }
 
   async up(fault) {
     const mayFail = this.holdsHarm || !this.cluster.hasQuorum() || fault?.kills;
     const entry = [
-      `up ${this.stack.talos} ${this.stack.kubernetes} ${JSON.stringify(this.stack.configs)} ${this.names()}`,
+      `up ${this.stack.talos} ${this.stack.kubernetes} ${Object.values(this.stack.configs).map(Object.values).join(" / ")} ${this.names()}`,
     ];
     this.story.push(entry);
     const result = await up(this.cluster, this.stack, fault);
@@ -81,6 +81,7 @@ class Operator {
     );
     assert.ok(outcome !== "failed" || mayFail, "an up fails for no reason but the plan");
     this.count(outcome);
+    for (const { code } of result.refusals) this.count(code);
     for (const { action, repair } of steps) this.count(repair ? "repair" : action);
     if (outcome === "converged") {
       if (!this.holdsHarm) this.good = structuredClone(this.stack);
@@ -103,6 +104,12 @@ const EVENTS = {
   schematic: (it, n) => (it.stack.schematic = `s${n % 3}`),
   liveConfig: (it, n) => (it.stack.configs[role(n)].live = n),
   bootConfig: (it, n) => (it.stack.configs[role(n)].boot = n),
+  network: (it, n) => (it.stack.configs[role(n)].network = n),
+  encrypt: (it, n) => (it.stack.configs[role(n)].encrypted = true),
+  dataDisks(it, n) {
+    for (const [at, node] of Object.values(it.stack.nodes).entries())
+      if ((n >> at) & 1) node.dataDisks = node.dataDisks ? undefined : ["data"];
+  },
   badConfig(it, n) {
     const [role, key, service] = pick(
       [
@@ -111,6 +118,8 @@ const EVENTS = {
         ["controlplane", "live", "kubelet"],
         ["worker", "live", "kubelet"],
         ["worker", "boot", "kubelet"],
+        ["controlplane", "network", "network"],
+        ["worker", "network", "network"],
       ],
       n,
     );
@@ -140,7 +149,7 @@ const EVENTS = {
 
 function revertConfigs({ stack, good }) {
   for (const [role, config] of Object.entries(stack.configs))
-    for (const key of ["live", "boot"]) if (isHarmful(config[key])) config[key] = good.configs[role][key];
+    for (const key of ["live", "boot", "network"]) if (isHarmful(config[key])) config[key] = good.configs[role][key];
 }
 
 const runningKubernetes = ({ cluster }) => newest(cluster.voters.map(({ config }) => config.api));
@@ -198,7 +207,16 @@ const REMEDIES = {
     it.stack.nodes[refusal.node] ? repairNode(it, refusal, prefersRemoval) : revertEdit(it),
   "control-plane-not-replaced": repairNode,
   "control-plane-not-in-etcd": repairNode,
-  "machine-unreachable": repairNode,
+  "machine-misfit"(it, { node }) {
+    // The node is replaced if it is the odd one out, which it is after a revert.
+    const config = it.stack.configs[it.stack.nodes[node].role];
+    if (config.encrypted) config.encrypted = false;
+    else it.remove(node);
+  },
+  "disk-in-use"({ stack, cluster }) {
+    for (const [name, node] of Object.entries(stack.nodes)) node.dataDisks = cluster.memory.dataDisks[name];
+  },
+  "machine-too-new": (it, { node }) => it.rebuild(node),
   "node-down": repairNode,
   "worker-unhealthy": repairNode,
 };
@@ -218,7 +236,7 @@ async function recover(it, prefersRemoval) {
     const [refusal] = refusals;
     const remedy = refusal ? (REMEDIES[refusal.code] ?? assert.fail(`no remedy for: ${message}`)) : repairNode;
     // A failure names the node that it has stopped at.
-    remedy(it, refusal ?? { node: /(cp|worker)-\d+/.exec(message)?.[0] }, prefersRemoval);
+    await remedy(it, refusal ?? { node: /(cp|worker)-\d+/.exec(message)?.[0] }, prefersRemoval);
   }
   assert.fail("the remedies lead nowhere");
 }
@@ -238,10 +256,18 @@ const start = fc
   }));
 const round = fc.record({
   events: fc.array(fc.tuple(fc.noBias(fc.constantFrom(...Object.keys(EVENTS))), number), { maxLength: 3 }),
-  fault: fc.option(fc.record({ at: fc.nat(25), kills: fc.boolean(), interrupts: fc.constantFrom(true, true, false) }), {
-    nil: undefined,
-    freq: 2,
-  }),
+  fault: fc.option(
+    fc.record({
+      at: fc.nat(25),
+      kills: fc.boolean(),
+      interrupts: fc.constantFrom(true, true, false),
+      continuesOnError: fc.boolean(),
+    }),
+    {
+      nil: undefined,
+      freq: 2,
+    },
+  ),
   recovers: fc.boolean(),
 });
 
@@ -257,7 +283,7 @@ test(`${numRuns} sequences of edits and failures are safe, and none is a dead en
       const it = new Operator(stack, await deployed(stack), count);
       try {
         for (const { events, fault, recovers } of rounds) {
-          for (const [name, n] of events) EVENTS[name](it, n);
+          for (const [name, n] of events) await EVENTS[name](it, n);
           it.story.push(events.map(([name, n]) => `${name} ${n}`));
           await it.up(fault);
           if (recovers) await recover(it, prefersRemoval);
@@ -268,10 +294,19 @@ test(`${numRuns} sequences of edits and failures are safe, and none is a dead en
       }
     },
   );
-  await fc.assert(property, { seed, numRuns });
+  await fc.assert(property, { seed, numRuns, endOnFailure: !process.env.SEQUENCE_SHRINK });
 
   t.diagnostic(`seed ${seed}: ${JSON.stringify(counts)}`);
-  const actions = ["upgrade", "upgrade-k8s", "configure", "remove", "force-remove", "repair", "uncordon"];
-  for (const what of [...actions, "converged", "refused", "interrupted", "failed"])
+  const actions = [
+    "machine-misfit",
+    "upgrade",
+    "upgrade-k8s",
+    "configure",
+    "remove",
+    "force-remove",
+    "repair",
+    "uncordon",
+  ];
+  for (const what of [...actions, "converged", "refused", "interrupted", "failed", "replace", "replace refused"])
     assert.ok(counts[what] >= numRuns / 100, `only ${counts[what] ?? 0} times ${what}`);
 });

@@ -86,7 +86,7 @@ export function launch(
   const ignoreChanges = [...IGNORED_INSTANCE_INPUTS, `tags["${ROLE_TAG}"]`, `tags["${OS_TAG}"]`];
   const instance = new sdk.ec2.Instance(`${name}-${spec.name}`, args, {
     parent,
-    dependsOn: config.checked,
+    dependsOn: config.checkPassed,
     ignoreChanges,
     deleteBeforeReplace: true,
   });
@@ -114,6 +114,7 @@ export function createInstance(
   const machine: Machine = {
     ...spec,
     id,
+    resourceId: instance.id,
     nodeName: instance.privateDns,
     address: instance.privateIp,
     publicAddress: settings.private ? undefined : instance.publicIp,

@@ -105,6 +105,8 @@ export class AwsNodes extends pulumi.ComponentResource implements Platform {
     this.bastion = bastion?.instance;
     this.securityGroupId = firewall?.ready ?? pulumi.output(settings.securityGroupId ?? "");
 
+    config.beforeCheck.push(this.securityGroupId);
+
     const hint = settings.private ? pulumi.output(this.bastion?.id).apply((id) => routeHint(region, id)) : undefined;
     const shared = { securityGroupId: this.securityGroupId, subnetIds: this.network.subnetIds, api, routeHint: hint };
     const depsOf = (planned: PlannedInstance): Omit<InstanceDeps, "ami"> => ({

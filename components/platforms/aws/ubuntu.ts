@@ -21,7 +21,11 @@ export function createUbuntuHosts(
   if (planned.length === 0) return [];
   const { name, config, settings, parent } = context;
   // A key pair is read only at an instance's first boot, so Pulumi logs in with one that never changes.
-  const key = new sdk.tls.PrivateKey(`${name}-ubuntu`, { algorithm: "ED25519" }, { parent, dependsOn: config.checked });
+  const key = new sdk.tls.PrivateKey(
+    `${name}-ubuntu`,
+    { algorithm: "ED25519" },
+    { parent, dependsOn: config.checkPassed },
+  );
   const publicKey = orMock(key.publicKeyOpenssh, () => "").apply((text) => text.trim());
   const { keyName } = new sdk.ec2.KeyPair(`${name}-ubuntu`, { publicKey }, { parent });
   const userData =

@@ -85,12 +85,13 @@ export class HetznerNodes extends pulumi.ComponentResource implements Platform {
     this.subnet = subnet;
     const needsRescue = plan.nodes.some(({ snapshotId }) => !snapshotId);
     this.firewall = createFirewall(context, needsRescue);
+    config.beforeCheck.push(this.firewall.urn, subnetId);
     const hasControlPlanes = plan.nodes.some(({ spec }) => spec.role === "controlplane");
     const api = settings.loadBalancer && hasControlPlanes ? createLoadBalancer(context, subnetId) : undefined;
     this.loadBalancer = api?.loadBalancer;
 
     // Only the rescue system ever sees this key, but without one Hetzner mails a root password for every server.
-    const afterChecks = { parent: this, dependsOn: config.checked };
+    const afterChecks = { parent: this, dependsOn: config.checkPassed };
     this.#key = new sdk.tls.PrivateKey(`${name}-rescue`, { algorithm: "ED25519" }, afterChecks);
     const publicKey = orMock(this.#key.publicKeyOpenssh, () => "").apply((text) => text.trim());
     const keyArgs = { name: `${config.settings.clusterName}-rescue`, publicKey, labels: clusterLabels(context) };
@@ -157,7 +158,7 @@ export class HetznerNodes extends pulumi.ComponentResource implements Platform {
     const group = { name: `${config.settings.clusterName}-control`, type: "spread", labels };
     this.#spread ??= new sdk.hcloud.PlacementGroup(`${name}-control`, group, {
       parent: this,
-      dependsOn: config.checked,
+      dependsOn: config.checkPassed,
     });
     const address = { name: spec.name, type: "ipv4", location, autoDelete: false, labels, deleteProtection };
     const primaryIp = new sdk.hcloud.PrimaryIp(`${name}-${spec.name}`, address, {
@@ -201,7 +202,7 @@ export class HetznerNodes extends pulumi.ComponentResource implements Platform {
     const ignoreChanges = [...IGNORED_SERVER_INPUTS, `labels["${ROLE_LABEL}"]`];
     const server = new sdk.hcloud.Server(`${name}-${spec.name}`, args, {
       parent: this,
-      dependsOn: config.checked,
+      dependsOn: config.checkPassed,
       ignoreChanges,
       deleteBeforeReplace: true,
     });
@@ -217,6 +218,7 @@ export class HetznerNodes extends pulumi.ComponentResource implements Platform {
     return {
       ...spec,
       id: valueAfter(server.id, checked, written.urn),
+      resourceId: server.id,
       address: server.networks.apply((networks) => networks?.[0]?.ip ?? ""),
       publicAddress: controlPlane?.primaryIp.ipAddress ?? server.ipv4Address,
       arrival: "created",

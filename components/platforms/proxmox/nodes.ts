@@ -99,7 +99,7 @@ export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
       const opts = {
         parent: this,
         provider: this.provider,
-        dependsOn: this.#config.checked,
+        dependsOn: this.#config.checkPassed,
         deleteBeforeReplace: true,
       };
       return new sdk.proxmox.download.File(`${this.#name}-image-${variant}`, args, opts);
@@ -116,7 +116,7 @@ export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
       `${this.#name}-${spec.name}-disks`,
       { path: `${spec.path}.dataDisks`, keys },
       // A preview runs no Command, and would show every disk as removed. So it uses the last `up`'s order.
-      { parent: this, dependsOn: this.#config.checked, ignoreChanges: pulumi.runtime.isDryRun() ? ["stdin"] : [] },
+      { parent: this, dependsOn: this.#config.checkPassed, ignoreChanges: pulumi.runtime.isDryRun() ? ["stdin"] : [] },
     ).keys;
     const ordered = knownOr(recorded, []).apply((previous) => newKeysLast(previous, keys));
     return keys.map((_, at) => ordered.apply((all) => dataDiskArgs(byKey.get(all[at] ?? "") as Disk, this.#speed)));
@@ -170,6 +170,6 @@ export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
       .all([vmId, networkDevices, knownOr(checked, undefined)])
       // A rebuilt VM can have the same VM id, but Proxmox gives it a new MAC address.
       .apply(([number, devices]) => `${number}/${devices?.[0]?.macAddress}`);
-    return { ...spec, id, address, arrival: snippets ? "user-data" : "created" };
+    return { ...spec, id, resourceId: vm.id, address, arrival: snippets ? "user-data" : "created" };
   }
 }

@@ -89,6 +89,7 @@ export const planProxmox: Planner<ProxmoxSettings, PlannedVm> = (proxmox, cluste
           staticAddressPatch(spec, { interface: "eth0" }, address, network, cluster.vip),
         ],
         fixed: { address },
+        dataDisks: dataDisks.length > 0 ? dataDisks.map(({ serial, slot }) => `${serial} on scsi${slot}`) : undefined,
         hardware: {
           summary: [`${cores} cores of ${cpuType}`, `${memoryGb} GiB`, ...devices].join(", "),
           restart: `on ${host}, qm shutdown ${id} && qm start ${id}`,

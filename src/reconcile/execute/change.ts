@@ -9,6 +9,7 @@ import { isControlPlane } from "../state.ts";
 import { API_MINUTES, retryApi, waitUntil } from "../wait.ts";
 import { uncordonNode } from "./drain.ts";
 import { type Execution, remainingControlPlanes } from "./execution.ts";
+import { tryNetwork } from "./try-network.ts";
 
 const HANGS_IN_1_14_0 =
   "talosctl v1.14.0 can wait in vain for pods that it has upgraded (siderolabs/talos#14258). Use a later v1.14";
@@ -23,9 +24,14 @@ async function withReboot(execution: Execution, node: Target, start: () => Promi
   });
 }
 
-export async function configure(execution: Execution, { node, change }: Step & { action: "configure" }): Promise<void> {
+export async function configure(
+  execution: Execution,
+  { node, change, triesNetwork }: Step & { action: "configure" },
+): Promise<void> {
   const { talos, report } = execution;
-  const { text } = await desiredConfig(execution, node.desired as DesiredNode);
+  const config = await desiredConfig(execution, node.desired as DesiredNode);
+  const { text } = config;
+  if (triesNetwork) await tryNetwork(execution, node, config);
   report(`${node.name}: applying the new config`);
   if (change !== "reboot") return talos.applyConfig(node, text, "no-reboot");
   await withReboot(execution, node, async () => {

@@ -4,6 +4,7 @@ import { messageOf, UserError } from "../../util/errors.ts";
 import type { TalosContext } from "../context.ts";
 import type { Plan } from "../plan/plan.ts";
 import { impactOf, type Step } from "../plan/steps.ts";
+import { describeProgress } from "../progress.ts";
 import { isControlPlane, isReachable, type ObservedNode, type ObservedState } from "../state.ts";
 import { retryApi } from "../wait.ts";
 import { awaitHealth } from "./await-health.ts";
@@ -22,6 +23,7 @@ const HANDLERS: { [A in Step["action"]]: Handler<Step & { action: A }> } = {
   upgrade: { run: upgrade, remedy: "Check talosVersion and extensions, and that the node reaches the Image Factory" },
   "upgrade-k8s": { run: upgradeKubernetes, remedy: "Fix what talosctl reports" },
   configure: { run: configure, remedy: "Correct or revert the edit" },
+  drain: { run: drain, remedy: "No machine was changed. Fix the cause" },
   uncordon: { run: uncordon, remedy: "Check the Kubernetes API" },
   "request-restart": { run: requestRestart, remedy: "Check the Kubernetes API" },
   remove: { run: remove, remedy: "No machine was deleted. Fix the cause" },
@@ -58,7 +60,7 @@ export async function execute(context: TalosContext, observed: ObservedState, { 
   const nodes = new Map(observed.nodes.map((node) => [node.name, node]));
   const cordoned = new Set(observed.nodes.filter(({ kubeNode }) => kubeNode?.cordonedByUs));
   const execution: Execution = { ...context, observed, cordoned, removed: new Set() };
-  for (const batch of batches) {
+  for (const [done, batch] of batches.entries()) {
     const attempts = batch.map(async (step) => {
       const handler: Handler = HANDLERS[step.action];
       const node = nodes.get(step.node) as ObservedNode;
@@ -69,6 +71,7 @@ export async function execute(context: TalosContext, observed: ObservedState, { 
     // The other steps of the batch finish first, even after an unexpected error.
     await Promise.allSettled(attempts);
     const failures = (await Promise.all(attempts)).flat();
-    if (failures.length > 0) throw new UserError(failures.join("\n"));
+    if (failures.length > 0)
+      throw new UserError([...failures, ...describeProgress(observed, batches.slice(0, done))].join("\n"));
   }
 }

@@ -2,7 +2,7 @@
 import { UserError } from "../../util/errors.ts";
 import type { TalosContext } from "../context.ts";
 import { identify } from "../observe/identify.ts";
-import { listMembers, nodeOfMember } from "../observe/observe.ts";
+import { listMembers, unhealthyMembers } from "../observe/observe.ts";
 import { isControlPlane, isReachable, namesOf, type ObservedNode, type ObservedState } from "../state.ts";
 import { API_MINUTES, waitUntil } from "../wait.ts";
 
@@ -31,11 +31,11 @@ export function awaitEtcd(execution: Execution): Promise<void> {
   return waitUntil(execution, "every etcd member to be healthy", input.timeouts.nodeMinutes, async () => {
     const members = await listMembers(talos, remainingControlPlanes(execution));
     if (!members) return "no control plane returned the etcd member list";
-    const checks = members.map(async (member) => {
-      const node = nodeOfMember(member, observed.nodes);
-      return member.learner || (node && (await talos.memberIsHealthy(node))) ? [] : [member];
-    });
-    const unhealthy = (await Promise.all(checks)).flat();
+    const unhealthy = await unhealthyMembers(
+      talos,
+      members.filter(({ learner }) => !learner),
+      observed.nodes,
+    );
     if (unhealthy.length > 0) return `${namesOf(unhealthy)} not healthy`;
   });
 }

@@ -1,13 +1,12 @@
 /** Moves a VIP off a control plane that is about to leave etcd. */
-import { parseAllDocuments, stringify } from "yaml";
+import { parseAllDocuments } from "yaml";
 import type { Target } from "../../protocol/payloads.ts";
-import { type Data, isData, valueAt } from "../../util/data.ts";
+import { configText, listAt } from "../../talos/network.ts";
+import { isData, valueAt } from "../../util/data.ts";
 import type { TalosContext } from "../context.ts";
 import { API_MINUTES, waitUntil } from "../wait.ts";
 
 const VIP_KINDS: unknown[] = ["Layer2VIPConfig", "HCloudVIPConfig"];
-
-const listAt = (root: unknown, ...path: string[]): Data[] => [valueAt(root, path)].flat().filter(isData);
 
 /** A machine config without its VIPs, and their addresses. */
 export function withoutVips(text: string): { config: string; vips: string[] } {
@@ -24,8 +23,7 @@ export function withoutVips(text: string): { config: string; vips: string[] } {
     ...links.map((link) => valueAt(link, ["vip", "ip"])),
   ].map(String);
   for (const link of links) delete link.vip;
-  // Talos reads some words, such as `off`, as YAML 1.1 does.
-  return { config: kept.map((document) => stringify(document, { version: "1.1", lineWidth: 0 })).join("---\n"), vips };
+  return { config: configText(kept), vips };
 }
 
 /**
@@ -33,7 +31,7 @@ export function withoutVips(text: string): { config: string; vips: string[] } {
  * would be away until that node's lease ends, a minute later. The same is true of the node that is next in the election, so every
  * control plane resigns before it leaves.
  */
-export async function releaseVips(context: TalosContext, node: Target): Promise<void> {
+export async function releaseVips(context: TalosContext<unknown>, node: Target): Promise<void> {
   const { talos, report } = context;
   const { config, vips } = withoutVips((await talos.configs(node)).active.text);
   if (vips.length === 0) return;

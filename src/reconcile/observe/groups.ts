@@ -10,7 +10,7 @@ import { identify, inParallel } from "./identify.ts";
 async function findProxy({ input, talos }: TalosContext, nodes: KubeNode[]): Promise<string | undefined> {
   const recorded = nodes.flatMap(({ name, role, ready, record }) => (record && ready ? { ...record, name, role } : []));
   for (const node of [...input.nodes, ...recorded].filter(isControlPlane))
-    if ((await identify(talos, node)).kind === "reachable") return node.dial;
+    if (node.dial && (await identify(talos, node)).kind === "reachable") return node.dial;
 }
 
 /** Adds each group's members to the desired nodes: those that the platform lists, and all others that are alive. */

@@ -6,6 +6,7 @@ import { desiredConfig, type TalosContext } from "../context.ts";
 import { isControlPlane, isWithoutApi, type NewMachine } from "../state.ts";
 import { passesWithin } from "../wait.ts";
 import { identify, identifyAtFirstContact, inParallel, unreachable } from "./identify.ts";
+import { linkProblems, staticLinkOf } from "./links.ts";
 
 const BOOT_MINUTES = 3;
 
@@ -22,6 +23,21 @@ async function rejectionOf(context: TalosContext, node: DesiredNode, version: st
   }
 }
 
+/** Talos accepts a config with a link or an install disk that does not exist, and is then out of reach. */
+async function misfitsOf(context: TalosContext, node: DesiredNode): Promise<string[]> {
+  const { talos } = context;
+  if (node.arrival !== "booted") return [];
+  const config = await desiredConfig(context, node);
+  const link = staticLinkOf(node, config);
+  const problems = link ? linkProblems(link, await talos.linksInMaintenance(node.firstContact)) : [];
+  // The list of disks has no symbolic links.
+  const disk = /^\/dev\/\w+$/.exec(node.fixed.installDisk ?? "")?.[0];
+  const disks = disk ? await talos.disksInMaintenance(node.firstContact) : [];
+  if (disk && !disks.includes(disk))
+    problems.push(`has the installDisk ${disk}, but the machine has only ${disks.join(", ")}`);
+  return problems;
+}
+
 async function inspect(context: TalosContext, node: DesiredNode, mayBeConfigured: boolean): Promise<NewMachine> {
   const { talos } = context;
   // An earlier run may have sent the config, which moved the machine to its own address.
@@ -32,7 +48,8 @@ async function inspect(context: TalosContext, node: DesiredNode, mayBeConfigured
   const identity = node.firstContact === node.dial ? own : await identifyAtFirstContact(talos, node);
   if (identity.kind !== "maintenance") return { node, identity };
   const version = await talos.versionInMaintenance(node.firstContact);
-  return { node, identity, version, rejection: await rejectionOf(context, node, version) };
+  const rejection = await rejectionOf(context, node, version);
+  return { node, identity, version, rejection, misfits: await misfitsOf(context, node) };
 }
 
 /** Waits for machines that are still booting. `mayBeConfigured`: an earlier `up` may have ended before the bootstrap. */
@@ -41,7 +58,7 @@ export function observeNewMachines(
   nodes: DesiredNode[],
   mayBeConfigured: boolean,
 ): Promise<NewMachine[]> {
-  const inMaintenance = nodes.filter(({ arrival }) => arrival !== "user-data");
+  const inMaintenance = nodes.filter(({ arrival, firstContact }) => arrival !== "user-data" && firstContact);
   return inParallel.map(inMaintenance, async (node) => {
     let found: NewMachine = { node, identity: { kind: "reachable" } };
     await passesWithin(context, `a machine at ${node.firstContact}`, BOOT_MINUTES, async () => {

@@ -5,7 +5,14 @@ import { CLUSTER_LABEL, GROUP_LABEL } from "../../model/labels.ts";
 import type { DesiredState, Target } from "../../protocol/payloads.ts";
 import { byName } from "../../util/data.ts";
 import type { TalosContext } from "../context.ts";
-import { isControlPlane, isReachable, type ObservedNode, type ObservedState, type Probe } from "../state.ts";
+import {
+  isControlPlane,
+  isReachable,
+  type ObservedNode,
+  type ObservedState,
+  type Probe,
+  type ReachableNode,
+} from "../state.ts";
 import { hasRoute, inParallel } from "./identify.ts";
 import { probeNode } from "./probe.ts";
 
@@ -15,6 +22,7 @@ export const NO_CLUSTER: ObservedState = {
   hasRoute: true,
   apiReachable: false,
   etcdReachable: false,
+  bootstrapped: false,
   talosctlVersion: "",
   nodes: [],
   newMachines: [],
@@ -52,6 +60,15 @@ export const nodeOfMember = <T extends Target>(member: Member, nodes: T[]): T | 
   nodes.find(({ name }) => name === member.name || name.split(".")[0] === member.name) ??
   nodes.find(({ address }) => !member.name && address === member.address);
 
+/** The members that do not answer as healthy, or that belong to none of these nodes. */
+export async function unhealthyMembers(talos: TalosClient, members: Member[], nodes: Target[]): Promise<Member[]> {
+  const checks = members.map(async (member) => {
+    const node = nodeOfMember(member, nodes);
+    return node && (await talos.memberIsHealthy(node)) ? [] : [member];
+  });
+  return (await Promise.all(checks)).flat();
+}
+
 /** Gives each node its member. A member without a node is added to `nodes`, as `leaving` if the API confirms that. */
 async function addMembers(context: TalosContext, nodes: ObservedNode[], members: Member[], leaving: boolean) {
   await inParallel.map(members, async (member) => {
@@ -65,6 +82,11 @@ async function addMembers(context: TalosContext, nodes: ObservedNode[], members:
     if (node.probe === NOT_ASKED) node.probe = await probeNode(context, node);
     node.member.healthy = isReachable(node) && (await context.talos.memberIsHealthy(node));
   });
+}
+
+async function showsEarlierBootstrap(talos: TalosClient, nodes: ReachableNode[]): Promise<boolean> {
+  if (nodes.some(({ probe }) => probe.hasEtcdData)) return true;
+  return (await inParallel.map(nodes, (node) => talos.hasJoined(node).catch(() => false))).includes(true);
 }
 
 export async function observe(context: TalosContext): Promise<ObservedState> {
@@ -85,6 +107,8 @@ export async function observe(context: TalosContext): Promise<ObservedState> {
     await inParallel.map(controlPlanes, async (node) => {
       node.probe.hasEtcdData = await talos.hasEtcdData(node).catch(() => false);
     });
+  const etcdReachable = members !== undefined;
+  const bootstrapped = apiReachable || etcdReachable || (await showsEarlierBootstrap(talos, nodes.filter(isReachable)));
   const talosctlVersion = await talos.clientVersion();
-  return { ...NO_CLUSTER, apiReachable, etcdReachable: Boolean(members), talosctlVersion, nodes: nodes.sort(byName) };
+  return { ...NO_CLUSTER, apiReachable, etcdReachable, bootstrapped, talosctlVersion, nodes: nodes.sort(byName) };
 }

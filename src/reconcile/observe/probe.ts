@@ -7,7 +7,10 @@ import {
   type MachineConfig,
   textAt,
   usesImageKernelArgs,
+  withMachineFields,
 } from "../../talos/config-change.ts";
+import { encryptionProblems, usesEncryption } from "../../talos/encryption.ts";
+import { changesNetwork, linkOf } from "../../talos/network.ts";
 import { valueAt } from "../../util/data.ts";
 import { withHint } from "../../util/errors.ts";
 import { desiredConfig, type TalosContext } from "../context.ts";
@@ -15,20 +18,34 @@ import { hardwareNotice } from "../plan/hardware.ts";
 import { isKnown, type ObservedNode, type Probe } from "../state.ts";
 import { healthOf } from "./health.ts";
 import { identify, identifyAtFirstContact, unreachable } from "./identify.ts";
+import { linkProblems, staticLinkOf } from "./links.ts";
 
 /**
  * A reinstalled machine waits at its maintenance address. DHCP may have given that address to any other machine, so
  * only maintenance mode counts there, and only if this machine is not the one that has joined.
  */
 async function isReinstalled(talos: TalosClient, { desired, kubeNode, dial }: ObservedNode): Promise<boolean> {
-  if (!desired || desired.firstContact === dial || kubeNode?.record?.machineId === desired.machineId) return false;
+  if (!desired || desired.firstContact === dial) return false;
+  if (kubeNode?.record && kubeNode.record.machineId === desired.machineId) return false;
   return (await identifyAtFirstContact(talos, desired)).kind === "maintenance";
 }
 
-async function statusOf(context: TalosContext, node: ObservedNode, desired?: MachineConfig): Promise<Probe> {
+/** A machine is asked for its links and volumes only if its desired config makes them matter. */
+async function misfitsOf(talos: TalosClient, node: ObservedNode, active: MachineConfig, desired: MachineConfig) {
+  const link = node.desired && staticLinkOf(node.desired, desired);
+  const isNewLink = link !== undefined && link !== linkOf(active, node.address);
+  const isEncrypted = usesEncryption(active) || usesEncryption(desired);
+  return [
+    ...(isNewLink ? linkProblems(link, await talos.links(node)) : []),
+    ...(isEncrypted ? encryptionProblems(active, desired, await talos.volumes(node)) : []),
+  ];
+}
+
+async function statusOf(context: TalosContext, node: ObservedNode, rendered?: MachineConfig): Promise<Probe> {
   const { talos } = context;
   const { active, stored } = await talos.configs(node);
   if (!active.main.machine) return { kind: "unreachable", reason: "its config cannot be read" };
+  const desired = rendered && node.desired?.isPartial ? withMachineFields(rendered, active) : rendered;
   const { stage, problems } = await healthOf(context, node);
   const version = await talos.version(node);
   const versionOf = (path: string): string => imageVersion(textAt(active, `${path}.image`));
@@ -46,6 +63,8 @@ async function statusOf(context: TalosContext, node: ObservedNode, desired?: Mac
     kubelet: versionOf("machine.kubelet"),
     components: ["cluster.apiServer", "cluster.controllerManager", "cluster.scheduler"].map(versionOf).filter(Boolean),
     kubeSpan: valueAt(active.main, ["machine", "network", "kubespan", "enabled"]) === true,
+    changesNetwork: desired !== undefined && changesNetwork(active, desired),
+    misfits: desired ? await misfitsOf(talos, node, active, desired) : [],
     hasEtcdData: false,
     bootId: hardwareNotice(node.kubeNode, node.desired) && (await talos.bootId(node)),
   };
@@ -63,6 +82,7 @@ async function probeOnce(context: TalosContext, node: ObservedNode): Promise<Pro
 
 /** A node that the cluster knows is asked twice, so that one lost packet does not make it count as dead. */
 export async function probeNode(context: TalosContext, node: ObservedNode): Promise<Probe> {
+  if (!node.dial) return { kind: "unreachable", reason: "its machine does not exist yet" };
   const first = await probeOnce(context, node);
   if (first.kind !== "unreachable" || !isKnown(node)) return first;
   await context.clock.sleep(node.kubeNode?.ready ? 20 : 5);

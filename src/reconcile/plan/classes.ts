@@ -19,7 +19,7 @@ export interface NodeClasses {
   dead: ObservedNode[];
   staying: ObservedNode[];
   skipped: ObservedNode[];
-  /** They can be given steps. The unhealthy come first, because a failure on them costs no capacity. */
+  /** They can be given steps. The unhealthy and the drained come first, because they cost no further capacity. */
   managed: ReachableNode[];
   /** They have joined, and are not healthy. */
   unhealthy: ObservedNode[];
@@ -48,7 +48,9 @@ export function classify({ skipNodes }: DesiredState, observed: ObservedState): 
   const staying = observed.nodes.filter((node) => !dead.includes(node));
   const skipped = staying.filter((node) => !isControlPlane(node) && node.desired && skipNodes.includes(node.name));
   const active = staying.filter((node) => !skipped.includes(node));
-  active.sort((a, b) => Number(isUnhealthy(b)) - Number(isUnhealthy(a)));
+  const urgency = (node: ObservedNode): number =>
+    isUnhealthy(node) ? 2 : Number(node.kubeNode?.cordonedByUs ?? false);
+  active.sort((a, b) => urgency(b) - urgency(a));
   return {
     dead,
     staying,

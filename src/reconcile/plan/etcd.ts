@@ -12,7 +12,7 @@ export function hasQuorum({ nodes }: ObservedState): boolean {
 }
 
 /** The members that are unhealthy, that no step repairs, and that matter to these changes. */
-function unhealthyMembers({ members, unhealthy }: NodeClasses, changes: Step[], phase: Phase): ObservedNode[] {
+function blockingMembers({ members, unhealthy }: NodeClasses, changes: Step[], phase: Phase): ObservedNode[] {
   const isRepaired = (node: ObservedNode): boolean => changes.some((step) => step.repair && step.node === node);
   // A leaving member has a healthy etcd, or it would be force-removed. Only a Kubernetes upgrade needs more from it.
   const isIrrelevant = (node: ObservedNode): boolean =>
@@ -33,7 +33,7 @@ export function etcdRefusals(classes: NodeClasses, changes: Batch[], removals: B
   const needsEtcd = steps.some(disrupts) || joining.length > 0;
   const needsAll = steps.some(risksControlPlane);
   const state = `etcd has ${members.filter(({ member }) => member?.healthy).length} of ${members.length} members healthy`;
-  return unhealthyMembers(classes, changes.flat(), phase)
+  return blockingMembers(classes, changes.flat(), phase)
     .filter(({ member }) => needsAll || (needsEtcd && !member?.healthy))
     .map((node) => {
       const otherwise = node.leaving

@@ -1,7 +1,7 @@
 /** Checks on the machines that a platform is about to add or end. */
 import { minor } from "../../model/versions.ts";
-import type { DesiredState, Target } from "../../protocol/payloads.ts";
-import { describeIdentity, isControlPlane, type NewMachine } from "../state.ts";
+import type { DesiredNode, DesiredState, Target } from "../../protocol/payloads.ts";
+import { describeIdentity, isControlPlane, type NewMachine, type ReachableNode } from "../state.ts";
 import { foreignMachineRefusal } from "./identity.ts";
 import { type Refusal, refusal } from "./plan.ts";
 
@@ -13,6 +13,15 @@ export function routeRefusal(targets: Target[]): Refusal {
     `There is no route to the nodes: none of ${addresses.join(", ")} answers.\n${hidden[0]?.routeHint}`,
   );
 }
+
+const misfitRefusals = (node: DesiredNode, misfits: string[]): Refusal[] =>
+  misfits.map((misfit) => {
+    const message = `${node.name}: its config ${misfit}. The node would stop working. Correct ${node.path} or the patch, or make the change on a new node that replaces this one.`;
+    return refusal("machine-misfit", message, node);
+  });
+
+export const nodeMisfitRefusals = ({ desired, probe }: ReachableNode): Refusal[] =>
+  desired ? misfitRefusals(desired, probe.misfits) : [];
 
 /** Why a machine cannot take its first config. The Talos provider would try for ten minutes, and say little. */
 export function newMachineRefusals({ talosVersion }: DesiredState, machine: NewMachine): Refusal[] {
@@ -31,7 +40,7 @@ export function newMachineRefusals({ talosVersion }: DesiredState, machine: NewM
     const message = `${name} was created with Talos ${version}, ahead of talosVersion. Rebuild it with \`pulumi up --replace\`, or leave it out of the stack for one \`up\`.`;
     return [refusal("machine-too-new", message, node)];
   }
-  if (!version || !rejection) return [];
+  if (!version || !rejection) return misfitRefusals(node, machine.misfits ?? []);
   const remedy =
     minor(version) < minor(talosVersion)
       ? `Start it from an image of Talos ${talosVersion}.`

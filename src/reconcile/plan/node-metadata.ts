@@ -1,7 +1,7 @@
 /** Brings a Node's labels, taints and record in line with its settings. */
 import { isDeepStrictEqual } from "node:util";
 import type { KubeNode } from "../../clients/kube.ts";
-import { type Taint, taintId } from "../../model/labels.ts";
+import { GROUP_LABEL, type Taint, taintId } from "../../model/labels.ts";
 import {
   type NodeRecord,
   RECORD_ANNOTATION,
@@ -11,11 +11,15 @@ import {
 import type { DesiredNode } from "../../protocol/payloads.ts";
 import type { Data } from "../../util/data.ts";
 
-type Metadata = Pick<DesiredNode, Exclude<keyof NodeRecord, "machineId" | "hardware">> & Partial<DesiredNode>;
+type Metadata = Pick<DesiredNode, "address" | "dial" | "maxUnavailable" | "fixed" | "labels" | "taints"> &
+  Partial<DesiredNode>;
 
-function recordOf({ machineId, address, dial, maxUnavailable, fixed, hardware, labels, taints }: Metadata): NodeRecord {
-  const keys = Object.keys(labels);
-  return { machineId, address, dial, maxUnavailable, fixed, hardware: hardware?.summary, labels: keys, taints };
+function recordOf(node: Metadata): NodeRecord {
+  const { name, machineId, address, dial, maxUnavailable, fixed, taints } = node;
+  const [, inSettings] = node.path?.split(".nodes.") ?? [];
+  const nameInSettings = inSettings === name || GROUP_LABEL in node.labels ? undefined : inSettings;
+  const [hardware, labels] = [node.hardware?.summary, Object.keys(node.labels)];
+  return { machineId, address, dial, maxUnavailable, fixed, hardware, labels, taints, nameInSettings };
 }
 
 const asTexts = (taints: Taint[]): string[] => taints.map((taint) => `${taintId(taint)}=${taint.value ?? ""}`).sort();

@@ -28,12 +28,13 @@ export const soleUpgradeOf = (node: ReachableNode, desired: DesiredState): Step[
   upgradeOf(node, desired).map((step) => (predatesKernelArgs(node) ? { ...step, enablesKernelArgs: false } : step));
 
 export function configureOf(node: ReachableNode): Step[] {
-  const { change } = node.probe;
-  return node.desired && change !== "none" ? [{ action: "configure", node, change }] : [];
+  const { change, changesNetwork } = node.probe;
+  return node.desired && change !== "none" ? [{ action: "configure", node, change, triesNetwork: changesNetwork }] : [];
 }
 
 /** The steps that might repair an unhealthy node. A changed config comes first, because it is the likelier cause. */
 export function repairOf(node: ReachableNode, desired: DesiredState, all: ObservedNode[], mayReboot: boolean): Step[] {
+  if (node.probe.misfits.length > 0) return [];
   // The desired config names the desired Kubernetes version, which the API and the node's Talos must be ready for.
   const mayConfigure =
     apiIsReadyFor(desired, all) &&

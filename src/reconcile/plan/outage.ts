@@ -11,6 +11,7 @@ import {
   type ReachableNode,
 } from "../state.ts";
 import { hasQuorum } from "./etcd.ts";
+import { nodeMisfitRefusals } from "./machines.ts";
 import { configureOf, mayReboot, repairOf, soleUpgradeOf } from "./node-steps.ts";
 import { type Phase, type Plan, proceed, type Refusal, refusal, type RefusalCode, refuse } from "./plan.ts";
 import type { Step } from "./steps.ts";
@@ -18,6 +19,8 @@ import { versionRefusals } from "./versions.ts";
 
 /** Before the bootstrap there is nothing to protect, but a node with an outdated first config gets the new one. */
 function planBeforeBootstrap(desired: DesiredState, nodes: ReachableNode[]): Plan {
+  const refusals = nodes.flatMap(nodeMisfitRefusals);
+  if (refusals.length > 0) return refuse(refusals);
   const steps = [...nodes.flatMap((node) => soleUpgradeOf(node, desired)), ...nodes.flatMap(configureOf)];
   return proceed(steps.map((step) => [{ ...step, repair: true, unchecked: true }]));
 }
@@ -57,21 +60,34 @@ function outageRefusal(observed: ObservedState, controlPlanes: ObservedNode[]): 
 }
 
 export function planOutage(desired: DesiredState, observed: ObservedState, phase: Phase): Plan {
-  const { apiReachable, etcdReachable, nodes } = observed;
+  const { apiReachable, etcdReachable, bootstrapped, nodes } = observed;
   const controlPlanes = nodes.filter((node) => isControlPlane(node) && node.desired);
   const reachable = controlPlanes.filter(isReachable);
   const someAreDown = controlPlanes.some(
     (node) => node.probe.kind === "unreachable" && node.desired?.arrival !== "user-data",
   );
-  const bootstrapped = apiReachable || etcdReachable || reachable.some(({ probe }) => probe.hasEtcdData);
   if (!bootstrapped && !someAreDown && phase === "rollout")
     return planBeforeBootstrap(desired, nodes.filter(isReachable));
+
+  const isEmpty = ({ probe }: ObservedNode): boolean =>
+    probe.kind === "maintenance" || (probe.kind === "reachable" && !probe.hasEtcdData);
+  // No node is changed until the operator has restored a snapshot.
+  if (
+    !apiReachable &&
+    !etcdReachable &&
+    controlPlanes.length > 0 &&
+    controlPlanes.every(isEmpty) &&
+    phase === "rollout"
+  )
+    return proceed([], { notes: ["no control plane has etcd's data, so every node stays as it is"] });
 
   const refusals = versionRefusals(desired, observed, reachable, []);
   // With a control plane down, only a revert is safe to try: a config that another control plane already holds.
   const mayRepair = bootstrapped && (!someAreDown || reachable.some(({ probe }) => probe.change === "none"));
   const repair = refusals.length === 0 && mayRepair && firstRepair(desired, observed, reachable);
   if (repair) return proceed([[repair]], { partial: true });
+  const misfits = reachable.flatMap(nodeMisfitRefusals);
+  if (misfits.length > 0) return refuse(misfits);
   const isQuorumLost = apiReachable && etcdReachable;
   return refuse(refusals.length > 0 && !isQuorumLost ? refusals : [outageRefusal(observed, controlPlanes)]);
 }

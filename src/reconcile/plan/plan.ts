@@ -2,12 +2,13 @@
 import { type Batch, kindOf } from "./steps.ts";
 
 /**
+ * - `check` runs before any machine is created or changed. Its only steps are drains before a disk's removal.
  * - `preflight` runs in a first `up`, which has no cluster to change.
  * - `rollout` runs before new machines get their first config. It removes only dead nodes.
  * - `before-join` removes the old nodes that have died since, because they would keep new members out of etcd.
  * - `settle` runs once the new nodes have joined, and does all that is left.
  */
-export type Phase = "preflight" | "rollout" | "before-join" | "settle";
+export type Phase = "check" | "preflight" | "rollout" | "before-join" | "settle";
 
 /** Programs may rely on a code, but not on a message. */
 export type RefusalCode =
@@ -16,8 +17,9 @@ export type RefusalCode =
   | `control-plane-${"unhealthy" | "not-in-etcd" | "not-replaced"}`
   | `etcd-${"no-quorum" | "two-members"}`
   | `kubernetes-${"downgrade" | "minor-skipped" | "too-old" | "kubelet-skew"}`
-  | `machine-${"foreign" | "unreachable" | "too-new" | "rejects-config" | "needs-restart"}`
+  | `machine-${"foreign" | "unreachable" | "too-new" | "rejects-config" | "misfit" | "needs-restart"}`
   | `talos-${"downgrade" | "minor-skipped" | "node-skew"}`
+  | "disk-in-use"
   | "fixed-setting-changed"
   | "group-shrinks"
   | "kubespan-needed"
@@ -44,6 +46,8 @@ export interface Plan {
   partial: boolean;
 }
 
+const SHOWN_REFUSALS = 20;
+
 export const refusal = (code: RefusalCode, message: string, node?: { name: string }): Refusal => ({
   code,
   message,
@@ -57,15 +61,23 @@ export function proceed(batches: Batch[], { notes = [], partial = false }: Parti
   return { refusals: [], notes, batches: named, partial };
 }
 
-/** The plan as lines of text, such as `plan: upgrade: cp-1, then worker-1 and worker-2`. */
-export function formatPlan({ refusals, notes, batches }: Plan): string[] {
+/** Such as `upgrade: cp-1, then worker-1 and worker-2`. */
+export function formatBatches(batches: Batch<string>[]): string[] {
   const lines: string[] = [];
   let previous = "";
   for (const batch of batches) {
     const kind = [...new Set(batch.map(kindOf))].join(" or ");
     const names = batch.map(({ node }) => node).join(" and ");
-    lines.push(kind === previous ? `${lines.pop()}, then ${names}` : `plan: ${kind}: ${names}`);
+    lines.push(kind === previous ? `${lines.pop()}, then ${names}` : `${kind}: ${names}`);
     previous = kind;
   }
-  return [...refusals.map(({ code, message }) => `  - ${message} [${code}]`), ...notes, ...lines];
+  return lines;
 }
+
+export const formatPlan = ({ refusals, notes, batches }: Plan): string[] => [
+  // The code ends the first line, because further lines may be commands to paste.
+  ...refusals.slice(0, SHOWN_REFUSALS).map(({ code, message }) => `  - ${message.replace(/$/m, ` [${code}]`)}`),
+  ...(refusals.length > SHOWN_REFUSALS ? [`  - and ${refusals.length - SHOWN_REFUSALS} more`] : []),
+  ...notes,
+  ...formatBatches(batches).map((line) => `plan: ${line}`),
+];

@@ -4,16 +4,20 @@ import type { DesiredState } from "../../protocol/payloads.ts";
 import type { ObservedNode, ObservedState } from "../state.ts";
 import { changesOf, extensionRefusals, uncordonsOf } from "./changes.ts";
 import { classify } from "./classes.ts";
+import { planDiskRemovals } from "./disks.ts";
 import { deferRebootsOfTwoMembers, etcdRefusals, hasQuorum, membershipRefusals } from "./etcd.ts";
 import { planRestarts } from "./hardware.ts";
 import { downNodeRefusals, identityRefusals } from "./identity.ts";
 import { cutsOffLeavingNodes, kubeSpanRefusals } from "./kubespan.ts";
-import { groupRefusals, newMachineRefusals, routeRefusal } from "./machines.ts";
+import { groupRefusals, newMachineRefusals, nodeMisfitRefusals, routeRefusal } from "./machines.ts";
 import { planOutage } from "./outage.ts";
-import { type Phase, type Plan, proceed, refuse } from "./plan.ts";
+import { type Phase, type Plan, proceed, type Refusal, refuse } from "./plan.ts";
 import { type Batch, inBatches } from "./steps.ts";
 import { versionRefusals } from "./versions.ts";
 import { brokenWorkerRefusals } from "./workers.ts";
+
+const isWorking = (observed: ObservedState): boolean =>
+  observed.apiReachable && observed.etcdReachable && hasQuorum(observed);
 
 const forceRemovals = (nodes: ObservedNode[]): Batch[] => nodes.map((node) => [{ action: "force-remove", node }]);
 
@@ -25,6 +29,7 @@ function planWorkingCluster(desired: DesiredState, observed: ObservedState, phas
   const changes = changesOf(desired, classes);
   const removals = inBatches(leaving.map((node) => ({ action: "remove", node })));
   const paced = deferRebootsOfTwoMembers(desired, classes, changes, phase);
+  const changed = new Set(changes.flat().map(({ node }) => node));
   const refusals = [
     ...versionRefusals(desired, { ...observed, nodes: staying }, managed, skipped),
     ...down.flatMap(downNodeRefusals),
@@ -32,6 +37,7 @@ function planWorkingCluster(desired: DesiredState, observed: ObservedState, phas
     ...extensionRefusals(desired, classes),
     ...brokenWorkerRefusals(classes, changes),
     ...paced.refusals,
+    ...managed.filter((node) => changed.has(node)).flatMap(nodeMisfitRefusals),
     ...kubeSpanRefusals(desired, classes),
     ...(phase === "settle" ? membershipRefusals(classes) : groupRefusals(desired)),
   ];
@@ -41,7 +47,7 @@ function planWorkingCluster(desired: DesiredState, observed: ObservedState, phas
   if (restarts.requests.length > 0) return proceed([restarts.requests], { partial: true });
   if (restarts.refusals.length > 0) return refuse(restarts.refusals);
 
-  const work = [...paced.batches, ...uncordonsOf(classes, changes)];
+  const work = [...uncordonsOf(classes, changes), ...paced.batches];
   const [later, now] = partition(work, (batch) => cutsOffLeavingNodes(desired, classes, batch));
   const notes = [
     ...skipped.map(({ name }) => `${name} is in skipNodes and stays as it is`),
@@ -50,7 +56,7 @@ function planWorkingCluster(desired: DesiredState, observed: ObservedState, phas
   return proceed([...forceRemovals(dead), ...now, ...(phase === "settle" ? [...removals, ...later] : [])], { notes });
 }
 
-export function plan(desired: DesiredState, observed: ObservedState, phase: Phase): Plan {
+function planPhase(desired: DesiredState, observed: ObservedState, phase: Phase): Plan {
   if (!observed.hasRoute) return refuse([routeRefusal(desired.nodes)]);
   const refusals = [
     ...observed.nodes.flatMap((node) => identityRefusals(node, observed.nodes)),
@@ -58,6 +64,19 @@ export function plan(desired: DesiredState, observed: ObservedState, phase: Phas
   ];
   if (refusals.length > 0) return refuse(refusals);
   if (phase === "preflight") return proceed([]);
-  const isWorking = observed.apiReachable && observed.etcdReachable && hasQuorum(observed);
-  return isWorking ? planWorkingCluster(desired, observed, phase) : planOutage(desired, observed, phase);
+  return isWorking(observed) ? planWorkingCluster(desired, observed, phase) : planOutage(desired, observed, phase);
 }
+
+/** The check refuses what the rollout would refuse, apart from what only waits for the machines to be created or changed. */
+function planCheck(desired: DesiredState, observed: ObservedState): Plan {
+  // Before the bootstrap, control planes that are missing may simply not have been created yet.
+  const waitsForMachines = ({ code }: Refusal): boolean =>
+    code === "machine-needs-restart" || (!observed.bootstrapped && !/^(machine|address)-/.test(code));
+  const refusals = planPhase(desired, observed, "rollout").refusals.filter((found) => !waitsForMachines(found));
+  return refusals.length > 0
+    ? refuse(refusals)
+    : planDiskRemovals(observed, isWorking(observed) || !observed.bootstrapped);
+}
+
+export const plan = (desired: DesiredState, observed: ObservedState, phase: Phase): Plan =>
+  phase === "check" ? planCheck(desired, observed) : planPhase(desired, observed, phase);

@@ -8,7 +8,10 @@ type Change =
   /** With `enablesKernelArgs`, the node's config first gets `grubUseUKICmdline`, which the installer reads. */
   | { action: "upgrade"; installer: string; schematic?: string; enablesKernelArgs?: boolean }
   | { action: "upgrade-k8s" }
-  | { action: "configure"; change: Exclude<ConfigChange, "none"> }
+  /** With `triesNetwork`, the network's part of the config is first applied in Talos' try mode. */
+  | { action: "configure"; change: Exclude<ConfigChange, "none">; triesNetwork?: boolean }
+  /** Drains a node that is about to lose a data disk. */
+  | { action: "drain" }
   /** Ends a cordon that an interrupted run has left behind. */
   | { action: "uncordon" }
   /** Notes on the Node that the operator has been asked to restart the machine. */
@@ -51,6 +54,7 @@ const IMPACTS: Record<Exclude<Change["action"], "configure"> | `configure ${Excl
   "configure install-only": { ...NONE, writesToMachine: true },
   "configure live": { ...NONE, writesToMachine: true, restartsServices: true },
   "configure reboot": REBOOT,
+  drain: { ...NONE, disrupts: true },
   uncordon: NONE,
   "request-restart": NONE,
   remove: { ...NONE, writesToMachine: true, disrupts: true },

@@ -134,8 +134,8 @@ test("a private cluster", async (t) => {
     lab.world.route = "none";
     const first = assertFailed(
       await lab.tryUp(),
-      /gave up after 1 min/,
-      /HTTPS_PROXY=socks5:\/\/127.0.0.1:1080 pulumi up/,
+      /no route to the nodes.* \[no-route\]/,
+      /HTTPS_PROXY=socks5:\/\/127.0.0.1:1080 pulumi up$/m,
     );
     const bastion = (await lab.rehearsal.resources()).find(
       ({ urn, type }) => type.endsWith(":Instance") && urn.endsWith("-bastion"),

@@ -34,6 +34,11 @@ test("machines that were booted by hand", async (t) => {
     );
   });
 
+  await t.test("so is an interface that the machine does not have", async () => {
+    const result = await lab.tryUp((edited) => (edited.metal.pools.physical.nodes["nuc-1"].interface = "en01"));
+    assertRefused(result, /nuc-1: .* on the interface en01, but the machine has only eno1/);
+  });
+
   await t.test("a reinstalled one is configured again", async () => {
     assert.deepEqual(story(passed(await lab.replace("nuc-1")), "leave", "join"), ["nuc-1 leave", "nuc-1 join"]);
   });

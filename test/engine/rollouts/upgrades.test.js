@@ -29,10 +29,10 @@ test("upgrades of a cluster with three control planes", async (t) => {
   await t.test(
     "a rebuilt first control plane boots the current image and joins without a second bootstrap",
     async () => {
-      assert.deepEqual(story(passed(await lab.replace("cp-1")), "create", "configure", "bootstrap", "upgrade"), [
-        "cp-1 create",
-        "cp-1 configure",
-      ]);
+      assert.deepEqual(
+        story(passed(await lab.replace("cp-1")), "leave-etcd", "delete", "create", "bootstrap", "upgrade"),
+        ["cp-1 leave-etcd", "cp-1 delete", "cp-1 create"],
+      );
       assert.deepEqual([lab.members(), lab.world.named("cp-1").version], [["cp-1", "cp-2", "cp-3"], "v1.12.5"]);
     },
   );

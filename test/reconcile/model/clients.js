@@ -1,5 +1,6 @@
 // The reconciler's clients, answered by the cluster in memory. Every write goes through the run, which judges it.
 import assert from "node:assert/strict";
+import { parse } from "yaml";
 import { ToolError } from "../../../src/util/errors.ts";
 import { breaks, isControlPlane } from "./stack.js";
 
@@ -20,11 +21,13 @@ function fail(error) {
 const POD = { name: "kube-apiserver", definedAt: 0, status: { ready: true, startedAt: 0, restarts: 0 } };
 
 function machineConfig(config) {
-  const { live, boot, kubelet, api, installer } = config;
+  const { live, boot, network, encrypted, kubelet, api, installer } = config;
   const machine = {
     install: { image: installer },
     sysctls: { live },
     env: { boot },
+    network: { interfaces: [{ interface: "eth0", mtu: network }] },
+    systemDiskEncryption: encrypted ? { ephemeral: { keys: [{ nodeID: {} }] } } : undefined,
     kubelet: { image: `k:${kubelet}` },
   };
   const main = { machine, cluster: { apiServer: { image: `api:${api}` } } };
@@ -59,6 +62,8 @@ export function talosClient(run) {
     staticPods: async (node) => at(node) && [POD],
     configs: async (node) => ({ active: machineConfig(at(node).config), stored: machineConfig(at(node).stored) }),
     bootId: async (node) => `boot-${at(node).boots}`,
+    volumes: async (node) => new Map([["EPHEMERAL", at(node).encrypted]]),
+    hasJoined: async (node) => at(node).hasJoined === true,
     hasEtcdData: async (node) => at(node).hasEtcdData,
     members: async (node) =>
       voter(node) &&
@@ -68,6 +73,8 @@ export function talosClient(run) {
       return machine !== undefined && cluster.votes(machine);
     },
     applyConfig: (node, text, mode) => write(node, (machine) => run.configure(machine, JSON.parse(text), mode)),
+    tryConfig: (node, text, seconds) =>
+      write(node, (machine) => cluster.tryNetwork(machine, parse(text).machine.network.interfaces[0].mtu, seconds)),
     reboot: (node) => write(node, (machine) => run.reboot(machine)),
     upgrade: (node, installer) => write(node, (machine) => run.upgrade(machine, installer)),
     // talosctl goes through the control planes that are in etcd, and needs each to answer.
@@ -97,6 +104,7 @@ export function kubeClient(run) {
       address: name,
       isTalos: true,
       ready: cluster.isReady(name),
+      alive: cluster.isReady(name),
       kubelet,
       cordoned,
       cordonedByUs: "talos-anywhere/cordoned" in annotations,
@@ -109,6 +117,7 @@ export function kubeClient(run) {
   }
 
   return {
+    values: async () => cluster.unhealthyVolumes?.() ?? [],
     url: "https://vip:6443",
     checkReady: async () => void nodes(),
     checkReadyAt: async (address) => void (cluster.servesApi(cluster.machines.get(address)) || fail(NOT_READY)),

@@ -13,12 +13,14 @@ export class Cluster {
   /** Kubernetes' Node objects by name. */
   nodes = new Map();
   seconds = 0;
+  /** What the check has printed last, as the state holds it. */
+  memory = { bootstrapped: false, dataDisks: {}, drains: 0 };
   #serial = 0;
 
   constructor(stack) {
     for (const [name, { role }] of Object.entries(stack.nodes)) {
       const config = configFor(stack, role);
-      const machine = Object.assign(this.create(name, stack), { config, stored: config });
+      const machine = Object.assign(this.create(name, stack), { config, stored: config, encrypted: false });
       if (isControlPlane(machine)) this.members.set(name, { machine, learner: false });
       machine.hasEtcdData = isControlPlane(machine);
     }
@@ -39,7 +41,8 @@ export class Cluster {
     return [...this.members.values()].filter(({ learner }) => !learner).map(({ machine }) => machine);
   }
 
-  isUp = (machine) => machine.on && this.seconds >= machine.upAt;
+  isUp = (machine) =>
+    machine.on && this.seconds >= machine.upAt && !(machine.config && breaks(machine.config, "network"));
   runs = (machine, service) => this.isUp(machine) && !breaks(machine.config, service);
   runsEtcd = (machine) => this.members.get(machine.name)?.machine === machine && this.runs(machine, "etcd");
   votes = (machine) => this.runsEtcd(machine) && !this.members.get(machine.name).learner && this.hasQuorum();
@@ -55,6 +58,9 @@ export class Cluster {
 
   /** What machines do unasked: kubelets register, and control planes join etcd, as learners first. */
   react() {
+    for (const machine of this.machines.values())
+      if (this.seconds >= machine.rollback?.at)
+        Object.assign(machine, { config: machine.rollback.config, rollback: undefined });
     const running = [...this.machines.values()].filter((one) => this.isUp(one) && one.config && !one.stopped);
     const promote = () => {
       for (const member of this.members.values())
@@ -72,6 +78,7 @@ export class Cluster {
     for (const machine of running.filter((one) => this.runs(one, "kubelet"))) {
       const labels = { "talos-anywhere/cluster": "lab", "talos-anywhere/pool": machine.pool };
       const node = this.nodes.get(machine.name) ?? { labels, annotations: {} };
+      machine.hasJoined = true;
       this.nodes.set(machine.name, Object.assign(node, { machine, kubelet: machine.config.kubelet }));
     }
   }
@@ -83,7 +90,7 @@ export class Cluster {
   }
 
   #boot(machine) {
-    Object.assign(machine, { config: machine.stored, stopped: false, boots: machine.boots + 1 });
+    Object.assign(machine, { config: machine.stored, rollback: undefined, stopped: false, boots: machine.boots + 1 });
   }
 
   reboot(machine) {
@@ -106,8 +113,28 @@ export class Cluster {
       );
     if (this.voters.includes(machine)) this.#assertMayRunApi(machine, config.api);
     assert.ok(mode !== "no-reboot" || config.boot === machine.config.boot, `${name} cannot take that config live`);
-    machine.stored = config;
+    machine.encrypted ??= config.encrypted;
+    assert.equal(config.encrypted, machine.encrypted, `${name} could not open its volume at its next boot`);
+    assert.ok(!machine.config || !breaks(config, "network"), `${name} is cut off for good`);
+    Object.assign(machine, { stored: config, rollback: undefined });
     if (mode !== "staged") machine.config = config;
+  }
+
+  tryNetwork(machine, network, seconds) {
+    machine.rollback = { at: this.seconds + seconds, config: machine.config };
+    machine.config = { ...machine.config, network };
+  }
+
+  /** The platform deletes a machine. */
+  delete(name) {
+    const machine = this.machines.get(name);
+    const hadQuorum = this.hasQuorum();
+    const isLastCopy =
+      machine.hasEtcdData && this.voters.every((one) => one === machine || this.machines.get(one.name) !== one);
+    assert.ok(!isLastCopy, `${name} is deleted with the last copy of etcd`);
+    machine.on = false;
+    this.machines.delete(name);
+    assert.ok(!hadQuorum || this.hasQuorum(), `etcd loses its quorum as ${name} is deleted`);
   }
 
   #assertMayRunApi({ name, talos, config }, version) {

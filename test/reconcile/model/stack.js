@@ -11,15 +11,16 @@ export function supports(talos, kubernetes) {
 
 export const isControlPlane = ({ role }) => role === "controlplane";
 
-/** A config has a `live` value and a `boot` value. Some break a service for as long as the node holds them. */
+/** A config has a `live`, a `boot` and a `network` value. Some break a service for as long as the node holds them. */
 export const isHarmful = (value) => String(value).startsWith("breaks");
-export const breaks = (config, service) => [config.live, config.boot].includes(`breaks ${service}`);
+export const breaks = (config, service) => [config.live, config.boot, config.network].includes(`breaks ${service}`);
 
 export function newStack({ controlPlanes = 3, workers = 2, talos = "v1.11.0", kubernetes = "v1.32.0" } = {}) {
   const nodes = {};
   for (let n = 1; n <= controlPlanes; n++) nodes[`cp-${n}`] = { role: "controlplane", pool: "control" };
   for (let n = 1; n <= workers; n++) nodes[`worker-${n}`] = { role: "worker", pool: "a" };
-  const configs = { controlplane: { live: 0, boot: 0 }, worker: { live: 0, boot: 0 } };
+  const config = { live: 0, boot: 0, network: 0, encrypted: false };
+  const configs = { controlplane: { ...config }, worker: { ...config } };
   const maxUnavailable = { control: 1, a: 1, b: 2 };
   return { talos, kubernetes, schematic: "s0", configs, nodes, maxUnavailable, skipNodes: [] };
 }
@@ -34,7 +35,9 @@ export const SECRET = "the cluster's key";
 
 /** A node's name is its address too. `machines` gives each its id. */
 export function desiredState(stack, machines) {
-  const nodes = Object.entries(stack.nodes).map(([name, { role, pool }]) => ({
+  const nodes = Object.entries(stack.nodes).map(([name, { role, pool, dataDisks }]) => ({
+    dataDisks,
+    target: { name, address: name, dial: name, firstContact: name },
     name,
     address: name,
     dial: name,
@@ -42,7 +45,7 @@ export function desiredState(stack, machines) {
     path: name,
     role,
     pool,
-    arrival: "booted",
+    arrival: "created",
     fixed: {},
     labels: { "talos-anywhere/cluster": "lab", "talos-anywhere/pool": pool },
     taints: [],

@@ -1,10 +1,12 @@
-// One `pulumi up` on the cluster in memory. The rollout and settle are the product's own.
+// One `pulumi up` on the cluster in memory. The check, the rollout, settle and the guards are the product's own.
 // This file stands in for the engine and the providers around them, and judges every write that they make.
 import assert from "node:assert/strict";
 import { setImmediate } from "node:timers/promises";
+import { check } from "../../../src/reconcile/check.ts";
+import { guardEtcd, guardRemoval } from "../../../src/reconcile/guards.ts";
 import { RefusedError, rollout } from "../../../src/reconcile/reconcile.ts";
 import { settle } from "../../../src/reconcile/settle.ts";
-import { UserError } from "../../../src/util/errors.ts";
+import { messageOf, UserError } from "../../../src/util/errors.ts";
 import { kubeClient, talosClient } from "./clients.js";
 import { Cluster } from "./cluster.js";
 import { breaks, configFor, desiredState, isControlPlane, isHarmful, supports } from "./stack.js";
@@ -22,7 +24,7 @@ export class Run {
   /** What happened to the nodes, as `{phase, action, name, repair}`. */
   steps = [];
   writes = 0;
-  phase = "rollout";
+  phase = "check";
   /** The workers that this run has taken out of service, each with a function that says whether it still is. */
   #disturbed = new Map();
   #halt;
@@ -139,14 +141,14 @@ export class Run {
 
   drain(node) {
     assert.ok(node.cordoned, `${node.machine.name} is drained without a cordon`);
-    this.#disturb(node.machine, () => node.drained);
+    if (this.phase !== "check") this.#disturb(node.machine, () => node.drained);
     node.drained = true;
   }
 
   #recordRemoval(action, machine) {
     const { name } = machine;
     assert.ok(
-      !this.stack.nodes[name] || machine !== this.cluster.machines.get(name),
+      this.phase === "guard" || !this.stack.nodes[name] || machine !== this.cluster.machines.get(name),
       `${name} is desired, and removed`,
     );
     if (!this.steps.some((step) => step.name === name && step.action.endsWith("remove")))
@@ -155,7 +157,7 @@ export class Run {
 
   leaveEtcd(machine) {
     this.#recordRemoval("remove", machine);
-    this.#assertDrained(machine);
+    if (this.phase !== "guard") this.#assertDrained(machine);
     this.cluster.dropMember(machine.name);
     Object.assign(machine, { hasEtcdData: false, stopped: true });
   }
@@ -186,24 +188,51 @@ export class Run {
     }
   }
 
+  /** Deletes a machine as the engine does, after its guards. `isRemoved` is false for `--replace`. */
+  async deleteMachine(name, isRemoved) {
+    const { cluster } = this;
+    const machine = cluster.machines.get(name);
+    const targetOf = (one) => ({ name: one.name, address: one.name, dial: one.name });
+    const targets = [...cluster.machines.values()].filter(isControlPlane).map(targetOf);
+    const input = { name, nodeName: name, node: targetOf(machine), machineId: machine.id, targets };
+    this.phase = "guard";
+    if (isRemoved) await guardRemoval({ ...this.context, input });
+    if (isControlPlane(machine)) await guardEtcd({ ...this.context, input });
+    const isRecorded = cluster.nodes.get(name)?.annotations["talos-anywhere/record"]?.includes(`"${machine.id}"`);
+    assert.ok(!isRemoved || !isRecorded || !cluster.isReady(name), `${name} is deleted while it is a live Node`);
+    cluster.delete(name);
+  }
+
+  /** With `--continue-on-error` an older engine deletes machines after a failure too. */
+  async deleteRemovedMachines() {
+    const { cluster, stack } = this;
+    for (const name of [...cluster.machines.keys()].filter((one) => !stack.nodes[one]))
+      await this.deleteMachine(name, true);
+  }
+
+  #changeMachines() {
+    const { cluster, stack } = this;
+    return Object.entries(stack.nodes).map(([name, { dataDisks }]) => {
+      const machine = cluster.machines.get(name) ?? cluster.create(name, stack);
+      if (machine.dataDisks?.some((disk) => !dataDisks?.includes(disk))) this.#assertDrained(machine);
+      return Object.assign(machine, { dataDisks });
+    });
+  }
+
   async all() {
     const { cluster, stack } = this;
-    const machines = Object.keys(stack.nodes).map((name) => cluster.machines.get(name) ?? cluster.create(name, stack));
-    // With the API down and no desired machine holding etcd's data, the planner's input equals that of a first `up`.
-    if (!cluster.apiAnswers() && !machines.some(({ on, hasEtcdData }) => on && hasEtcdData))
-      throw new Halt("unreachable", "the cluster cannot be reached");
+    cluster.memory = await check(this.context, cluster.memory);
+    this.phase = "rollout";
+    const machines = this.#changeMachines();
     await rollout(this.context);
     this.phase = "settle";
     await this.#deliverFirstConfigs(machines);
     await settle(this.context);
     if (this.#halt) throw this.#halt;
-    for (const name of [...cluster.machines.keys()].filter((one) => !stack.nodes[one])) {
-      assert.ok(!cluster.members.has(name), `${name} is deleted while it is a member of etcd`);
-      cluster.machines.get(name).on = false;
-      cluster.machines.delete(name);
-      // A kubelet that was not stopped may have registered again, which the next run would clear.
-      cluster.nodes.delete(name);
-    }
+    await this.deleteRemovedMachines();
+    // A kubelet that was not stopped may have registered again, which the next run would clear.
+    for (const name of cluster.nodes.keys())
+      if (!cluster.machines.has(name) && !cluster.members.has(name)) cluster.nodes.delete(name);
     cluster.assertConverged(stack);
   }
 
@@ -215,21 +244,27 @@ export class Run {
       return error.message.includes("waiting for the new nodes") ? "stuck" : "failed";
     if (!error.message.includes("no node was touched")) return "refused midway";
     assert.equal(this.writes, 0, "a refusal that says that no node was touched has written to one");
-    return "refused";
+    assert.equal(error.message.includes("No machine was changed"), this.phase === "check");
+    return this.phase === "check" ? "refused" : "refused late";
   }
 }
 
 /**
- * Runs one `up`. Its outcome is `converged`, `refused` (before any write), `refused midway`, `interrupted` (by `fault`),
- * `failed` (a node is not healthy after its step), `stuck` (a new machine does not join) or `unreachable`.
+ * Runs one `up`. Its outcome is `converged`, `refused` (by the check), `refused late` (before any write), `refused midway`, `interrupted` (by `fault`),
+ * `failed` (a node is not healthy after its step) or `stuck` (a new machine does not join).
  */
 export async function up(cluster, stack, fault) {
   const run = new Run(cluster, stack, fault);
+  const before = JSON.stringify([...cluster.machines.values()]);
   try {
     await run.all();
     return { outcome: "converged", message: "", refusals: [], steps: run.steps };
   } catch (error) {
-    return { outcome: run.outcomeOf(error), message: error.message, refusals: error.refusals ?? [], steps: run.steps };
+    const outcome = run.outcomeOf(error);
+    if (outcome === "refused")
+      assert.equal(JSON.stringify([...cluster.machines.values()]), before, "a refusal has changed a machine");
+    if (fault?.continuesOnError) await new Run(cluster, stack).deleteRemovedMachines().catch(messageOf);
+    return { outcome, message: error.message, refusals: error.refusals ?? [], steps: run.steps };
   } finally {
     // Reboots that were under way end before the operator's next move.
     cluster.seconds += 600;
@@ -242,4 +277,11 @@ export async function deployed(stack) {
   const cluster = new Cluster(stack);
   await settle(new Run(cluster, stack).context);
   return cluster;
+}
+
+/** The first part of `pulumi up --replace`. Gives the guard's message if that refuses. */
+export async function replace(cluster, stack, name) {
+  const refusal = await new Run(cluster, stack).deleteMachine(name, false).catch(messageOf);
+  if (!refusal) cluster.create(name, stack);
+  return refusal;
 }

@@ -1,0 +1,47 @@
+/** Talos encrypts a volume only when it formats it. A node whose config disagrees with its disk hangs at its next boot. */
+import { isDeepStrictEqual } from "node:util";
+import type { Data } from "../util/data.ts";
+import type { MachineConfig } from "./config-change.ts";
+import { listAt } from "./network.ts";
+
+/** The prefix that each kind of document gives to its volume's id. */
+const VOLUME_KINDS = new Map([
+  ["VolumeConfig", ""],
+  ["UserVolumeConfig", "u-"],
+  ["RawVolumeConfig", "r-"],
+  ["SwapVolumeConfig", "s-"],
+]);
+
+/** The keys of each volume that the config names, by the volume's id. A volume without keys is not encrypted. */
+function keysByVolume({ main, documents }: MachineConfig): Map<string, Data[]> {
+  const system = (name: string) => listAt(main, "machine", "systemDiskEncryption", name.toLowerCase(), "keys");
+  const volumes = new Map(["STATE", "EPHEMERAL"].map((name) => [name, system(name)]));
+  for (const document of Object.values(documents)) {
+    const prefix = VOLUME_KINDS.get(String(document.kind));
+    const [id, keys] = [`${prefix}${String(document.name)}`, listAt(document, "encryption", "keys")];
+    if (prefix !== undefined && (keys.length > 0 || !volumes.has(id))) volumes.set(id, keys);
+  }
+  return volumes;
+}
+
+export const usesEncryption = (config: MachineConfig): boolean =>
+  [...keysByVolume(config).values()].some((keys) => keys.length > 0);
+
+/** Why the node could not open its volumes with the desired config. `isEncrypted` has the volumes that exist. */
+export function encryptionProblems(
+  active: MachineConfig,
+  desired: MachineConfig,
+  isEncrypted: Map<string, boolean>,
+): string[] {
+  const activeKeys = keysByVolume(active);
+  return [...keysByVolume(desired)].flatMap(([id, keys]) => {
+    if (!isEncrypted.has(id)) return [];
+    if (!isEncrypted.get(id)) return keys.length > 0 ? `encrypts the volume ${id}, which is already formatted` : [];
+    if (keys.length === 0) return `has no key for the encrypted volume ${id}`;
+    const old = activeKeys.get(id) ?? [];
+    const keepsOne = old.length === 0 || keys.some((key) => old.some((other) => isDeepStrictEqual(key, other)));
+    return keepsOne
+      ? []
+      : `replaces every key of the volume ${id} (add the new key first, and remove the old one in a later \`up\`)`;
+  });
+}
