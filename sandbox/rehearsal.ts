@@ -38,8 +38,12 @@ const PLACEHOLDERS = new Map([
   ["privateKeyFile", join(import.meta.dirname, "engine/placeholder-key.txt")],
 ]);
 
+const URL_KEY = /(Url|Mirror|[rR]epository|^endpoint)$/;
+
 /** What a credential under this key becomes. */
-const placeholderFor = (key: string): string => PLACEHOLDERS.get(key) ?? `placeholder-for-${key}`;
+const placeholderFor = (key: string): string =>
+  PLACEHOLDERS.get(key) ??
+  (URL_KEY.test(key) ? `https://placeholder-for-${key.toLowerCase()}.example` : `placeholder-for-${key}`);
 
 export class Rehearsal {
   readonly world: World;

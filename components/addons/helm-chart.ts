@@ -1,5 +1,6 @@
 import type * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
+import { conceal } from "../../src/pulumi/secrets.ts";
 import { type Data, mergeDeep } from "../../src/util/data.ts";
 import { countOfChanges } from "../internal/commands.ts";
 import { sdk } from "../internal/sdks.ts";
@@ -64,7 +65,7 @@ function createRelease(args: Chart, opts: pulumi.CustomResourceOptions): kuberne
   // With the API down, the provider hides a change from the preview. This Command shows it.
   const changes = countOfChanges(
     `${name}-chart`,
-    { repository, version, values },
+    conceal({ repository, version, values }),
     pulumi.mergeOptions({ parent: opts.parent, dependsOn: opts.dependsOn }, { dependsOn: provider ?? [] }),
   );
   // A killed upgrade leaves the old inputs in the state, so without this its revert would look like no change.
@@ -75,11 +76,9 @@ function createRelease(args: Chart, opts: pulumi.CustomResourceOptions): kuberne
   return new sdk.helm.Release(
     name,
     {
-      ...source,
+      ...conceal({ ...source, version, values }),
       name: chart,
-      version,
       namespace,
-      values,
       description: description as pulumi.Output<string>,
       skipAwait: args.wait === false,
       timeout: 900,

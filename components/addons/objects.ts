@@ -2,6 +2,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Manifest } from "../../src/addons/cilium/objects.ts";
 import { digest } from "../../src/protocol/digest.ts";
+import { conceal } from "../../src/pulumi/secrets.ts";
 import type { Data } from "../../src/util/data.ts";
 import { sdk } from "../internal/sdks.ts";
 
@@ -9,7 +10,12 @@ export const customObject = (
   prefix: string,
   manifest: Manifest,
   opts: pulumi.CustomResourceOptions,
-): pulumi.CustomResource => new sdk.custom.CustomResource(`${prefix}-${manifest.metadata.name}`, { ...manifest }, opts);
+): pulumi.CustomResource =>
+  new sdk.custom.CustomResource(
+    `${prefix}-${manifest.metadata.name}`,
+    { ...manifest, spec: conceal(manifest.spec) },
+    opts,
+  );
 
 /**
  * A namespace that is kept when the add-on is removed, because it may hold the user's own objects by then. It may

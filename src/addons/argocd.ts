@@ -57,7 +57,7 @@ export function argoCdIssues(argocd: ArgoCdSettings, gateways: CiliumSettings["g
   const report = reporter(issues, "argocd");
   const transport = transportOf(argocd);
   if (urlMatches(argocd, /^https?:\/\/[^/]*:[^/]*@/))
-    report("repoUrl", "holds a password, which would be stored in the state as plain text. Use token.");
+    report("repoUrl", "holds a password, which the root Application would show to all who can read it. Use token.");
   if (transport === "http" && sshPrivateKey)
     report("sshPrivateKey", "is set, but repoUrl is an HTTPS URL. Use token, or an SSH URL.");
   if (transport === "ssh" && token)

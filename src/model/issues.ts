@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { uniq } from "es-toolkit/array";
 import type { Data } from "../util/data.ts";
+import { redactUrls } from "../util/url-credentials.ts";
 
 /** One thing that is wrong with the user's input. */
 export interface ValidationIssue {
@@ -12,9 +13,14 @@ export interface ValidationIssue {
   missing?: boolean;
 }
 
+/** One slip in a large pool makes an issue for each of its nodes. */
+const MAX_LISTED = 25;
+
 export function describeIssues(issues: ValidationIssue[]): string {
   const lines = uniq(issues.map(({ path, message }) => `  - ${path}: ${message}`));
-  return `Found ${lines.length} ${lines.length === 1 ? "issue" : "issues"} in the settings:\n${lines.join("\n")}`;
+  const listed = lines.slice(0, MAX_LISTED).map(redactUrls);
+  if (lines.length > MAX_LISTED) listed.push(`  ... and ${lines.length - MAX_LISTED} more.`);
+  return `Found ${lines.length} ${lines.length === 1 ? "issue" : "issues"} in the settings:\n${listed.join("\n")}`;
 }
 
 /** Returns a function that adds an issue about the setting `path.key` to `issues`. */

@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { describeIssues, type ValidationIssue } from "../model/issues.ts";
+import { redactUrls } from "../util/url-credentials.ts";
 
 /** The settings are not valid. Pulumi prints a `RunError` without a stack trace. */
 export class SettingsError extends pulumi.RunError {
@@ -21,7 +22,7 @@ const warned = new Set<string>();
 /** Logs the warnings that have not been logged yet. Many nodes may cause the same one. */
 export function warnOnce(...warnings: string[]): void {
   for (const warning of warnings) {
-    if (!warned.has(warning)) void pulumi.log.warn(warning);
+    if (!warned.has(warning)) void pulumi.log.warn(redactUrls(warning));
     warned.add(warning);
   }
 }

@@ -3,11 +3,15 @@ import { closest, distance } from "fastest-levenshtein";
 import { z } from "zod";
 import type { ValidationIssue } from "../model/issues.ts";
 import { SettingsError } from "../pulumi/errors.ts";
+import { holdsSecret } from "../pulumi/secrets.ts";
 import { type Data, isData, valueAt } from "../util/data.ts";
 
 type ZodIssue = z.core.$ZodIssue;
 
 const CREDENTIAL = /token|password|privateKey|kubeconfig|values$/i;
+
+/** `user:password@host`, as in a URL that is refused for its missing scheme. */
+const hasLogin = (value: unknown): boolean => typeof value === "string" && /^[^:]*:[^@]*@/.test(value);
 
 const pathText = (path: readonly PropertyKey[]): string =>
   path.map((key, index) => (typeof key === "number" ? `[${key}]` : `${index ? "." : ""}${String(key)}`)).join("");
@@ -39,7 +43,7 @@ function describeIssue(issue: ZodIssue, settings: unknown): ValidationIssue[] {
   const value = valueAt(settings, issue.path);
   if (value === undefined) return [{ path, message: `is missing. Set it to ${issue.message}.` }];
   // Never show a credential, nor the content of a map or list, which may hold one at any depth.
-  const hidden = CREDENTIAL.test(String(issue.path.at(-1)));
+  const hidden = CREDENTIAL.test(String(issue.path.at(-1))) || holdsSecret(value) || hasLogin(value);
   const kind = Array.isArray(value) ? "a list" : typeof value === "object" && value !== null ? "a map" : undefined;
   const shown = value === null ? "empty" : (kind ?? (hidden ? "not valid" : JSON.stringify(value).slice(0, 200)));
   // Without quotes, YAML reads some text as a number or a boolean: 1.10 becomes 1.1.

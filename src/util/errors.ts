@@ -1,5 +1,11 @@
+import { redactUrls } from "./url-credentials.ts";
+
 /** An expected failure. Its message is written for the operator, and is printed without a stack trace. */
-export class UserError extends Error {}
+export class UserError extends Error {
+  constructor(message: string) {
+    super(redactUrls(message));
+  }
+}
 
 /** A tool failed. The message is one short line that is safe to log. Never log `output`: it may hold keys. */
 export class ToolError extends UserError {
@@ -13,7 +19,7 @@ export class ToolError extends UserError {
 
 function summarise(output: string): string {
   // Talos follows these words with parts of the machine config.
-  const [safe = ""] = output.split(/diff:|(?<=unknown keys found)/i);
+  const [safe = ""] = redactUrls(output).split(/diff:|(?<=unknown keys found)/i);
   const lines = safe.split("\n").filter((line) => !/^\s*(warning|evicting pod|pod\/|node\/)/i.test(line));
   const line = lines
     .join(" ")

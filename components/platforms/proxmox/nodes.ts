@@ -1,5 +1,6 @@
 import type * as proxmox from "@muhlba91/pulumi-proxmoxve";
 import * as pulumi from "@pulumi/pulumi";
+import { omit } from "es-toolkit/object";
 import type { Machine } from "../../../src/model/machine.ts";
 import { type Disk, type PlannedVm, planProxmox } from "../../../src/platforms/proxmox/plan.ts";
 import { proxmoxSchema, type ProxmoxSettings } from "../../../src/platforms/proxmox/settings.ts";
@@ -14,6 +15,7 @@ import { abortDeployment } from "../../../src/pulumi/abort.ts";
 import { ignoresInNewElements, knownOr } from "../../../src/pulumi/engine.ts";
 import { SettingsError } from "../../../src/pulumi/errors.ts";
 import { dependsOnChecks } from "../../../src/pulumi/outputs.ts";
+import { conceal } from "../../../src/pulumi/secrets.ts";
 import { newKeysLast } from "../../../src/run/append-only.ts";
 import type { ProxmoxOptions } from "../../../src/settings/types.generated.ts";
 import { diskImageUrl } from "../../../src/talos/image.ts";
@@ -74,7 +76,7 @@ export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
 
   /** Uses the provider from the component's options, unless the settings have an endpoint or a token. */
   #connect(): pulumi.ProviderResource {
-    const { endpoint, apiToken, insecure, snippets } = this.#settings;
+    const { endpoint, apiToken, insecure, snippets } = conceal(omit(this.#settings, ["pools"]));
     const given = this.getProvider("proxmoxve:index:Provider");
     if (given && !endpoint && !apiToken) return given;
     // The SDK does not mark the `ssh` block as secret.

@@ -4,6 +4,7 @@ import pLimit from "p-limit";
 import { parse } from "yaml";
 import type { ValidationIssue } from "../../model/issues.ts";
 import type { Role } from "../../model/machine.ts";
+import { holdsSecret } from "../../pulumi/secrets.ts";
 import { cached, isData } from "../../util/data.ts";
 import { ToolError } from "../../util/errors.ts";
 import { runTool } from "../../util/exec.ts";
@@ -61,7 +62,7 @@ function reasonFor({ output }: ToolError, { userPatches }: Sample): string {
   const unknownKeys = unknown && leaves(parseQuietly(unknown)).map(([path]) => path);
   if (unknownKeys) return `it does not know ${unknownKeys.join(", ")}`;
   const redacted = userPatches
-    .flatMap(({ secret, documents }) => (secret ? documents : []))
+    .flatMap(({ secret, documents }) => (secret || holdsSecret(documents) ? documents : []))
     .flatMap((document) => leaves(parseQuietly(document)).map(([, value]) => String(value)))
     .filter((value) => value.length > 3)
     .reduce((text, value) => text.replaceAll(value, "[secret]"), output);
