@@ -169,6 +169,8 @@ const BAD_PATCHES = {
   "an alias to another document": ["a: &a b\n---\nc: *a\n", /in the same document/],
   "a key that is there twice": ["machine:\n  env: {}\n  env: {}\n", /duplicate key at line 3/],
   "Latin-1 text": [Buffer.from("# Müller\nmachine: {}\n", "latin1"), /which is not UTF-8 text/],
+  "a no-break space": ["machine:\n  a:\u00A0b\n  c: d\n", /Line 2 has a no-break space/],
+  "a code fence": ["```yaml\nmachine: {}\n```\n", /Remove the ``` lines/],
   "a tab": ["machine:\n\tenv: {}\n", /tab as indent at line 2/],
 };
 for (const [what, [content, pattern]] of Object.entries(BAD_PATCHES))

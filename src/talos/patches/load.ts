@@ -8,6 +8,7 @@ import { abortDeployment } from "../../pulumi/abort.ts";
 import { isLazy } from "../../settings/values.ts";
 import { isData } from "../../util/data.ts";
 import { readText } from "../../util/text.ts";
+import { pasteHint } from "../../util/yaml-hints.ts";
 import { reservedFieldErrors } from "./reserved.ts";
 
 const MAX_BYTES = 1_000_000;
@@ -87,7 +88,9 @@ function split(source: string): { text: string; content: unknown }[] {
   const text = source.replace(/\r\n?/g, "\n").replace(/^\uFEFF/gm, "");
   const lineCounter = new LineCounter();
   const invalid = (reason: string, offset: number): BadPatch =>
-    new BadPatch(`is not valid YAML: ${reason} at line ${lineCounter.linePos(offset).line}. Correct that line.`);
+    new BadPatch(
+      `is not valid YAML: ${reason} at line ${lineCounter.linePos(offset).line}. Correct that line.${pasteHint(text)}`,
+    );
   return parseAllDocuments(text, { merge: true, uniqueKeys: false, lineCounter }).map((document) => {
     const [error] = document.errors;
     if (error) throw invalid(error.code.toLowerCase().replaceAll("_", " "), error.pos[0]);
