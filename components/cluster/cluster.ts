@@ -2,6 +2,7 @@ import type * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { pickBy } from "es-toolkit/object";
 import { addOnRevision } from "../../src/cluster/addons.ts";
+import { poolSizes } from "../../src/cluster/lost-nodes.ts";
 import { type BuildPlan, planCluster } from "../../src/cluster/plan.ts";
 import { clusterWarnings } from "../../src/cluster/warnings.ts";
 import type { PlatformName } from "../../src/platforms/index.ts";
@@ -27,6 +28,7 @@ import { TalosConfig } from "../talos/config.ts";
 import { hostsOf, joinAll } from "../ubuntu/fleet.ts";
 import type { UbuntuNode } from "../ubuntu/node.ts";
 import { type NodeRow, nodeTable } from "./node-table.ts";
+import { lostSizeIssues, recordSizes } from "./pool-sizes.ts";
 
 /** The same object as a stack file's config: a cluster to build, or just machines to join to `existingKubeconfig`. */
 export type ClusterArgs = BuildClusterArgs | JoinClusterArgs;
@@ -92,7 +94,9 @@ export class Cluster extends pulumi.ComponentResource {
 
     const origin = { built: build !== undefined, talosVersion: build?.talos.talosVersion };
     const { initial } = immutableValue(`${name}-origin`, origin, { parent: this });
+    const sizes = poolSizes({ ...args });
     const fitsOrigin = dependsOnChecks(
+      lostSizeIssues(name, sizes, { parent: this }).apply(abortDeployment),
       initial.apply(({ built, talosVersion }) =>
         abortDeployment([
           ...(built === origin.built ? [] : [MODE_CHANGED]),
@@ -101,6 +105,8 @@ export class Cluster extends pulumi.ComponentResource {
       ),
     );
     const built = build && this.#build(name, build, fitsOrigin);
+    const allNodes = build ? [...build.nodes, ...build.provisionedUbuntu.map(({ spec }) => spec)] : [];
+    recordSizes(name, sizes, allNodes, { parent: this, dependsOn: built?.config.checkPassed });
     const talos = (this.talos = built?.talos);
     this.config = built?.config;
     this.cilium = built?.cilium;

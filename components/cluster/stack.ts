@@ -4,9 +4,12 @@ import { join } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import { misreadNumbers } from "../../src/cluster/misread-numbers.ts";
 import { planCluster } from "../../src/cluster/plan.ts";
-import { markSecrets, plainTextWarnings } from "../../src/cluster/secret-settings.ts";
+import { findSecrets, markSecrets } from "../../src/cluster/secret-settings.ts";
+import { configSizeWarnings, nestingIssues } from "../../src/cluster/sizes.ts";
 import { readStackConfig } from "../../src/cluster/stack-config.ts";
-import { warnOnce } from "../../src/pulumi/errors.ts";
+import { checkStackFile } from "../../src/cluster/stack-file.ts";
+import { throwIfAny, warnOnce } from "../../src/pulumi/errors.ts";
+import { declareSecret } from "../../src/pulumi/secrets.ts";
 import { readText } from "../../src/util/text.ts";
 import type { ClusterArgs } from "./cluster.ts";
 
@@ -19,15 +22,22 @@ export function argsFromStackConfig(): ClusterArgs {
   const project = pulumi.getProject();
   // An older CLI does not set this variable, and runs the program in the project's folder.
   const stackFile = join(env.PULUMI_NODEJS_ROOT_DIRECTORY ?? ".", `Pulumi.${pulumi.getStack()}.yaml`);
-  if (existsSync(stackFile)) warnOnce(...misreadNumbers(readText(stackFile) ?? ""));
+  const source = (existsSync(stackFile) && readText(stackFile)) || "";
+  const secretKeys = JSON.parse(env.PULUMI_CONFIG_SECRET_KEYS ?? "[]") as string[];
+  const config = pulumi.runtime.allConfig();
 
-  const { args, issues } = readStackConfig(pulumi.runtime.allConfig(), project);
+  const { args, issues, warnings } = readStackConfig(config, project);
+  throwIfAny(nestingIssues(args));
+  const file = checkStackFile(source, project);
+  const secrets = Object.keys(args).filter((key) => secretKeys.includes(`${project}:${key}`));
+  const found = findSecrets(args, secrets, file.written);
+  found.texts.forEach(declareSecret);
+  warnOnce(...file.warnings, ...warnings, ...misreadNumbers(source), ...configSizeWarnings(config), ...found.warnings);
+  // The config is not what the user has written, so any further issue would mislead.
+  throwIfAny(file.issues);
+
   // Validate while the secrets are still plain values, so that one message can list every issue.
   const { build } = planCluster(args, pulumi.getStack(), issues);
   if (build && build.nodes.length >= LARGE_STACK && !env.TALOS_ANYWHERE_TRACES) Error.stackTraceLimit = 0;
-
-  const secretKeys = JSON.parse(env.PULUMI_CONFIG_SECRET_KEYS ?? "[]") as string[];
-  const secrets = Object.keys(args).filter((key) => secretKeys.includes(`${project}:${key}`));
-  warnOnce(...plainTextWarnings(secrets));
   return markSecrets(args, secrets) as ClusterArgs;
 }

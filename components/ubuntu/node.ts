@@ -1,11 +1,19 @@
 import { type local, remote } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import type { ValidationIssue } from "../../src/model/issues.ts";
-import { foreignProviderId, gpuLabels, parseTaints, PLATFORM_LABEL, POOL_LABEL } from "../../src/model/labels.ts";
+import {
+  foreignProviderId,
+  gpuLabels,
+  parseTaints,
+  PLATFORM_LABEL,
+  POOL_LABEL,
+  workerLabelIssues,
+} from "../../src/model/labels.ts";
 import type { JoinFacts, Login } from "../../src/protocol/ubuntu.ts";
 import { orMock } from "../../src/pulumi/engine.ts";
 import { throwIfAny } from "../../src/pulumi/errors.ts";
 import { dependsOnChecks } from "../../src/pulumi/outputs.ts";
+import { holdsSecret } from "../../src/pulumi/secrets.ts";
 import { parseSettings } from "../../src/settings/check.ts";
 import type { HostSettings, SshOptions, UbuntuNodeOptions } from "../../src/settings/types.generated.ts";
 import { loginOf } from "../../src/ubuntu/login.ts";
@@ -50,7 +58,7 @@ export class UbuntuNode extends pulumi.ComponentResource {
     const { nodeName = name, kubeconfig, gpu, timeouts } = settings;
     const issues: ValidationIssue[] = (kubeconfig === undefined) === (cluster === undefined) ? [NO_ACCESS] : [];
     const login = loginOf(settings.address, settings.ssh, "ssh", issues);
-    throwIfAny(issues);
+    throwIfAny([...issues, ...workerLabelIssues("labels", settings.labels)]);
     requireTools(["kubectl", "ssh"]);
     super("talos-anywhere:index:UbuntuNode", name, {}, opts);
 
@@ -62,6 +70,9 @@ export class UbuntuNode extends pulumi.ComponentResource {
       deleteBeforeReplace: true,
       ignoreChanges: settings.skip ? ["stdin", "connection"] : [],
     };
+    // A script's output may name the repositories that it uses.
+    const repositories = [settings.ubuntuMirror, settings.kubernetesRepository, settings.nvidiaRepository];
+    const additionalSecretOutputs = holdsSecret(repositories) ? ["stdin", "stdout", "stderr"] : ["stdin"];
     const onMachine = (
       script: ScriptName,
       values: pulumi.Input<Record<string, string | boolean | undefined>>,
@@ -73,7 +84,7 @@ export class UbuntuNode extends pulumi.ComponentResource {
       const connection = login.apply(({ proxy, ...hop }: Login) => ({ ...hop, dialErrorLimit: 20, proxy }));
       const create = scriptCommand(script, settings.ssh.user ?? "ubuntu");
       const command = { connection, create, stdin, triggers, addPreviousOutputInEnv: false };
-      const options = { ...shared, dependsOn, additionalSecretOutputs: ["stdin"] };
+      const options = { ...shared, dependsOn, additionalSecretOutputs };
       return new remote.Command(`${name}-${script}`, command, options);
     };
 

@@ -10,6 +10,12 @@ import type { Processes } from "./processes.ts";
 /** The runner's exit code for a failure that it has reported itself. */
 const ALREADY_REPORTED = 32;
 
+/** Linux starts no process with a longer environment variable. */
+const MAX_VARIABLE_BYTES = 128 * 1024;
+
+const tooLarge = (bytes: number): string =>
+  `argument list too long: the stack's config takes ${Math.ceil(bytes / 1024)} KiB, and Pulumi on Linux can pass a program less than 128 KiB. Move patches into files, and what nodes have in common to their pool.`;
+
 /** `engineAddress` gives what the engine has passed to the plugin's launcher. */
 export function serveLanguageHost(
   processes: Processes,
@@ -36,6 +42,8 @@ export function serveLanguageHost(
         PULUMI_CONFIG_SECRET_KEYS: JSON.stringify(request.getConfigsecretkeysList()),
         PULUMI_NODEJS_TYPESCRIPT: String(request.getInfo()?.getOptions()?.toJavaScript().typescript !== false),
       };
+      const size = Buffer.byteLength(`PULUMI_CONFIG=${env.PULUMI_CONFIG}`);
+      if (size >= MAX_VARIABLE_BYTES) return new language.RunResponse().setError(tooLarge(size));
       const runner = createRequire(join(request.getPwd(), "index.js")).resolve("@pulumi/pulumi/cmd/run");
       const args = [
         runner,

@@ -53,6 +53,14 @@ function configOf(document: Document): Data {
   }
 }
 
+/** Deeper than this, rewriting the file could overflow the stack. The program has a lower limit of its own. */
+const MAX_DEPTH = 300;
+
+function isTooDeep(node: unknown, depth = 0): boolean {
+  if (isPair(node)) return isTooDeep(node.value, depth);
+  return isCollection(node) && (depth > MAX_DEPTH || node.items.some((item) => isTooDeep(item, depth + 1)));
+}
+
 const withoutPrefix = (key: unknown): string => String(key).replace(/.*:/, "");
 
 /** Rewrites the paths that settings of these names hold, singly or in a list. */
@@ -83,11 +91,17 @@ export function prepareStackFile(
 ): StackFile {
   // Pulumi's YAML parser reads a CR as a line break, and this one does not.
   const document = parseDocument(source.replace(/\r\n?/g, "\n"), { merge: true, customTags: [VERBATIM] });
+  if (document.errors.some(({ code }) => code === "RESOURCE_EXHAUSTION") || isTooDeep(document.contents))
+    refuse(`The stack file is nested more than ${MAX_DEPTH} levels deep. Use fewer levels.`);
   if (document.errors[0]) refuse(`The stack file is not valid YAML: ${document.errors[0].message}`);
   if (!isMap(document.contents)) refuse("The stack file is empty or not a map. Its settings go under `config:`.");
   visit(document, {
     Pair(_, pair, path) {
       if (!isScalar(pair.key) || pair.key.value !== "secure") return;
+      // Pulumi reads any other map with this key as plain data.
+      const map = path.at(-1);
+      if (!isMap(map) || map.items.length > 1 || (isScalar(pair.value) && typeof pair.value.value === "boolean"))
+        return;
       const owner = path.findLast(isPair);
       pair.value = document.createNode(encrypt(placeholderFor(withoutPrefix(owner?.key))));
     },

@@ -5,7 +5,7 @@ import type { ValidationIssue } from "../model/issues.ts";
 import type { NodeSpec, PlannedNode } from "../model/machine.ts";
 import { planNodeNetwork } from "../model/node-network.ts";
 import { planPlatforms, PLATFORM_NAMES } from "../platforms/index.ts";
-import { SettingsError } from "../pulumi/errors.ts";
+import { SettingsError, throwIfAny } from "../pulumi/errors.ts";
 import { salvageSettings } from "../settings/check.ts";
 import type { TalosSettings } from "../settings/talos-settings.ts";
 import { planTalos } from "../talos/plan.ts";
@@ -13,8 +13,10 @@ import { ubuntuIssues } from "../ubuntu/plan.ts";
 import type { Data } from "../util/data.ts";
 import { addOnFacts, cloudControllerIssues, storageIssues } from "./addons.ts";
 import { addressIssues } from "./addresses.ts";
+import { misplacedKeyIssues } from "./lost-nodes.ts";
 import { rangeSizeIssues } from "./ranges.ts";
 import { clusterSchema, type ClusterSettings, joinSchema, type JoinSettings } from "./settings.ts";
+import { nestingIssues } from "./sizes.ts";
 import { nodeCountIssues, topologyIssues } from "./topology.ts";
 
 export interface BuildPlan {
@@ -87,6 +89,7 @@ function countNodes(settings: Partial<ClusterSettings>): number {
 
 /** Throws one error that lists every issue, including the `earlier` ones. */
 export function planCluster(args: Data, stack: string, earlier: ValidationIssue[] = []): ClusterPlan {
+  throwIfAny(nestingIssues(args));
   const issues: ValidationIssue[] = [];
   const joining = args.existingKubeconfig === undefined ? undefined : splitForJoin(args);
   const join = joining && salvageSettings(joinSchema, joining.own, {});
@@ -102,6 +105,7 @@ export function planCluster(args: Data, stack: string, earlier: ValidationIssue[
     ...earlier,
     ...(joining?.issues ?? []),
     ...malformed,
+    ...misplacedKeyIssues(args),
     ...issues.filter(({ missing }) => !missing || malformed.length === 0),
   ];
   if (!plan || all.length > 0) throw new SettingsError(all);

@@ -1,15 +1,53 @@
 /** A `secure:` value at any depth marks its whole top-level key as secret, but reaches the program as plain text. */
 import * as pulumi from "@pulumi/pulumi";
 import { mapValues } from "es-toolkit/object";
-import { type Data, isData } from "../util/data.ts";
+import { type Data, isData, valueAt } from "../util/data.ts";
 
-/** These name or place resources, so the state always holds them as plain text. */
-const ALWAYS_PLAIN = /^(clusterName|talosVersion|kubernetesVersion|vip|dnsDomain|adminCidrs|extensions|kernelArgs)$/;
+type Path = string[];
 
-export const plainTextWarnings = (secretKeys: string[]): string[] =>
-  secretKeys
-    .filter((key) => ALWAYS_PLAIN.test(key))
-    .map((key) => `${key} is set as a secret, but is stored in the state as plain text.`);
+/** The settings that the components keep out of the state's plain text. Any other names, places or sizes a resource. */
+const KEPT_SECRET = [
+  /^(endpoint|certSans|existingKubeconfig|healthChecks|(controlPlaneP|workerP|p)atches)(\.|$)/,
+  /^\w+\.pools\.[^.]+\.(nodes\.[^.]+\.)?patches(\.|$)/,
+  /^\w+(\.csi|\.cloudController)?\.(values|repository|apiToken|clusterToken)(\.|$)/,
+  /^proxmox\.(endpoint|snippets\.ssh\w+)$/,
+  /^argocd\.(repoUrl|path|revision|sshPrivateKey|knownHosts|token|username|route\.hostname)$/,
+  /^cilium\.(gatewayApi\.crdsUrl|gateways\.[^.]+\.hostname|bgp\.peers\.[^.]+\.address)$/,
+  /^ubuntu\.(nodes\.[^.]+\.)?ssh\./,
+  /^ubuntu\.(ubuntuMirror|kubernetesRepository|nvidiaRepository|pauseImage|containerdSettings)$/,
+];
+
+const isKeptSecret = (path: Path): boolean => KEPT_SECRET.some((pattern) => pattern.test(path.join(".")));
+
+const isSecure = (value: unknown): boolean =>
+  isData(value) && Object.keys(value).length === 1 && typeof value.secure === "string";
+
+/** The paths of the values that `isWanted` picks, without looking inside them. */
+function pathsOf(value: unknown, path: Path, isWanted: (value: unknown) => boolean): Path[] {
+  if (isWanted(value)) return [path];
+  const entries = isData(value) || Array.isArray(value) ? Object.entries(value) : [];
+  return entries.flatMap(([key, inner]) => pathsOf(inner, [...path, key], isWanted));
+}
+
+/**
+ * The texts that were set as secrets, and a warning for each setting that cannot stay one. `written` is the stack file's
+ * config, which shows which parts of a secret key are secret. If it does not, as with ESC, any part may be.
+ */
+export function findSecrets(args: Data, secretKeys: string[], written: Data): { texts: string[]; warnings: string[] } {
+  const leavesOf = (path: Path): Path[] => pathsOf(valueAt(args, path), path, (value) => typeof value !== "object");
+  const secrets = secretKeys.flatMap((key) => {
+    const secure = pathsOf(written[key], [key], isSecure);
+    if (secure.length > 0) return secure;
+    return isData(args[key]) ? leavesOf([key]).filter(isKeptSecret) : [[key]];
+  });
+  const values = secrets.flatMap(leavesOf).map((path) => valueAt(args, path));
+  return {
+    texts: values.filter((value) => typeof value === "string").filter((text) => text !== ""),
+    warnings: secrets
+      .filter((path) => !leavesOf(path).every(isKeptSecret))
+      .map((path) => `${path.join(".")} is set as a secret, but is stored in the state as plain text.`),
+  };
+}
 
 /** Marks the Helm values at any depth. The keys under `pools` and `nodes` are the user's names, and may be `values`. */
 function markChartValues(value: unknown, key: string): unknown {

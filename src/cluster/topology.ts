@@ -1,5 +1,6 @@
 /** Checks on the set of nodes, whichever platforms they come from. */
 import type { ValidationIssue } from "../model/issues.ts";
+import { workerLabelIssues } from "../model/labels.ts";
 import type { PlannedNode } from "../model/machine.ts";
 import { planNodeNetwork } from "../model/node-network.ts";
 import type { TalosSettings } from "../settings/talos-settings.ts";
@@ -40,6 +41,9 @@ export function topologyIssues(settings: TalosSettings, nodes: PlannedNode[], sk
       message: `is ${address}, as is that of ${first.spec.name}. Give each node an address of its own.`,
     })),
     ...nodeCountIssues(nodes.length),
+    ...nodes.flatMap(({ spec }) =>
+      spec.role === "worker" ? workerLabelIssues(`${spec.path}.labels`, spec.labels) : [],
+    ),
   ];
   if (controlPlanes.length === 0) {
     issues.push({

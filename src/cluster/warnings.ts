@@ -5,6 +5,7 @@ import type { Defaults } from "../protocol/defaults.ts";
 import { controlPlanePatches, mentions } from "../talos/patches/mentions.ts";
 import type { BuildPlan } from "./plan.ts";
 import { rangeSizeWarnings } from "./ranges.ts";
+import { unitWarnings } from "./sizes.ts";
 
 const GPU_OPERATOR_FROM = 13;
 
@@ -41,6 +42,7 @@ export const clusterWarnings = (build: BuildPlan, defaults: Defaults): string[] 
     build.talos,
     build.nodes.concat(build.provisionedUbuntu.map(({ spec }) => spec)),
   ),
+  ...unitWarnings({ ...build.settings }),
   ...gpuWarnings(build),
   ...flannelPluginWarnings(build),
   ...flannelLinkWarnings(build, defaults),

@@ -1,4 +1,5 @@
 /** Kubernetes labels and taints, and the ones that this project keeps on a Node. */
+import type { ValidationIssue } from "./issues.ts";
 
 export const CLUSTER_LABEL = "talos-anywhere/cluster";
 export const PLATFORM_LABEL = "talos-anywhere/platform";
@@ -6,6 +7,14 @@ export const POOL_LABEL = "talos-anywhere/pool";
 
 /** On the members of an autoscaling group, with the pool's name. */
 export const GROUP_LABEL = "talos-anywhere/group";
+
+const ROLE_LABEL = "node-role.kubernetes.io/control-plane";
+
+/** For a worker. The rollout, like Kubernetes' own tools, tells a control plane by this label. */
+export function workerLabelIssues(path: string, labels: Record<string, string>): ValidationIssue[] {
+  const message = `has ${ROLE_LABEL}, which would make a worker pass for a control plane. Remove the label. A control plane is a node of a pool with \`role: controlplane\`.`;
+  return ROLE_LABEL in labels ? [{ path, message }] : [];
+}
 
 export interface Taint {
   key: string;

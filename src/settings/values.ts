@@ -56,9 +56,9 @@ export function integer(min: number, max = 1_000_000): z.ZodType<number, number>
   return coerce(z.int(expected).min(min, expected).max(max, expected), textAsNumber);
 }
 
-export function amount(min: number): z.ZodType<number, number> {
-  const expected = `a number of at least ${min}, without a unit`;
-  return coerce(z.number(expected).min(min, expected), textAsNumber);
+export function amount(min: number, max: number): z.ZodType<number, number> {
+  const expected = `a number from ${min} to ${max}, without a unit`;
+  return coerce(z.number(expected).min(min, expected).max(max, expected), textAsNumber);
 }
 
 /** One of a few words, in any letter case and with or without separators. */

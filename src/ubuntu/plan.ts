@@ -1,5 +1,6 @@
 /** Checks on how Ubuntu machines fit the rest of a cluster. */
 import type { ValidationIssue } from "../model/issues.ts";
+import { workerLabelIssues } from "../model/labels.ts";
 import type { PlannedNode } from "../model/machine.ts";
 import { duplicates } from "../util/duplicates.ts";
 import { SSH_PORT } from "../util/network.ts";
@@ -13,11 +14,14 @@ export function ubuntuIssues(
   provisionedUbuntu: PlannedNode[],
   kubeSpan: boolean,
 ): ValidationIssue[] {
-  const issues: ValidationIssue[] = [];
+  const issues: ValidationIssue[] = provisionedUbuntu.flatMap(({ spec }) =>
+    workerLabelIssues(`${spec.path}.labels`, spec.labels),
+  );
   // The shared key is put on those machines when they are created, and cannot be added later.
   if (provisionedUbuntu.length > 0) void keyOf(ubuntu.ssh, "ubuntu.ssh", issues);
-  const own = Object.entries(ubuntu.nodes).map(([name, { address, ssh }]) => {
+  const own = Object.entries(ubuntu.nodes).map(([name, { address, ssh, labels }]) => {
     const path = `ubuntu.nodes.${name}`;
+    issues.push(...workerLabelIssues(`${path}.labels`, labels));
     const merged = mergeSsh(ubuntu.ssh, ssh);
     loginOf(address, merged, Object.keys(ssh).length > 0 ? `${path}.ssh` : "ubuntu.ssh", issues);
     // Several machines behind one NAT differ by port.

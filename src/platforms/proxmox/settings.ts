@@ -31,7 +31,7 @@ export const vmSettings = {
   /** The CPU model. Talos needs x86-64-v2 or better; `host` is fastest, but hinders migration. */
   cpuType: identifier.default("x86-64-v2-AES"),
   /** Memory in GiB. A change takes effect when the VM is next stopped and started. */
-  memoryGb: amount(1).default(4),
+  memoryGb: amount(1, 262_144).default(4),
   /** The system disk in GiB. It can grow, and Talos uses the room after its next boot. */
   diskGb: integer(10).default(40),
   /** The datastore of the VM's disks; by default `proxmox.datastore`. Fixed at the node's creation. */
