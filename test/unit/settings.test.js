@@ -172,5 +172,6 @@ test("stack config keeps this project's keys, and only the structure of JSON", (
   assert.deepEqual(readStackConfig(config, "p"), {
     args: { kubernetesVersion: "1.3", extensions: ["a/b"] },
     issues: [],
+    warnings: [],
   });
 });
