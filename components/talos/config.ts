@@ -174,7 +174,8 @@ export class TalosConfig extends pulumi.ComponentResource {
         .all([endpoint.url, endpoint.certSans, this.defaults])
         .apply(([url, certSans, defaults]) => ({ url, facts: clusterFactsOf(settings, nodes, certSans, defaults) })),
     );
-    this.#resolveChecks(pulumi.all([this.#checkEndpoint(endpoint), validUnder([this.contract], settings, nodes)]));
+    const valid = validUnder([this.contract], settings, nodes).apply((warnings) => warnOnce(...warnings));
+    this.#resolveChecks(pulumi.all([this.#checkEndpoint(endpoint), valid]));
   }
 
   /** Internal. `TalosCluster` calls this to make `rolledOut` wait for its rollout, and `checkPassed` for its check. */

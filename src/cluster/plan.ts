@@ -2,12 +2,14 @@
 import { omit } from "es-toolkit/object";
 import { addOnIssues } from "../addons/index.ts";
 import type { ValidationIssue } from "../model/issues.ts";
-import type { NodeSpec, PlannedNode } from "../model/machine.ts";
+import type { PlannedNode } from "../model/machine.ts";
 import { planNodeNetwork } from "../model/node-network.ts";
 import { planPlatforms, PLATFORM_NAMES } from "../platforms/index.ts";
 import { SettingsError, throwIfAny } from "../pulumi/errors.ts";
 import { salvageSettings } from "../settings/check.ts";
 import type { TalosSettings } from "../settings/talos-settings.ts";
+import type { PatchedNode } from "../talos/patches/assemble.ts";
+import { patchIssues } from "../talos/patches/check.ts";
 import { planTalos } from "../talos/plan.ts";
 import { ubuntuIssues } from "../ubuntu/plan.ts";
 import type { Data } from "../util/data.ts";
@@ -22,7 +24,7 @@ import { nodeCountIssues, topologyIssues } from "./topology.ts";
 export interface BuildPlan {
   settings: ClusterSettings;
   talos: TalosSettings;
-  nodes: NodeSpec[];
+  nodes: PatchedNode[];
   /** The Ubuntu machines that platforms create. */
   provisionedUbuntu: PlannedNode[];
   defaultStorageClass?: string;
@@ -47,7 +49,7 @@ function planBuild(settings: ClusterSettings, stack: string, issues: ValidationI
     nodes.map((node) => ({ ...node, behindLoadBalancer })),
   );
   const provisionedUbuntu = platforms.flatMap(({ ubuntu }) => ubuntu ?? []);
-  const nodes = planned.map(({ spec }) => spec);
+  const nodes = planned.map(({ spec, address }) => ({ ...spec, address }));
   const withUbuntu = [...nodes, ...provisionedUbuntu.map(({ spec }) => spec)];
   const storageClasses = platforms.flatMap((platform) => (platform.nodes.length > 0 && platform.storageClasses) || []);
   const isUbuntu = (name: string): boolean =>
@@ -55,6 +57,7 @@ function planBuild(settings: ClusterSettings, stack: string, issues: ValidationI
   const skippedTalosNodes = settings.skipNodes.filter((name) => !isUbuntu(name));
   issues.push(
     ...topologyIssues(talos, planned, skippedTalosNodes),
+    ...patchIssues(talos, nodes),
     ...addressIssues(talos, platforms),
     ...rangeSizeIssues(settings, talos, withUbuntu),
     ...ubuntuIssues(settings.ubuntu, planned, provisionedUbuntu, planNodeNetwork(talos, withUbuntu).kubeSpan),

@@ -5,7 +5,7 @@ import { gunzipSync } from "node:zlib";
 import * as pulumi from "@pulumi/pulumi";
 import { IMAGE_KERNEL_ARGS } from "../../src/talos/grub.ts";
 import { samplesOf, shapeOf } from "../../src/talos/patches/samples.ts";
-import { validateConfigs } from "../../src/talos/patches/validate.ts";
+import { validateConfig } from "../../src/talos/patches/validate.ts";
 import { pack } from "../../src/talos/user-data.ts";
 import { planned } from "../support/settings.js";
 import { host, metalBlock, proxmoxStack, sysctl } from "../support/stacks.js";
@@ -25,7 +25,7 @@ test("a sample has the GRUB patch, the public address and the late patches, befo
     sample.patches.slice(-4).map((patch) => JSON.parse(patch)),
     [JSON.parse(IMAGE_KERNEL_ARGS), { machine: { certSANs: ["192.0.2.1"] } }, sysctl(1), sysctl(2)],
   );
-  assert.deepEqual(await validateConfigs([sample]), []);
+  assert.deepEqual((await validateConfig(sample)).issues, []);
 });
 
 test("nodes share a shape unless their patches differ in more than generated text", () => {
@@ -46,7 +46,7 @@ test("nodes share a shape unless their patches differ in more than generated tex
 
 test("an invalid config is blamed on the patch that makes it so", async () => {
   const patches = [sysctl(1), { machine: { sysctl: { a: "b" } } }, sysctl(2)];
-  const [{ path, message }] = await validateConfigs(samples(proxmoxStack({ patches, workers: 0 })));
+  const [{ path, message }] = (await validateConfig(samples(proxmoxStack({ patches, workers: 0 }))[0])).issues;
   assert.equal(path, "patches[1]");
   assert.match(message, /does not know machine.sysctl.a\./);
 });

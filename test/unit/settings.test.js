@@ -72,15 +72,15 @@ const FAULTS = {
   "skipping a control plane": [(s) => (s.skipNodes = ["cp-1"]), /not a worker/],
   "a patch to the pod range": [
     (s) => (s.patches = [{ cluster: { network: { podSubnets: [] } } }]),
-    /podSubnets. Use the setting podCidrs/,
+    /podSubnets, which is \["10.244.0.0\/16"\]. Use the setting podCidrs/,
   ],
   "a patch that deletes around it": [
     (s) => (s.patches = ["cluster:\n  controlPlane: {$patch: delete}"]),
     /controlPlane.endpoint/,
   ],
   "a host name document": [
-    (s) => (general(s).patches = [{ kind: "HostnameConfig" }]),
-    /general.patches\[0\]: has a HostnameConfig/,
+    (s) => (general(s).patches = [{ kind: "HostnameConfig", hostname: "other" }]),
+    /general.patches\[0\]: changes HostnameConfig.hostname/,
   ],
   "a missing patch file": [(s) => (s.patches = ["@nowhere.yaml"]), /"nowhere.yaml", which is not a file/],
   "a huge patch": [(s) => (s.patches = [`a: b\n#${"x".repeat(1e6)}`]), /over 1 MB/],

@@ -5,8 +5,9 @@ import type { TalosSettings } from "../../settings/talos-settings.ts";
 import { planGrub } from "../grub.ts";
 import { installerImage } from "../image.ts";
 import { nodePatches } from "./generated.ts";
+import { withoutRepeats } from "./repeats.ts";
 
-export type PatchedNode = NodeSpec & Pick<Machine, "publicAddress" | "latePatches">;
+export type PatchedNode = NodeSpec & Pick<Machine, "publicAddress" | "latePatches"> & Partial<Pick<Machine, "address">>;
 
 /** The user's patches for a node: the cluster's, the role's, the pool's and its own. */
 export const userPatches = (settings: TalosSettings, node: NodeSpec): LoadedPatch[] => [
@@ -32,6 +33,6 @@ export function assemblePatches(
     ...nodePatches(node, settings.clusterName, contract, installerImage(node, schematic, settings.talosVersion)),
     ...planGrub(settings, node, contract, user).patches,
     ...late.map((patch) => JSON.stringify(patch)),
-    ...user,
+    ...user.flatMap((document) => withoutRepeats(document)),
   ];
 }

@@ -1,4 +1,4 @@
-/** Reads the user's patches into YAML documents, and refuses those that Talos or this project cannot use. */
+/** Reads the user's patches into YAML documents, and refuses those that Talos cannot read. */
 import { existsSync, statSync } from "node:fs";
 import * as pulumi from "@pulumi/pulumi";
 import { type Document, isScalar, LineCounter, parseAllDocuments, visit } from "yaml";
@@ -9,7 +9,6 @@ import { isLazy } from "../../settings/values.ts";
 import { isData } from "../../util/data.ts";
 import { readText } from "../../util/text.ts";
 import { pasteHint } from "../../util/yaml-hints.ts";
-import { reservedFieldErrors } from "./reserved.ts";
 
 const MAX_BYTES = 1_000_000;
 const TOO_LARGE = "is over 1 MB. Move large manifests into a Helm chart or cluster.extraManifests.";
@@ -114,7 +113,6 @@ function documentsOf(patch: unknown, path: string, issues: ValidationIssue[]): s
       }
       if (!isData(content))
         throw new BadPatch("is not a map. Write a strategic merge patch, such as {machine: {...}}.");
-      issues.push(...reservedFieldErrors(content).map((message) => ({ path, message })));
     }
     return documents.filter(({ content }) => Object.keys(content as object).length > 0).map(({ text }) => text);
   } catch (error) {

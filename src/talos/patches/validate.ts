@@ -70,12 +70,18 @@ function reasonFor({ output }: ToolError, { userPatches }: Sample): string {
   return new ToolError(redacted.replace(boilerplate, "")).message;
 }
 
-async function issuesOf(folder: PrivateFolder, sample: Sample): Promise<ValidationIssue[]> {
+export interface Validated {
+  /** Missing if talosctl refuses it. */
+  config?: string;
+  issues: ValidationIssue[];
+}
+
+async function validate(folder: PrivateFolder, sample: Sample): Promise<Validated> {
   let { patches, path } = sample;
   let result = await render(folder, sample, patches);
   if (typeof result === "string") {
     const bytes = pack(result).length + (sample.role === "controlplane" ? RSA_KEY_BYTES : 0);
-    return sizeIssues(path, bytes, sample.userDataLimit);
+    return { config: result, issues: sizeIssues(path, bytes, sample.userDataLimit) };
   }
   // Drop the user's patches from the end until the config is valid. The last one dropped is the cause.
   for (const suspect of sample.userPatches.toReversed()) {
@@ -88,13 +94,13 @@ async function issuesOf(folder: PrivateFolder, sample: Sample): Promise<Validati
     result = without;
   }
   const message = `makes a config that talosctl refuses: ${reasonFor(result, sample)}. Correct it, or update talosctl if it is older than Talos.`;
-  return [{ path, message }];
+  return { issues: [{ path, message }] };
 }
 
-const results = new Map<string, Promise<ValidationIssue[]>>();
+const results = new Map<string, Promise<Validated>>();
+const limit = pLimit(4);
 
-export async function validateConfigs(samples: Sample[]): Promise<ValidationIssue[]> {
-  const validate = (sample: Sample): Promise<ValidationIssue[]> =>
-    cached(results, JSON.stringify(sample), () => PrivateFolder.during((folder) => issuesOf(folder, sample)));
-  return (await pLimit(4).map(samples, validate)).flat();
-}
+export const validateConfig = (sample: Sample): Promise<Validated> =>
+  cached(results, JSON.stringify(sample), () =>
+    limit(() => PrivateFolder.during((folder) => validate(folder, sample))),
+  );
