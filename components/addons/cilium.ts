@@ -8,14 +8,16 @@ import {
   gatewayObjects,
 } from "../../src/addons/cilium/objects.ts";
 import { ciliumSchema, usesGatewayApi } from "../../src/addons/cilium/settings.ts";
-import { ciliumConflicts, ciliumValues } from "../../src/addons/cilium/values.ts";
+import { checkValues } from "../../src/addons/cilium/value-checks.ts";
+import { ciliumValues } from "../../src/addons/cilium/values.ts";
 import { isSingle } from "../../src/model/machine.ts";
 import { planNodeNetwork } from "../../src/model/node-network.ts";
 import { abortDeployment } from "../../src/pulumi/abort.ts";
-import { throwIfAny } from "../../src/pulumi/errors.ts";
+import { throwIfAny, warnOnce } from "../../src/pulumi/errors.ts";
 import { parseSettings } from "../../src/settings/check.ts";
 import type { CiliumOptions, CiliumSettings } from "../../src/settings/types.generated.ts";
-import type { Data } from "../../src/util/data.ts";
+import { isLazy } from "../../src/settings/values.ts";
+import { type Data, valueAt } from "../../src/util/data.ts";
 import { actionCommand } from "../internal/commands.ts";
 import type { BootstrappedCluster } from "../talos/cluster.ts";
 import { toPlannedNode } from "../talos/endpoint.ts";
@@ -30,6 +32,21 @@ export type CiliumArgs = CiliumOptions & {
 const GATEWAY_CRDS = ["gatewayclasses", "gateways", "httproutes"].map(
   (plural) => `${plural}.gateway.networking.k8s.io`,
 );
+
+const GATEWAY_API_VALUE = ["gatewayAPI", "enabled"];
+
+/** Undefined if neither the settings nor the Helm values can turn the Gateway API on. */
+function gatewayCrdsInput(settings: CiliumSettings, access: BootstrappedCluster["access"]) {
+  const input = { access, url: gatewayCrdsUrl(settings), names: GATEWAY_CRDS };
+  if (usesGatewayApi(settings)) return input;
+  const onTheWay = [0, 1, 2].map((depth) => valueAt(settings.values, GATEWAY_API_VALUE.slice(0, depth)));
+  if (!input.url || !onTheWay.some((value) => value === true || isLazy(value))) return undefined;
+  const names = pulumi
+    .output(settings.values)
+    .apply((values) => (valueAt(values, GATEWAY_API_VALUE) === true ? GATEWAY_CRDS : []));
+  // With the value alone, the user may have installed CRDs of another version or channel.
+  return { ...input, names, ifMissing: true };
+}
 
 const crdOf = (kind: string): string => `${kind.toLowerCase().replace(/y$/, "ie")}s.cilium.io`;
 
@@ -49,14 +66,16 @@ export class Cilium extends HelmChart {
     const nodeNetwork = planNodeNetwork(config.settings, machines);
     const singleNode = machines.length === 1 && machines.every(isSingle);
     const baseValues = async (overrides: Data): Promise<Data> => {
-      await abortDeployment(ciliumConflicts(nodeNetwork, overrides));
+      const { issues, warnings } = checkValues(settings, overrides, config.settings, machines);
+      await abortDeployment(issues);
+      warnOnce(...warnings);
       return ciliumValues(settings, { nodeNetwork, singleNode }, overrides);
     };
     const own = pulumi.mergeOptions({ providers: [cluster.provider], deletedWith: config.secrets }, opts);
     super("talos-anywhere:index:Cilium", name, own, ({ parent }) => {
       // Cilium's operator looks for the Gateway API's CRDs only once, when it starts.
-      const input = { access, url: gatewayCrdsUrl(settings), names: GATEWAY_CRDS };
-      const dependsOn = usesGatewayApi(settings)
+      const input = gatewayCrdsInput(settings, access);
+      const dependsOn = input
         ? [actionCommand(`${name}-gateway-crds`, { create: "await-crds", input }, { parent })]
         : [];
       const version = settings.version ?? config.defaults.ciliumVersion;

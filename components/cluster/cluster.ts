@@ -1,6 +1,7 @@
 import type * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { pickBy } from "es-toolkit/object";
+import { checkValues, valuesNeedingCrds } from "../../src/addons/cilium/value-checks.ts";
 import { addOnRevision } from "../../src/cluster/addons.ts";
 import { poolSizes } from "../../src/cluster/lost-nodes.ts";
 import { type BuildPlan, planCluster } from "../../src/cluster/plan.ts";
@@ -12,6 +13,7 @@ import { talosSettings } from "../../src/settings/talos.ts";
 import type { BuildClusterArgs, JoinClusterArgs, TalosConfigArgs } from "../../src/settings/types.generated.ts";
 import { serverOf } from "../../src/talos/credentials.ts";
 import { validUnderAnyContract } from "../../src/talos/patches/samples.ts";
+import type { Data } from "../../src/util/data.ts";
 import type { ArgoCd } from "../addons/argocd.ts";
 import { Cilium } from "../addons/cilium.ts";
 import type { HelmChart } from "../addons/helm-chart.ts";
@@ -27,6 +29,7 @@ import { type BootstrappedCluster, TalosCluster } from "../talos/cluster.ts";
 import { TalosConfig } from "../talos/config.ts";
 import { hostsOf, joinAll } from "../ubuntu/fleet.ts";
 import type { UbuntuNode } from "../ubuntu/node.ts";
+import { refuseInFirstUp, THIS_RUN } from "./first-up.ts";
 import { type NodeRow, nodeTable } from "./node-table.ts";
 import { lostSizeIssues, recordSizes } from "./pool-sizes.ts";
 
@@ -38,6 +41,13 @@ const MODE_CHANGED = {
   message:
     "cannot be added to a stack or taken from it: that would delete the cluster, or strand its Ubuntu nodes. Use a new stack.",
 };
+
+/** Values that hold an Output, such as a secret, cannot be checked with the other settings. */
+const validValues = ({ settings: { cilium }, talos, nodes }: BuildPlan): pulumi.Output<void> | undefined =>
+  cilium &&
+  pulumi
+    .output(cilium.values)
+    .apply((values: Data) => abortDeployment(checkValues(cilium, values, talos, nodes).issues));
 
 /** What `Cluster` creates when it builds the cluster itself. */
 interface Built {
@@ -84,7 +94,10 @@ export class Cluster extends pulumi.ComponentResource {
     requireTools([...(build ? ["talosctl"] : []), "kubectl", ...(needsSsh ? ["ssh"] : [])]);
     // Children wait for their parent, so nothing is created until talosctl has accepted the configs.
     // A preview creates nothing, so it does not wait.
-    const valid = dependsOnChecks(build && validUnderAnyContract(build.talos, build.nodes));
+    const valid = dependsOnChecks(
+      build && validUnderAnyContract(build.talos, build.nodes),
+      build && validValues(build),
+    );
     super(
       "talos-anywhere:index:Cluster",
       name,
@@ -92,11 +105,19 @@ export class Cluster extends pulumi.ComponentResource {
       pulumi.mergeOptions(opts, { dependsOn: pulumi.runtime.isDryRun() ? [] : valid }),
     );
 
-    const origin = { built: build !== undefined, talosVersion: build?.talos.talosVersion };
+    const tooEarly = build ? valuesNeedingCrds(build.settings.cilium?.values, build.talos, build.nodes) : [];
+    const run = tooEarly.length > 0 ? THIS_RUN : undefined;
+    const origin = { built: build !== undefined, talosVersion: build?.talos.talosVersion, run };
     const { initial } = immutableValue(`${name}-origin`, origin, { parent: this });
     const sizes = poolSizes({ ...args });
     const fitsOrigin = dependsOnChecks(
       lostSizeIssues(name, sizes, { parent: this }).apply(abortDeployment),
+      refuseInFirstUp(
+        `${name}-first-up`,
+        tooEarly,
+        initial.apply((created) => created.run),
+        { parent: this },
+      ),
       initial.apply(({ built, talosVersion }) =>
         abortDeployment([
           ...(built === origin.built ? [] : [MODE_CHANGED]),

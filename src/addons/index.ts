@@ -3,14 +3,14 @@ import { mapValues } from "es-toolkit/object";
 import type { z } from "zod";
 import type { ValidationIssue } from "../model/issues.ts";
 import type { PlannedNode } from "../model/machine.ts";
-import { planNodeNetwork } from "../model/node-network.ts";
 import type { TalosSettings } from "../settings/talos-settings.ts";
 import type { CiliumSettings } from "../settings/types.generated.ts";
+import { holdsLazy } from "../talos/patches/load.ts";
 import { isData } from "../util/data.ts";
 import { argoCdIssues, argoCdSchema } from "./argocd.ts";
 import { ciliumIssues, cniIssues } from "./cilium/checks.ts";
 import { ciliumSchema } from "./cilium/settings.ts";
-import { ciliumConflicts } from "./cilium/values.ts";
+import { checkValues } from "./cilium/value-checks.ts";
 import { nvidiaSchema } from "./nvidia.ts";
 
 /** What an add-on's checks know about the cluster. */
@@ -37,7 +37,9 @@ function checkCilium(
 ): ValidationIssue[] {
   if (!cilium) return [];
   const specs = nodes.map(({ spec }) => spec);
-  const conflicts = isData(cilium.values) ? ciliumConflicts(planNodeNetwork(talos, specs), cilium.values) : [];
+  const { values } = cilium;
+  // `Cluster` checks values that hold an Output when they resolve.
+  const conflicts = isData(values) && !holdsLazy(values) ? checkValues(cilium, values, talos, specs).issues : [];
   return [...cniIssues(talos.cni), ...ciliumIssues(cilium, talos, nodes, ubuntuAddresses), ...conflicts];
 }
 

@@ -36,7 +36,12 @@ const PAYLOADS = {
   "ubuntu-leave": ubuntuInput,
   "ubuntu-wipe": ubuntuInput,
   /** `url` is a manifest to apply first. Nothing deletes it, because deleting a CRD deletes all of its objects. */
-  "await-crds": z.object({ access: kubeAccess, url: z.string().optional(), names: z.array(z.string()) }),
+  "await-crds": z.object({
+    access: kubeAccess,
+    url: z.string().optional(),
+    names: z.array(z.string()),
+    ifMissing: z.boolean().optional(),
+  }),
   "initialize-nodes": z.object({ access: kubeAccess, platform: z.string() }),
   /** `path` is the setting that the keys come from. With `lasting`, no key may ever be removed. */
   "append-only": z.object({ path: z.string(), keys: z.array(z.string()), lasting: z.boolean().optional() }),

@@ -27,10 +27,17 @@ export function ciliumConflicts({ kubeSpan, mtu }: NodeNetwork, overrides: Data)
   return [...conflicts, ...(tooLarge ? [{ path: "cilium.values.MTU", message }] : [])];
 }
 
+/** The first of the user's values with which the agent refuses to start under legacy host routing. */
+export function needsBpfHostRouting(overrides: Data): string | undefined {
+  const isOn = (key: string): boolean => valueAt(overrides, key.split(".")) === true;
+  const podsUseBbr = isOn("bandwidthManager.enabled") && !isOn("bandwidthManager.bbrHostNamespaceOnly");
+  return [...(podsUseBbr ? ["bandwidthManager.bbr"] : []), "enableIPv4BIGTCP", "enableIPv6BIGTCP"].find(isOn);
+}
+
 /** The values that Cilium needs on Talos. `overrides` are the user's, which some of ours depend on. */
 export function ciliumValues(settings: CiliumSettings, { singleNode, nodeNetwork }: Topology, overrides: Data): Data {
   // BPF masquerading with BPF host routing cuts CoreDNS off from Talos' host DNS.
-  const needsLegacyRouting = valueAt(overrides, ["bpf", "masquerade"]) === true;
+  const needsLegacyRouting = valueAt(overrides, ["bpf", "masquerade"]) === true && !needsBpfHostRouting(overrides);
   return {
     ipam: { mode: "kubernetes" },
     kubeProxyReplacement: true,
