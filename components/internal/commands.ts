@@ -33,7 +33,7 @@ const WITH_MEMORY = { interpreter, addPreviousOutputInEnv: true, logging: "none"
 /** Keeps the keys in the order in which `up`s have added them. */
 export function inOrderOfAddition(
   name: string,
-  input: Omit<Payload<"append-only">, "keys"> & { keys: pulumi.Input<string[]> },
+  input: { [Key in keyof Payload<"append-only">]: pulumi.Input<Payload<"append-only">[Key]> },
   opts: pulumi.CustomResourceOptions,
 ): { resource: local.Command; keys: pulumi.Output<string[]> } {
   const args = { ...WITH_MEMORY, create: "append-only" satisfies Action, stdin: pulumi.jsonStringify(input) };

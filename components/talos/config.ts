@@ -6,9 +6,10 @@ import { contractFor } from "../../src/model/versions.ts";
 import { DEFAULTS, type Defaults, defaultsFrom } from "../../src/protocol/defaults.ts";
 import { digest } from "../../src/protocol/digest.ts";
 import { abortAtExit, abortDeployment } from "../../src/pulumi/abort.ts";
-import { orMock } from "../../src/pulumi/engine.ts";
+import { knownOr, orMock } from "../../src/pulumi/engine.ts";
 import { throwIfAny, warnOnce } from "../../src/pulumi/errors.ts";
 import { checkUnchanged, dependsOnChecks } from "../../src/pulumi/outputs.ts";
+import { markOfRun } from "../../src/pulumi/read-state.ts";
 import { parseSettings } from "../../src/settings/check.ts";
 import type { TalosSettings } from "../../src/settings/talos-settings.ts";
 import { talosSchema } from "../../src/settings/talos.ts";
@@ -50,6 +51,8 @@ export class TalosConfig extends pulumi.ComponentResource {
   readonly checkPassed: pulumi.Output<pulumi.Resource[]>;
   /** Internal. False for a cluster that was created before the check existed. */
   readonly wasCreatedWithCheck: pulumi.Output<boolean>;
+  /** Internal. Whether the engine has saved a state of this stack. */
+  readonly hasCheckpoint: pulumi.Output<boolean>;
   /** Internal. What the check waits for. A platform adds its firewall, which may be what lets Pulumi reach the nodes. */
   readonly beforeCheck: pulumi.Input<unknown>[] = [];
   /** Internal. A `dependsOn` for machines that boot with their config, which must not be newer than the cluster's. */
@@ -92,7 +95,9 @@ export class TalosConfig extends pulumi.ComponentResource {
     const { clusterName, podCidrs, serviceCidrs, dnsDomain, cni, talosVersion } = settings;
     const fixed = { clusterName, podCidrs, serviceCidrs, dnsDomain, cni };
     const atCreation = { ...fixed, contract: contractFor(talosVersion), defaults: DEFAULTS, hasCheck: true };
-    const { initial } = immutableValue(`${name}-fixed`, atCreation, { parent: this });
+    const run = markOfRun();
+    const { resource, initial } = immutableValue(`${name}-fixed`, { ...atCreation, run }, { parent: this });
+    this.hasCheckpoint = run ? initial.apply((old) => old.run !== run) : knownOr(resource.id, "").apply(Boolean);
     this.defaults = initial.apply(({ defaults }) => defaultsFrom(defaults));
     this.wasCreatedWithCheck = initial.apply(({ hasCheck }) => hasCheck === true);
     this.contract = initial.contract;

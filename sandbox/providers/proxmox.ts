@@ -4,7 +4,7 @@ import { setTimeout } from "node:timers/promises";
 import { at, type Data, isData, listAt, PartialFailure, refuse } from "../data.ts";
 import { type Image, Machine } from "../world/machine.ts";
 import type { World } from "../world/world.ts";
-import { changedPaths, covers, type ProviderModel, type ResourceModel, UNKNOWN } from "./model.ts";
+import { changedPaths, type Context, covers, type ProviderModel, type ResourceModel, UNKNOWN } from "./model.ts";
 import { checkPrivileges, privilegesToSet } from "./proxmox-privileges.ts";
 
 const NEEDS_REBOOT =
@@ -86,7 +86,7 @@ function snippetResource(files: Files): ResourceModel {
   };
 }
 
-function vmResource(world: World, files: Files): ResourceModel {
+function vmResource(world: World, files: Files, listed: Map<string, Data>): ResourceModel {
   const vms = new Map<string, Machine>();
   const busyHosts = new Set<unknown>();
   const withMacs = (inputs: Data, state?: Data): Data[] =>
@@ -152,6 +152,7 @@ function vmResource(world: World, files: Files): ResourceModel {
       const machine = new Machine(at(inputs, "name") ?? "", "proxmox", address, image);
       world.add(machine);
       vms.set(String(vmId), machine);
+      listed.set(String(vmId), { vmId, name: inputs.name, nodeName: inputs.nodeName, tags: inputs.tags });
       world.record(machine.name, "create");
       const disks = storedDisks(inputs, {}, newVolume);
       const created = { id: String(vmId), vmId, networkDevices: withMacs(inputs), disks };
@@ -200,6 +201,7 @@ function vmResource(world: World, files: Files): ResourceModel {
       checkPrivileges(world, `deleting ${machine.name}`, ["VM.Allocate", "VM.PowerMgmt"]);
       if (!state.stopOnDestroy && !machine.running) refuse("VM shutdown timed out");
       vms.delete(id);
+      listed.delete(id);
       world.remove(machine);
     },
   };
@@ -207,13 +209,42 @@ function vmResource(world: World, files: Files): ResourceModel {
 
 export function proxmoxProvider(world: World): ProviderModel {
   const files: Files = new Map();
+  const listed = new Map<string, Data>();
+  const otherAt = ({ config }: Context) => {
+    const { otherProxmox } = world.troubles;
+    return otherProxmox?.endpoint === config.endpoint ? otherProxmox : undefined;
+  };
+  const vm = vmResource(world, files, listed);
+  /** The provider finds a VM by its id alone. */
+  const checkOwner = (id: string, context: Context): void => {
+    if (otherAt(context)?.vms.some(({ vmId }) => String(vmId) === id))
+      world.violate(`VM ${id} of another Proxmox was changed`);
+  };
   return {
     name: "proxmoxve",
     version: "8.6.0",
     resources: {
       "proxmoxve:download/file:File": downloadResource(world, files),
       "proxmoxve:index/fileLegacy:FileLegacy": snippetResource(files),
-      "proxmoxve:index/vmLegacy:VmLegacy": vmResource(world, files),
+      "proxmoxve:index/vmLegacy:VmLegacy": {
+        ...vm,
+        update: (id, state, inputs, context) => (checkOwner(id, context), vm.update?.(id, state, inputs, context)),
+        delete: (id, state, context) => (checkOwner(id, context), vm.delete?.(id, state, context)),
+      },
+    },
+    functions: {
+      "proxmoxve:index/getVmsLegacy:getVmsLegacy": ({ nodeName }, context) => {
+        reach(world);
+        checkPrivileges(world, "listing VMs", ["VM.Audit"]);
+        const vms = otherAt(context)?.vms ?? [...listed.values()];
+        return { vms: vms.filter((one) => !nodeName || one.nodeName === nodeName) };
+      },
+      "proxmoxve:index/getFiles:getFiles": ({ datastoreId }) => {
+        reach(world);
+        checkPrivileges(world, "listing the volumes of other VMs", ["Datastore.Audit", "Datastore.Allocate"]);
+        const volumes = world.troubles.proxmoxVolumes?.filter((id) => id.startsWith(`${String(datastoreId)}:`));
+        return { files: (volumes ?? []).map((id) => ({ id })) };
+      },
     },
   };
 }

@@ -92,6 +92,10 @@ export class World {
     /** Whether a VM that Proxmox has created fails to start, as it does on a host without the memory. */
     failsToStart?: (name: string) => boolean;
     proxmoxUnreachable?: boolean;
+    /** Somebody else's Proxmox. Every other endpoint leads to the simulated one. */
+    otherProxmox?: { endpoint: string; vms: { vmId: number; name: string; nodeName: string; tags: string[] }[] };
+    /** The volume ids of the disk images that the CSI driver has made. */
+    proxmoxVolumes?: string[];
     /** Runs while Helm waits for a release's pods. */
     duringHelmWait?: (release: string) => Promise<void> | void;
     /** What `talosctl version` reports in place of the real one's. */

@@ -144,7 +144,8 @@ test("a cluster on Proxmox and metal", async (t) => {
 test("the name of the API's load balancer on AWS", async () => {
   const config = { settings: { clusterName: "a-cluster-with-a-rather-long-name", adminCidrs: [] } };
   const context = { name: "lab", config, settings: { zones: [] } };
-  const declared = await declare(() => createLoadBalancer(context, { vpcId: "vpc-1", subnetIds: {} }));
+  const network = { vpcId: "vpc-1", subnetIds: {} };
+  const declared = await declare(() => createLoadBalancer(context, network, pulumi.output({ balanced: [] })));
   check(
     "loadBalancers",
     ofType(declared, ":LoadBalancer", ({ name }) => name),

@@ -115,7 +115,7 @@ export function createGroup(
       checkUnchanged(initial, fixed, spec.path, GROUP_REMEDY),
       valueAfter(deps.securityGroupId, userData, deps.ami),
     ),
-    apiAddress: isWorker ? undefined : deps.api?.loadBalancer.dnsName,
+    apiAddress: isWorker ? undefined : deps.api?.dnsName,
     isPrivate: settings.private,
     routeHint: deps.routeHint,
   };

@@ -126,10 +126,10 @@ export function createInstance(
   if (spec.role === "worker") return { instance, machine };
 
   if (deps.api) {
-    const { loadBalancer, targetGroupArn } = deps.api;
+    const { dnsName, targetGroupArn } = deps.api;
     const target = { targetGroupArn, targetId: instance.id, port: API_PORT };
     const attachment = new sdk.lb.TargetGroupAttachment(name, target, { parent });
-    return { instance, machine: { ...machine, id: valueAfter(id, attachment.urn), apiAddress: loadBalancer.dnsName } };
+    return { instance, machine: { ...machine, id: valueAfter(id, attachment.urn), apiAddress: dnsName } };
   }
   const tags = { Name: spec.name };
   const address = new sdk.ec2.Eip(name, { domain: "vpc", tags }, { parent, dependsOn: context.fixedChecked });

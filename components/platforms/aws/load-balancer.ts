@@ -1,8 +1,9 @@
 import type * as aws from "@pulumi/aws";
-import type * as pulumi from "@pulumi/pulumi";
+import * as pulumi from "@pulumi/pulumi";
+import type { ZonePlan } from "../../../src/platforms/aws/zones.ts";
 import { adminRule, ANYWHERE } from "../../../src/platforms/firewall.ts";
 import { digest } from "../../../src/protocol/digest.ts";
-import { valueAfter } from "../../../src/pulumi/outputs.ts";
+import { dependsOnChecks, valueAfter } from "../../../src/pulumi/outputs.ts";
 import { API_PORT } from "../../../src/util/network.ts";
 import type { AwsContext } from "./context.ts";
 import { sdk } from "./sdk.ts";
@@ -11,12 +12,18 @@ import type { AwsNetwork } from "./types.ts";
 
 export interface ApiLoadBalancer {
   loadBalancer: aws.lb.LoadBalancer;
+  /** Unlike the load balancer's own output, this never waits for the check. */
+  dnsName: pulumi.Output<string>;
   securityGroupId: pulumi.Output<string>;
   /** Resolves once the load balancer forwards to it. */
   targetGroupArn: pulumi.Output<string>;
 }
 
-export function createLoadBalancer(context: AwsContext, { vpcId, subnetIds }: AwsNetwork): ApiLoadBalancer {
+export function createLoadBalancer(
+  context: AwsContext,
+  { vpcId, subnetIds }: AwsNetwork,
+  zones: pulumi.Output<ZonePlan>,
+): ApiLoadBalancer {
   const { name, config, settings, parent } = context;
   const { clusterName } = config.settings;
   const group = new SecurityGroup(context, "api", vpcId);
@@ -32,11 +39,16 @@ export function createLoadBalancer(context: AwsContext, { vpcId, subnetIds }: Aw
     loadBalancerType: "network",
     internal: settings.private,
     enableCrossZoneLoadBalancing: true,
-    subnets: settings.zones.toSorted().map((zone) => subnetIds[zone] ?? ""),
+    subnets: zones.apply(({ balanced }) => balanced.map((zone) => subnetIds[zone] ?? "")),
     // Adding the first security group later would replace the load balancer, and with it the cluster's endpoint.
     securityGroups: [group.id],
   };
-  const loadBalancer = new sdk.lb.LoadBalancer(`${name}-api`, args, { parent });
+  // It can never lose a zone, so it gains none in an `up` that is refused.
+  const dependsOn = zones.apply(({ growingBalancer }) => dependsOnChecks(growingBalancer && config.checkPassed));
+  const loadBalancer = new sdk.lb.LoadBalancer(`${name}-api`, args, { parent, dependsOn });
+  const dnsName = zones.apply(({ growingBalancer }) =>
+    growingBalancer ? pulumi.output(growingBalancer) : loadBalancer.dnsName,
+  );
   const targets = {
     name: awsName,
     vpcId,
@@ -53,5 +65,10 @@ export function createLoadBalancer(context: AwsContext, { vpcId, subnetIds }: Aw
   const defaultActions = [{ type: "forward", targetGroupArn: arn }];
   const forwarding = { loadBalancerArn: loadBalancer.arn, port: API_PORT, protocol: "TCP", defaultActions };
   const listener = new sdk.lb.Listener(`${name}-api`, forwarding, { parent });
-  return { loadBalancer, securityGroupId: group.id, targetGroupArn: valueAfter(arn, listener.urn, group.ready) };
+  return {
+    loadBalancer,
+    dnsName,
+    securityGroupId: group.id,
+    targetGroupArn: valueAfter(arn, listener.urn, group.ready),
+  };
 }

@@ -2,8 +2,9 @@ import type * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { mapValues } from "es-toolkit/object";
 import { clusterTag, subnetCidr } from "../../../src/platforms/aws/layout.ts";
+import type { ZonePlan } from "../../../src/platforms/aws/zones.ts";
 import { ANYWHERE } from "../../../src/platforms/firewall.ts";
-import { valueAfter } from "../../../src/pulumi/outputs.ts";
+import { dependsOnChecks, valueAfter } from "../../../src/pulumi/outputs.ts";
 import { type AwsContext, nameTag } from "./context.ts";
 import { sdk } from "./sdk.ts";
 import type { AwsNetwork } from "./types.ts";
@@ -33,17 +34,18 @@ function subnet(context: AwsContext, zone: string, tier: "public" | "private", v
 
 /** Each zone has a NAT gateway of its own, so that no zone needs another. */
 function privateSubnet(context: AwsContext, zone: string, vpcId: Id, publicSubnetId: Id): Id {
-  const { name, parent, fixedChecked } = context;
+  const { name, parent } = context;
   const tags = nameTag(context, `nat-${zone}`);
-  const address = new sdk.ec2.Eip(`${name}-nat-${zone}`, { domain: "vpc", tags }, { parent, dependsOn: fixedChecked });
+  const opts = { parent, dependsOn: dependsOnChecks(vpcId) };
+  const address = new sdk.ec2.Eip(`${name}-nat-${zone}`, { domain: "vpc", tags }, opts);
   const args = { allocationId: address.allocationId, subnetId: publicSubnetId, tags };
   const nat = new sdk.ec2.NatGateway(`${name}-nat-${zone}`, args, { parent });
   const routes = routeTable(context, `private-${zone}`, vpcId, { natGatewayId: nat.id });
   return subnet(context, zone, "private", vpcId, routes);
 }
 
-export function createNetwork(context: AwsContext): AwsNetwork {
-  const { name, settings, parent, fixedChecked } = context;
+export function createNetwork(context: AwsContext, zones: pulumi.Output<ZonePlan>): AwsNetwork {
+  const { name, config, settings, parent, fixedChecked } = context;
   if (settings.vpcId)
     return {
       vpcId: valueAfter(settings.vpcId, fixedChecked),
@@ -57,8 +59,12 @@ export function createNetwork(context: AwsContext): AwsNetwork {
   const gateway = new sdk.ec2.InternetGateway(name, { vpcId: vpc.id, tags }, { parent });
   const publicRoutes = routeTable(context, "public", vpc.id, { gatewayId: gateway.id });
   const subnets = settings.zones.map((zone) => {
-    const publicId = subnet(context, zone, "public", vpc.id, publicRoutes);
-    return [zone, settings.private ? privateSubnet(context, zone, vpc.id, publicId) : publicId] as const;
+    const vpcId = valueAfter(
+      vpc.id,
+      zones.apply(({ added }) => dependsOnChecks(added.includes(zone) && config.checkPassed)),
+    );
+    const publicId = subnet(context, zone, "public", vpcId, publicRoutes);
+    return [zone, settings.private ? privateSubnet(context, zone, vpcId, publicId) : publicId] as const;
   });
   return { vpc, vpcId: vpc.id, subnetIds: Object.fromEntries(subnets) };
 }

@@ -1,5 +1,6 @@
 import type * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
+import type { Deployed } from "../../../src/model/deployed.ts";
 import { CLUSTER_REMEDY } from "../../../src/model/issues.ts";
 import { isGroup, type Machine, type MachineGroup } from "../../../src/model/machine.ts";
 import { STORAGE_CLASS } from "../../../src/platforms/aws/charts.ts";
@@ -17,11 +18,13 @@ import { cached } from "../../../src/util/data.ts";
 import { API_PORT, KUBESPAN_PORT, SSH_PORT, TALOS_API_PORT } from "../../../src/util/network.ts";
 import { immutableValue, inOrderOfAddition } from "../../internal/commands.ts";
 import type { UbuntuHost } from "../../ubuntu/node.ts";
+import { deployedUnder } from "../deployed.ts";
 import { planPlatform } from "../plan.ts";
 import { type Platform, type PlatformArgs, tolerationsFor } from "../platform.ts";
 import { AwsCloudController, AwsEbsCsi } from "./addons.ts";
 import { createBastion } from "./bastion.ts";
 import { type AwsContext, nameTag } from "./context.ts";
+import { checkEdit } from "./edits.ts";
 import { createGroup } from "./groups.ts";
 import { instanceProfile, managedPolicy } from "./iam.ts";
 import { createInstance, type InstanceDeps, newestImage } from "./instances.ts";
@@ -41,7 +44,10 @@ const SIDERO_LABS = "540036508848";
 const KUBERNETES_API = { protocol: "tcp", port: String(API_PORT) };
 
 /** Refuses changes that would replace the VPC or the load balancer, and with it the cluster. */
-function checkFixed(context: Omit<AwsContext, "fixedChecked">): pulumi.Output<pulumi.Resource[]> {
+function checkFixed(
+  context: Omit<AwsContext, "fixedChecked">,
+  deployed: pulumi.Output<Deployed>,
+): pulumi.Output<pulumi.Resource[]> {
   const { name, config, settings, region, parent } = context;
   const providerRegion = orMock(sdk.region.getRegionOutput({}, { parent }).region, () => region);
   const inRegion = providerRegion.apply((actual) => {
@@ -51,8 +57,12 @@ function checkFixed(context: Omit<AwsContext, "fixedChecked">): pulumi.Output<pu
   const opts = { parent, dependsOn: dependsOnChecks(config.unchanged, inRegion) };
   const { vpcCidr, vpcId = "", loadBalancer, zones, subnetIds } = settings;
   const fixed = pulumi.output({ vpcCidr, vpcId, private: settings.private, loadBalancer });
-  const keys = pulumi.output(subnetIds).apply((ids) => zones.map((zone) => [zone, ids[zone]].join(" ").trim()).sort());
-  const kept = inOrderOfAddition(`${name}-zones`, { path: "aws.zones", keys, lasting: true }, opts);
+  // Where the state cannot be read, nothing shows which zones are in use, so none may be taken away.
+  const lasting = deployed.apply(({ isKnown }) => !isKnown);
+  const keys = pulumi
+    .all([subnetIds, lasting])
+    .apply(([ids, lasting]) => (lasting ? zones.map((zone) => [zone, ids[zone]].join(" ").trim()).sort() : []));
+  const kept = inOrderOfAddition(`${name}-zones`, { path: "aws.zones", keys, lasting }, opts);
   return dependsOnChecks(
     checkUnchanged(immutableValue(`${name}-fixed`, fixed, opts).initial, fixed, "aws", CLUSTER_REMEDY),
     kept.resource.urn,
@@ -89,12 +99,15 @@ export class AwsNodes extends pulumi.ComponentResource implements Platform {
     const region = regionOf(settings.zones[0] ?? "");
     const children = { roles: this.roles, subnets: this.subnets };
     const base = { name, config, settings, region, parent: this, children };
-    const context = (this.#context = { ...base, fixedChecked: checkFixed(base) });
+    const deployed = deployedUnder(config, this);
+    const context = (this.#context = { ...base, fixedChecked: checkFixed(base, deployed) });
+    const { zones, checked } = checkEdit(context, deployed, [...plan.nodes, ...(plan.ubuntu ?? [])]);
     this.#hasControlPlanes = plan.nodes.some(({ spec }) => spec.role === "controlplane");
     this.addOns = [settings.cloudController, settings.csi];
 
-    this.network = createNetwork(context);
-    const api = settings.loadBalancer && this.#hasControlPlanes ? createLoadBalancer(context, this.network) : undefined;
+    this.network = createNetwork(context, zones);
+    const api =
+      settings.loadBalancer && this.#hasControlPlanes ? createLoadBalancer(context, this.network, zones) : undefined;
     const bastion = settings.bastion ? createBastion(context, this.network) : undefined;
     const firewall = settings.securityGroupId
       ? undefined
@@ -105,7 +118,7 @@ export class AwsNodes extends pulumi.ComponentResource implements Platform {
     this.bastion = bastion?.instance;
     this.securityGroupId = firewall?.ready ?? pulumi.output(settings.securityGroupId ?? "");
 
-    config.beforeCheck.push(this.securityGroupId);
+    config.beforeCheck.push(this.securityGroupId, checked);
 
     const hint = settings.private ? pulumi.output(this.bastion?.id).apply((id) => routeHint(region, id)) : undefined;
     const shared = { securityGroupId: this.securityGroupId, subnetIds: this.network.subnetIds, api, routeHint: hint };

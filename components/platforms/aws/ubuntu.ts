@@ -3,6 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { architectureOf } from "../../../src/platforms/aws/layout.ts";
 import type { PlannedInstance } from "../../../src/platforms/aws/plan.ts";
 import { orMock } from "../../../src/pulumi/engine.ts";
+import { warnOnce } from "../../../src/pulumi/errors.ts";
 import { cached } from "../../../src/util/data.ts";
 import { SSH_PORT } from "../../../src/util/network.ts";
 import type { UbuntuHost } from "../../ubuntu/node.ts";
@@ -11,6 +12,9 @@ import { type InstanceDeps, launch, newestImage } from "./instances.ts";
 import { sdk } from "./sdk.ts";
 
 const CANONICAL = "099720109477";
+
+const KEY_CHANGED =
+  "ubuntu.ssh has another key than some Ubuntu instances on AWS were created with. Only new instances follow it: edit ~/.ssh/authorized_keys on the others.";
 
 export function createUbuntuHosts(
   context: AwsContext,
@@ -42,6 +46,9 @@ export function createUbuntuHosts(
     const ami = instance.ami ?? cached(images, image, () => newestImage(context, CANONICAL, image));
     const { instance: machine, id } = launch(context, instance, { ...deps(instance), ami }, { keyName, userData });
     const { name, pool, gpu, labels, taints } = instance.spec;
+    pulumi.all([machine.userData, userData]).apply(([created, desired]) => {
+      if ((created || "") !== (desired || "")) warnOnce(KEY_CHANGED);
+    });
     const ssh = { user: "ubuntu", port: SSH_PORT, hostKey: undefined, privateKey: key.privateKeyOpenssh };
     return {
       name,

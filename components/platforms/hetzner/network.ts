@@ -31,7 +31,10 @@ const selector = (labels: Record<string, string>): string =>
     .join(",");
 
 /** `subnetId` resolves only after a check that the network has not changed: a new one would cut every node off. */
-export function createNetwork(context: HetznerContext): {
+export function createNetwork(
+  context: HetznerContext,
+  dependsOn = context.config.unchanged,
+): {
   network?: hcloud.Network;
   networkId: pulumi.Output<string>;
   subnet: hcloud.NetworkSubnet;
@@ -39,7 +42,7 @@ export function createNetwork(context: HetznerContext): {
 } {
   const { name, config, settings, parent } = context;
   const { networkCidr, subnetCidr, deleteProtection } = settings;
-  const opts = { parent, dependsOn: config.unchanged, ignoreChanges: ["ipRange"] };
+  const opts = { parent, dependsOn, ignoreChanges: ["ipRange"] };
   const own = {
     name: config.settings.clusterName,
     ipRange: networkCidr,
@@ -79,7 +82,11 @@ function toRules(rules: FirewallRule[]): hcloud.types.input.FirewallRule[] {
 }
 
 /** Hetzner filters only the public side, so traffic on the private network needs no rule. */
-export function createFirewall(context: HetznerContext, needsRescue: boolean): hcloud.Firewall {
+export function createFirewall(
+  context: HetznerContext,
+  needsRescue: boolean,
+  dependsOn = context.config.checked,
+): hcloud.Firewall {
   const { name, config, settings, parent } = context;
   const { clusterName } = config.settings;
   const ssh = needsRescue ? [adminRule("Rescue system", SSH_PORT, config.settings)] : [];
@@ -89,7 +96,7 @@ export function createFirewall(context: HetznerContext, needsRescue: boolean): h
   return new sdk.hcloud.Firewall(
     name,
     { name: clusterName, labels: clusterLabels(context), rules },
-    { parent, dependsOn: config.checked },
+    { parent, dependsOn },
   );
 }
 

@@ -17,6 +17,7 @@ import { commandLine } from "../../../src/util/shell.ts";
 import { planPlatform } from "../plan.ts";
 import { type Platform, type PlatformArgs, tolerationsFor } from "../platform.ts";
 import { HetznerCloudController, HetznerCsi } from "./addons.ts";
+import { checkEdit } from "./edits.ts";
 import {
   clusterLabels,
   createFirewall,
@@ -79,12 +80,13 @@ export class HetznerNodes extends pulumi.ComponentResource implements Platform {
     this.addOns = [settings.cloudController, settings.csi, this.#token];
     const context = (this.#context = { name, config, settings, parent: this });
 
-    const { network, networkId, subnet, subnetId } = createNetwork(context);
+    const { networkKept, allKept } = checkEdit(context, plan.nodes);
+    const { network, networkId, subnet, subnetId } = createNetwork(context, networkKept);
     this.network = network;
     this.networkId = networkId;
     this.subnet = subnet;
     const needsRescue = plan.nodes.some(({ snapshotId }) => !snapshotId);
-    this.firewall = createFirewall(context, needsRescue);
+    this.firewall = createFirewall(context, needsRescue, allKept);
     config.beforeCheck.push(this.firewall.urn, subnetId);
     const hasControlPlanes = plan.nodes.some(({ spec }) => spec.role === "controlplane");
     const api = settings.loadBalancer && hasControlPlanes ? createLoadBalancer(context, subnetId) : undefined;

@@ -1,7 +1,9 @@
 import type * as proxmox from "@muhlba91/pulumi-proxmoxve";
 import * as pulumi from "@pulumi/pulumi";
 import { omit } from "es-toolkit/object";
+import type { Deployed } from "../../../src/model/deployed.ts";
 import type { Machine } from "../../../src/model/machine.ts";
+import { diskKey } from "../../../src/platforms/proxmox/edits.ts";
 import { type Disk, type PlannedVm, planProxmox } from "../../../src/platforms/proxmox/plan.ts";
 import { proxmoxSchema, type ProxmoxSettings } from "../../../src/platforms/proxmox/settings.ts";
 import {
@@ -22,9 +24,11 @@ import { diskImageUrl } from "../../../src/talos/image.ts";
 import { cached } from "../../../src/util/data.ts";
 import { inOrderOfAddition } from "../../internal/commands.ts";
 import type { TalosConfig } from "../../talos/config.ts";
+import { deployedUnder } from "../deployed.ts";
 import { planPlatform } from "../plan.ts";
 import { type Platform, type PlatformArgs, tolerationsFor } from "../platform.ts";
 import { ProxmoxCsi } from "./addons.ts";
+import { checkDisks, checkSameProxmox } from "./edits.ts";
 import { sdk } from "./sdk.ts";
 
 export interface ProxmoxNodesArgs extends PlatformArgs, ProxmoxOptions {}
@@ -54,7 +58,12 @@ export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
     this.#settings = settings;
     this.#speed = settings.csi || ignoresInNewElements() ? "ignored" : "emptied";
     this.addOns = settings.csi;
-    this.provider = this.#connect();
+    const deployed = deployedUnder(args.config, this);
+    this.provider = this.#connect(deployed);
+    args.config.beforeCheck.push(
+      this.provider.urn,
+      deployed.apply((known) => checkDisks(known, settings, plan.nodes, this.provider)),
+    );
     this.machines = plan.nodes.map((vm) => this.#createVm(vm));
     this.registerOutputs();
   }
@@ -75,15 +84,33 @@ export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
   }
 
   /** Uses the provider from the component's options, unless the settings have an endpoint or a token. */
-  #connect(): pulumi.ProviderResource {
+  #connect(deployed: pulumi.Output<Deployed>): pulumi.ProviderResource {
     const { endpoint, apiToken, insecure, snippets } = conceal(omit(this.#settings, ["pools"]));
     const given = this.getProvider("proxmoxve:index:Provider");
-    if (given && !endpoint && !apiToken) return given;
+    const { clusterName } = this.#config.settings;
+    // Such an endpoint may have changed unseen. A preview must work while Proxmox is off, so only an `up` asks.
+    const checkUnseen = (provider: pulumi.ProviderResource): pulumi.ProviderResource => {
+      if (!endpoint && !pulumi.runtime.isDryRun())
+        this.#config.beforeCheck.push(
+          deployed.apply((known) => checkSameProxmox(known, clusterName, false, () => provider)),
+        );
+      return provider;
+    };
+    if (given && !endpoint && !apiToken) return checkUnseen(given);
     // The SDK does not mark the `ssh` block as secret.
     const ssh =
       snippets &&
       pulumi.secret({ username: snippets.sshUser, privateKey: snippets.sshPrivateKey, agent: !snippets.sshPrivateKey });
-    return new sdk.proxmox.Provider(this.#name, { endpoint, apiToken, insecure, ssh }, { parent: this });
+    // A provider of its own asks the new endpoint, so that a refused one never reaches the VMs' state, and a destroy.
+    const probe = () =>
+      new sdk.proxmox.Provider(`${this.#name}-probe`, { endpoint, apiToken, insecure }, { parent: this });
+    const isSame = pulumi.output(endpoint).apply((url) =>
+      deployed.apply(async (known) => {
+        if (known.get("pulumi:proxmoxve")?.endpoint !== url) await checkSameProxmox(known, clusterName, true, probe);
+      }),
+    );
+    const opts = { parent: this, dependsOn: dependsOnChecks(isSame) };
+    return checkUnseen(new sdk.proxmox.Provider(this.#name, { endpoint, apiToken, insecure, ssh }, opts));
   }
 
   /** The file keeps its name from one Talos version to the next, so that an upgrade changes no VM. */
@@ -112,7 +139,7 @@ export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
   /** The provider gives a new disk the volume of the disk that had its list index before, so new ones go last. */
   #dataDisks({ spec, dataDisks }: PlannedVm): pulumi.Output<proxmox.types.input.VmLegacyDisk>[] {
     if (dataDisks.length === 0) return [];
-    const byKey = new Map(dataDisks.map((disk) => [`${disk.serial} (scsi${disk.slot})`, disk]));
+    const byKey = new Map(dataDisks.map((disk) => [diskKey(disk), disk]));
     const keys = [...byKey.keys()].sort();
     const recorded = inOrderOfAddition(
       `${this.#name}-${spec.name}-disks`,

@@ -34,6 +34,7 @@ export function instanceResource(world: World, ec2: Ec2): ResourceModel {
         ami: text("ami"),
         instanceType: text("instanceType"),
         subnetId: text("subnetId"),
+        instanceProfile: text("iamInstanceProfile"),
       };
       const network = {
         isPublic: inputs.associatePublicIpAddress === true,
@@ -99,6 +100,7 @@ export function groupResource(world: World, ec2: Ec2): ResourceModel {
         ...{
           ami: String(template.imageId),
           instanceType: String(template.instanceType),
+          instanceProfile: at(template, "iamInstanceProfile.name"),
           userData: at(template, "userData"),
         },
         isPublic: at(template, "networkInterfaces.0.associatePublicIpAddress") === "true",

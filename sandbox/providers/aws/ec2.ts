@@ -19,6 +19,7 @@ export interface Launch {
   subnetId: string;
   isPublic: boolean;
   securityGroups: string[];
+  instanceProfile?: string;
   userData?: string;
   group?: string;
 }

@@ -5,7 +5,21 @@ import type { World } from "../../world/world.ts";
 import type { RecordModel } from "../cloud.ts";
 import { type ProviderModel, type ResourceModel, secret } from "../model.ts";
 import { groupResource, instanceResource, regionOf, templateResource } from "./compute.ts";
-import { Ec2 } from "./ec2.ts";
+import { Ec2, type Instance } from "./ec2.ts";
+
+/** Whether something with these values, by filter name, passes a Describe call's filters. A value may end in `*`. */
+const passes = (args: Data, values: Record<string, string[]>): boolean =>
+  listAt<{ name: string; values: string[] }>(args, "filters").every((filter) =>
+    (values[filter.name] ?? refuse(`the rehearsal does not simulate the filter ${filter.name}`)).some((value) =>
+      filter.values.some((wanted) => (wanted.endsWith("*") ? value.startsWith(wanted.slice(0, -1)) : value === wanted)),
+    ),
+  );
+
+const filterValues = ({ subnetId, securityGroups, instanceProfile }: Instance): Record<string, string[]> => ({
+  "subnet-id": [subnetId],
+  "instance.group-id": securityGroups,
+  "iam-instance-profile.arn": [`arn:aws:${instanceProfile}`],
+});
 
 export function awsProvider(world: World): ProviderModel {
   const ec2 = new Ec2(world);
@@ -127,10 +141,19 @@ export function awsProvider(world: World): ProviderModel {
       "aws:ec2/getAmi:getAmi": (args, context) => ({
         id: ec2.findImage(at(args, "owners.0") ?? "", at(args, "filters.0.values.0") ?? "", regionOf(context)),
       }),
+      // Only those of load balancers are simulated.
+      "aws:ec2/getNetworkInterfaces:getNetworkInterfaces": (args) => ({
+        ids: cloud.all("lb").flatMap((lb) =>
+          listAt<string>(lb, "subnets")
+            .filter((subnet) => passes(args, { "subnet-id": [subnet], description: [`ELB net/${String(lb.name)}`] }))
+            .map((subnet) => `eni-${String(lb.id)}-${subnet}`),
+        ),
+      }),
       "aws:ec2/getInstances:getInstances": (args) => {
         const group = at<Data>(args, "instanceTags")?.["aws:autoscaling:groupName"];
         const found = [...ec2.instances.values()]
           .filter((instance) => instance.group === group && instance.machine.powered)
+          .filter((instance) => passes(args, filterValues(instance)))
           .reverse();
         const all = (key: string): unknown[] => found.map(({ outputs }) => outputs[key]).filter(Boolean);
         return { ids: found.map(({ id }) => id), privateIps: all("privateIp"), publicIps: all("publicIp") };

@@ -32,7 +32,7 @@ export const controllerSchema = optionalChart("0.0.11", "https://kubernetes.gith
 export const csiSchema = optionalChart("2.64.0", "https://kubernetes-sigs.github.io/aws-ebs-csi-driver");
 
 export const awsSchema = strictObject({
-  /** Availability zones of the provider's region. Zones can be added, but never removed. */
+  /** Availability zones of the provider's region. A zone can be removed only if no machine or load balancer is in it. */
   zones: listOf(zone).refine((zones) => zones.length > 0, "a list of at least one zone"),
   /** The VPC's range, from /16 to /22; with `vpcId`, the range that it has. Fixed once created. */
   vpcCidr: cidr.default("10.10.0.0/16"),

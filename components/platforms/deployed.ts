@@ -1,0 +1,40 @@
+/** Lets a platform compare an edit with what is deployed, before the check. */
+import { lookup } from "node:dns/promises";
+import * as pulumi from "@pulumi/pulumi";
+import { Deployed } from "../../src/model/deployed.ts";
+import { endpointFindings, type ReleasedAddress } from "../../src/platforms/edits.ts";
+import { abortDeployment } from "../../src/pulumi/abort.ts";
+import { warnOnce } from "../../src/pulumi/errors.ts";
+import { readState } from "../../src/pulumi/read-state.ts";
+import { apiUrl, hostOf } from "../../src/util/network.ts";
+import type { TalosConfig } from "../talos/config.ts";
+
+const states = new WeakMap<TalosConfig, ReturnType<typeof readState>>();
+
+/** The resources below a component, as they were before this `up`. The state is read once for each cluster. */
+export function deployedUnder(config: TalosConfig, component: pulumi.Resource): pulumi.Output<Deployed> {
+  const state = states.get(config) ?? readState(config.hasCheckpoint);
+  states.set(config, state);
+  // As an Output, the URN would make a child that waits for the result depend on the component, and so on itself.
+  const urn = new Promise<string>((resolve) => component.urn.apply(resolve));
+  return state.apply(async (read) => new Deployed(read(), await urn));
+}
+
+const resolve = (host: string): Promise<string[]> =>
+  lookup(host, { all: true }).then(
+    (found) => found.map(({ address }) => address),
+    () => [],
+  );
+
+/** Aborts the deployment if `endpoint` leads to one of these. Without that setting the endpoint itself would change. */
+export function checkEndpointKept(
+  config: TalosConfig,
+  released: pulumi.Output<ReleasedAddress[]>,
+): pulumi.Output<void> {
+  return pulumi.all([config.settings.endpoint, released]).apply(async ([endpoint, released]) => {
+    if (!endpoint || released.length === 0) return;
+    const { issues, warnings } = await endpointFindings(hostOf(apiUrl(endpoint)), released, resolve);
+    warnOnce(...warnings);
+    await abortDeployment(issues);
+  });
+}

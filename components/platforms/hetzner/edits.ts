@@ -1,0 +1,27 @@
+import * as pulumi from "@pulumi/pulumi";
+import { hetznerWarnings, networkIssues, releasedAtHetzner } from "../../../src/platforms/hetzner/edits.ts";
+import type { PlannedServer } from "../../../src/platforms/hetzner/plan.ts";
+import { abortDeployment } from "../../../src/pulumi/abort.ts";
+import { warnOnce } from "../../../src/pulumi/errors.ts";
+import { dependsOnChecks } from "../../../src/pulumi/outputs.ts";
+import { checkEndpointKept, deployedUnder } from "../deployed.ts";
+import type { HetznerContext } from "./network.ts";
+
+/** Each `dependsOn` waits until the edit is known to keep the network, or that and the endpoint's address. */
+export function checkEdit(
+  { config, settings, parent }: HetznerContext,
+  servers: PlannedServer[],
+): Record<"networkKept" | "allKept", pulumi.Output<pulumi.Resource[]>> {
+  const deployed = deployedUnder(config, parent);
+  const snapshots = pulumi.output(servers.map(({ spec: { name, pool }, snapshotId }) => ({ name, pool, snapshotId })));
+  deployed.apply((known) => snapshots.apply((all) => warnOnce(...hetznerWarnings(known, settings, all))));
+
+  const network = deployed.apply((known) =>
+    pulumi.output(settings.networkId).apply((id) => abortDeployment(networkIssues(known, id))),
+  );
+  const released = deployed.apply((known) => releasedAtHetzner(known, settings, servers));
+  return {
+    networkKept: dependsOnChecks(config.unchanged, network),
+    allKept: dependsOnChecks(config.checked, network, checkEndpointKept(config, released)),
+  };
+}
