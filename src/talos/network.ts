@@ -1,6 +1,6 @@
 /** The parts of a machine config that decide whether a node can be reached. */
 import { isDeepStrictEqual } from "node:util";
-import { stringify } from "yaml";
+import { parseAllDocuments, stringify } from "yaml";
 import { type Data, isData, valueAt } from "../util/data.ts";
 import type { MachineConfig } from "./config-change.ts";
 
@@ -27,10 +27,13 @@ export const configText = (documents: unknown[]): string =>
 /** The active config with the desired network. Talos can try it out even if the rest of the change needs a reboot. */
 export function withNetworkOf(active: MachineConfig, desired: MachineConfig): string {
   const [interfaces, kubespan, documents] = networkOf(desired);
-  const machine = active.main.machine as Data;
+  // `active.main` lacks `persist` and the empty sections, and Talos would take their absence for a change.
+  const written = parseAllDocuments(active.text, { merge: true }).map((document) => document.toJS() as unknown);
+  const main = written.filter(isData).find(({ kind }) => !kind) ?? {};
+  const machine = main.machine as Data;
   const network = { ...(machine.network as Data), interfaces, kubespan };
   const others = Object.values(active.documents).filter((document) => !isNetworkDocument(document));
-  return configText([{ ...active.main, machine: { ...machine, network } }, ...others, ...(documents as Data[])]);
+  return configText([{ ...main, machine: { ...machine, network } }, ...others, ...(documents as Data[])]);
 }
 
 /** The name or the MAC address by which a config picks the link for this static address. */
