@@ -314,7 +314,10 @@ export type AwsPool = {
 
 /** Instances and autoscaling groups on AWS. */
 export type AwsOptions = {
-  /** Availability zones of the provider's region. Zones can be added, but never removed. */
+  /**
+   * Availability zones of the provider's region. A zone can be removed only if no machine or load balancer is in
+   * it.
+   */
   zones: string[];
   /**
    * The VPC's range, from /16 to /22; with `vpcId`, the range that it has. Fixed once created.
