@@ -15,7 +15,7 @@ concurrency:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 45
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
         with:
@@ -26,7 +26,9 @@ jobs:
       - run: npm run check
       - run: npm run check:workflows
       - run: npm test
+      - run: npm run test:reconcile
       - run: npm run test:rollouts
+      - run: npm run test:cli
       - run: npm run test:platforms
       - run: npm run test:compat
       - run: npm run test:package

@@ -2,8 +2,10 @@
 import { lookup } from "node:dns/promises";
 import * as pulumi from "@pulumi/pulumi";
 import { Deployed } from "../../src/model/deployed.ts";
+import type { ValidationIssue } from "../../src/model/issues.ts";
 import { endpointFindings, type ReleasedAddress } from "../../src/platforms/edits.ts";
 import { abortDeployment } from "../../src/pulumi/abort.ts";
+import { isMocked } from "../../src/pulumi/engine.ts";
 import { warnOnce } from "../../src/pulumi/errors.ts";
 import { readState } from "../../src/pulumi/read-state.ts";
 import { apiUrl, hostOf } from "../../src/util/network.ts";
@@ -37,4 +39,20 @@ export function checkEndpointKept(
     warnOnce(...warnings);
     await abortDeployment(issues);
   });
+}
+
+/**
+ * Refuses an edit of a machine's fixed settings. It compares them with the state before the check, and again with the
+ * registered resource, which is all there is where the state cannot be read.
+ */
+export function checkFixedSettings<Outputs extends object>(
+  config: TalosConfig,
+  recorded: pulumi.Output<Outputs | undefined>,
+  registered: { [Key in keyof Outputs]: pulumi.Output<NoInfer<Outputs>[Key]> },
+  issuesOf: (outputs: Outputs) => ValidationIssue[],
+): pulumi.Output<void> {
+  // Mocks keep no state, and their made-up outputs would look like changes.
+  const check = (outputs: unknown) => abortDeployment(outputs && !isMocked() ? issuesOf(outputs as Outputs) : []);
+  config.beforeCheck.push(recorded.apply(check));
+  return pulumi.output(registered).apply(check);
 }

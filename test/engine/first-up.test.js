@@ -1,11 +1,9 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { copyFileSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { parse } from "yaml";
-import { PROJECT_ROOT, Rehearsal } from "../../sandbox/rehearsal.ts";
 import { reachKubernetes } from "../../sandbox/world/access.ts";
 import { assertFailed, assertRefused, passed, rehearse, story, touched } from "../support/engine.js";
 import { host, proxmoxStack, sysctl } from "../support/stacks.js";
@@ -112,93 +110,4 @@ test("a Proxmox cluster, from its first up to its destroy", async (t) => {
     assert.deepEqual(story(passed(await lab.destroy()), "drain"), []);
     assert.deepEqual([lab.world.machines.size, await lab.rehearsal.resources()], [0, []]);
   });
-});
-
-test("a secret in a patch or in chart values shows in no log, preview or state", async (t) => {
-  const auth = { username: "robot", password: { secure: "x" } };
-  const stack = proxmoxStack({
-    patches: [{ machine: { registries: { config: { "registry.example.com": { auth } } } } }],
-    cilium: { values: { extraConfig: { passphrase: { secure: "x" } } } },
-  });
-  stack.proxmox.apiToken = { secure: "x" };
-  stack.proxmox.pools.general.patches = [{ machine: { env: { PROXY: { secure: "x" } } } }];
-  const lab = await rehearse(t, stack);
-  const seen = [passed(await lab.preview("--diff")).output, (await lab.up()).output];
-  assert.match(lab.config("worker-1").text, /placeholder-for-password/);
-  assert.equal(
-    lab.cluster().objects.get("Release/kube-system/cilium").values.extraConfig.passphrase,
-    "placeholder-for-passphrase",
-  );
-  stack.patches.push({ machine: { time: { servers: { secure: "x" } } } });
-  seen.push(assertFailed(await lab.tryUp(), /patches\[1\]/).output, await lab.rehearsal.exportState());
-  for (const text of seen)
-    assert.doesNotMatch(text, /placeho|PRIVATE KEY|UFJJVkFURSBLRV|BSSVZBVEUgS0VZ|QUklWQVRFIEtFW/);
-  assert.deepEqual(
-    readdirSync(join(lab.rehearsal.engine.folder, "tmp")).filter((name) => name.startsWith("talos-anywhere")),
-    [],
-  );
-});
-
-test("with snippets a VM boots configured, and no later edit replaces it", async (t) => {
-  const stack = proxmoxStack({ cni: "none", kubernetesVersion: "v1.33.4" });
-  stack.proxmox.snippets = {};
-  const lab = await rehearse(t, stack);
-  assert.deepEqual(
-    (await lab.up()).calls.filter((call) => call.includes("provider")),
-    [],
-  );
-  assert.equal(lab.cluster().objects.size, 0);
-
-  Object.assign(stack, { patches: [sysctl(1)], kubernetesVersion: "v1.34.3" });
-  stack.proxmox.pools.general.nodes["worker-2"] = host(22);
-  assert.deepEqual(touched(await lab.up()), ["create cluster-worker-2-snippet", "create cluster-worker-2"]);
-  assert.equal(lab.config("worker-1").get("machine.sysctls")["vm.max_map_count"], "1");
-
-  const result = assertFailed(
-    await lab.tryUp((edited) => delete edited.proxmox.snippets),
-    /proxmox.snippets: is false, but was true/,
-  );
-  assert.deepEqual(
-    touched(result).filter((step) => step.startsWith("delete")),
-    [],
-  );
-});
-
-for (const file of readdirSync(PROJECT_ROOT).filter((name) => /^Pulumi\..+\.yaml$/.test(name))) {
-  test(`an untouched copy of ${file} takes stack init and preview`, async (t) => {
-    const name = file.split(".")[1];
-    const rehearsal = await Rehearsal.start("other");
-    t.after(() => rehearsal.close());
-    const { engine } = rehearsal;
-    copyFileSync(join(PROJECT_ROOT, file), join(engine.folder, file));
-    assert.equal((await engine.pulumi("stack", "init", name)).code, 0);
-    assert.equal((await engine.pulumi("config", "set", "--secret", "--path", "proxmox.apiToken", "a@pve!b=c")).code, 0);
-    const preview = await engine.operate("preview");
-    assert.equal(preview.code, 0, preview.output);
-    assert.ok(touched(preview).includes("create cluster-worker-1"));
-    assert.match(readFileSync(join(engine.folder, file), "utf8"), /^ *# /m, "the comments survive");
-  });
-}
-
-test("the command line writes each step's files and stops at the first failure", (t) => {
-  const out = mkdtempSync(join(tmpdir(), "rehearsal-out-"));
-  t.after(() => rmSync(out, { recursive: true }));
-  const [good, bad] = [join(out, "good.yaml"), join(out, "bad.yaml")];
-  writeFileSync(good, JSON.stringify({ config: proxmoxStack({ workers: 0 }) }));
-  writeFileSync(bad, JSON.stringify({ config: proxmoxStack({ vipp: 1 }) }));
-  assert.throws(
-    () => execFileSync("node", ["sandbox/cli.ts", good, "age:3", bad, "destroy", "--out", out], { cwd: PROJECT_ROOT }),
-    ({ status, stdout }) => status === 1 && /cp-1 +controlplane +proxmox .* Ready[^]*Did you mean vip\?/.test(stdout),
-  );
-  assert.deepEqual(
-    readdirSync(out).filter((name) => /^\d/.test(name)),
-    ["1", "2", "3"],
-  );
-  const events = readFileSync(join(out, "1/events.jsonl"), "utf8")
-    .trim()
-    .split("\n")
-    .map((line) => JSON.parse(line).action);
-  assert.deepEqual(events, ["create", "configure", "bootstrap", "join"]);
-  assert.match(readFileSync(join(out, "3/machines/cp-1.yaml"), "utf8"), /hostname: cp-1/);
-  assert.equal(readFileSync(join(out, "3/changes.json"), "utf8"), "[]\n");
 });

@@ -93,6 +93,7 @@ function newResource({ type, name, inputs: desired }) {
   run.state[key] = { ...inputs, isProtected: options.protect };
   run.plainText.push(key, JSON.stringify(replacing(desired, () => "[secret]")));
   const { id = String(parseInt(digest([name, inputs.triggers], 7), 16)), ...outputs } = computed(type, inputs, old);
+  run.outputs[options.urn] = { type, outputs: { ...inputs, ...outputs, id } };
   return { id, state: { ...inputs, ...outputs } };
 }
 
@@ -100,7 +101,10 @@ function call({ token, inputs }) {
   run.activity++;
   if (token.endsWith("getConfiguration")) return { machineConfiguration: `# ${digest(inputs)}\n` };
   if (token.endsWith("getAmi")) return { id: `ami-${digest(inputs, 8)}` };
-  if (token.endsWith("getInstances")) return { privateIps: [], publicIps: [] };
+  if (token.endsWith("readStackResourceOutputs")) return { outputs: run.deployed ?? {} };
+  if (token.endsWith("getInstances")) return { ids: [], privateIps: [], publicIps: [] };
+  if (token.endsWith("getNetworkInterfaces")) return { ids: [] };
+  if (token.endsWith("getFiles")) return { files: [] };
   return inputs;
 }
 
@@ -108,9 +112,15 @@ await pulumi.runtime.setMocks({ newResource, call }, "project", "stack", false);
 // The mocks are not told of a resource's options.
 const monitor = pulumi.runtime.getMonitor();
 const register = monitor.registerResource.bind(monitor);
+// Nor do their URNs have the type of every ancestor.
+monitor.newUrn = (parent, type, name) => {
+  const ancestors = parent.split("::")[2]?.replace("pulumi:pulumi:Stack", "");
+  return `urn:pulumi:stack::project::${ancestors ? `${ancestors}$` : ""}${type}::${name}`;
+};
 monitor.registerResource = (request, callback) => {
   const parent = request.getParent().split("::")[2]?.split(":").at(-1);
-  options = { parent, ignoreChanges: request.getIgnorechangesList(), protect: request.getProtect() };
+  const urn = monitor.newUrn(request.getParent(), request.getType(), request.getName());
+  options = { urn, parent, ignoreChanges: request.getIgnorechangesList(), protect: request.getProtect() };
   return register(request, callback);
 };
 console.warn = (warning) => run.warnings.add(warning.replace(/^warning: (\[runtime\] )?/, ""));
@@ -122,9 +132,9 @@ function fail({ message }) {
 process.on("unhandledRejection", fail).on("uncaughtException", fail);
 
 /** One `up`. It is over when nothing has called the mocks for a few turns of the event loop. */
-async function up(args, before) {
+async function up(args, { state: before, outputs: deployed } = {}) {
   const found = { warnings: new Set(), refusals: new Set(), crashes: new Set() };
-  run = { before, state: {}, heldBack: [], plainText: [], activity: 0, ...found };
+  run = { before, deployed, state: {}, outputs: {}, heldBack: [], plainText: [], activity: 0, ...found };
   try {
     planCluster(args, "stack");
     new Cluster("cluster", args);
@@ -139,6 +149,7 @@ async function up(args, before) {
   const keys = Object.keys({ ...before, ...run.state });
   return {
     state: run.state,
+    outputs: run.outputs,
     plainText: run.plainText.join("\n"),
     summary: {
       isComplete: "Cluster command:local:Command cluster-protect" in run.state,
@@ -157,7 +168,7 @@ for (const { base, edits = [], written } of await json(process.stdin)) {
   findSecrets(base, secretKeys, written).texts.forEach(declareSecret);
   const first = await up(markSecrets(base, secretKeys));
   const outcomes = [];
-  for (const edit of edits) outcomes.push((await up(edit, first.state)).summary);
+  for (const edit of edits) outcomes.push((await up(edit, first)).summary);
   results.push({ ...first.summary, plainText: first.plainText, edits: outcomes });
 }
 // A refused run leaves promises pending, which the SDK would report at a normal exit.

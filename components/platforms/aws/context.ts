@@ -4,7 +4,16 @@ import type { AwsSettings } from "../../../src/platforms/aws/settings.ts";
 import type { TalosConfig } from "../../talos/config.ts";
 
 /** What the parts of `AwsNodes` share. */
+export interface CreatedInstance {
+  instanceType: string;
+  availabilityZone: string;
+  tags?: Record<string, string>;
+  instanceLifecycle?: string;
+}
+
 export interface AwsContext {
+  /** The single instances as the state has them, by node name. */
+  instances: pulumi.Output<Map<string, CreatedInstance>>;
   name: string;
   config: TalosConfig;
   settings: AwsSettings;

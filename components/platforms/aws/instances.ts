@@ -1,14 +1,16 @@
 /** Single instances. They have no user data: Talos waits in maintenance mode, behind the security group. */
 import type * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import { NODE_REMEDY, type ValidationIssue } from "../../../src/model/issues.ts";
+import { changedValues, NODE_REMEDY, type ValidationIssue } from "../../../src/model/issues.ts";
 import type { Machine } from "../../../src/model/machine.ts";
 import { clusterTag } from "../../../src/platforms/aws/layout.ts";
 import type { PlannedInstance } from "../../../src/platforms/aws/plan.ts";
 import { abortDeployment } from "../../../src/pulumi/abort.ts";
-import { checkUnchanged, valueAfter } from "../../../src/pulumi/outputs.ts";
+import { valueAfter } from "../../../src/pulumi/outputs.ts";
+import type { Data } from "../../../src/util/data.ts";
 import { API_PORT } from "../../../src/util/network.ts";
-import type { AwsContext } from "./context.ts";
+import { checkFixedSettings } from "../deployed.ts";
+import type { AwsContext, CreatedInstance } from "./context.ts";
 import type { ApiLoadBalancer } from "./load-balancer.ts";
 import { sdk } from "./sdk.ts";
 
@@ -62,6 +64,14 @@ export function newestImage(
   return pulumi.output(image).id;
 }
 
+const settingsOf = ({ instanceType, availabilityZone, tags, instanceLifecycle }: CreatedInstance): Data => ({
+  instanceType,
+  zone: availabilityZone,
+  role: tags?.[ROLE_TAG],
+  os: tags?.[OS_TAG],
+  spot: instanceLifecycle === "spot",
+});
+
 /** Creates an instance. `id` resolves only after a check that its fixed settings have not changed. */
 export function launch(
   context: AwsContext,
@@ -90,15 +100,15 @@ export function launch(
     ignoreChanges,
     deleteBeforeReplace: true,
   });
-  const created = {
-    instanceType: instance.instanceType,
-    zone: instance.availabilityZone,
-    role: instance.tags.apply((tags) => tags?.[ROLE_TAG]),
-    os: instance.tags.apply((tags) => tags?.[OS_TAG]),
-    spot: instance.instanceLifecycle.apply((lifecycle) => lifecycle === "spot"),
-  };
   const desired = { instanceType, role: spec.role, os: planned.os, spot, ...(planned.pinned && { zone }) };
-  return { instance, id: valueAfter(instance.id, checkUnchanged(created, desired, spec.path, NODE_REMEDY)) };
+  const { availabilityZone, tags, instanceLifecycle } = instance;
+  const checked = checkFixedSettings(
+    config,
+    context.instances.apply((instances) => instances.get(spec.name)),
+    { instanceType: instance.instanceType, availabilityZone, tags, instanceLifecycle },
+    (created) => changedValues(settingsOf(created), desired, (key) => `${spec.path}.${key}`, NODE_REMEDY),
+  );
+  return { instance, id: valueAfter(instance.id, checked) };
 }
 
 export function createInstance(

@@ -2,7 +2,7 @@ import { remote } from "@pulumi/command";
 import type * as hcloud from "@pulumi/hcloud";
 import * as pulumi from "@pulumi/pulumi";
 import type * as tls from "@pulumi/tls";
-import { NODE_REMEDY } from "../../../src/model/issues.ts";
+import { changedValues, NODE_REMEDY } from "../../../src/model/issues.ts";
 import type { Machine } from "../../../src/model/machine.ts";
 import { STORAGE_CLASS } from "../../../src/platforms/hetzner/charts.ts";
 import { imageFile, planHetzner, type PlannedServer } from "../../../src/platforms/hetzner/plan.ts";
@@ -14,6 +14,7 @@ import type { HetznerOptions } from "../../../src/settings/types.generated.ts";
 import { diskImageUrl } from "../../../src/talos/image.ts";
 import { asset } from "../../../src/util/assets.ts";
 import { commandLine } from "../../../src/util/shell.ts";
+import { checkFixedSettings, deployedUnder } from "../deployed.ts";
 import { planPlatform } from "../plan.ts";
 import { type Platform, type PlatformArgs, tolerationsFor } from "../platform.ts";
 import { HetznerCloudController, HetznerCsi } from "./addons.ts";
@@ -30,6 +31,8 @@ import {
 import { sdk } from "./sdk.ts";
 
 export interface HetznerNodesArgs extends PlatformArgs, HetznerOptions {}
+
+type CreatedServer = { serverType: string; location: string; labels?: Record<string, string> };
 
 /** Each of these would replace a server, reset it or cut its power. */
 const IGNORED_SERVER_INPUTS = [
@@ -67,6 +70,7 @@ export class HetznerNodes extends pulumi.ComponentResource implements Platform {
   readonly #token: pulumi.Output<string>;
   readonly #key: tls.PrivateKey;
   readonly #shared: Pick<hcloud.ServerArgs, "sshKeys" | "firewallIds" | "networks">;
+  readonly #recorded: pulumi.Output<Map<string, CreatedServer>>;
   #spread?: hcloud.PlacementGroup;
 
   constructor(name: string, args: HetznerNodesArgs, opts?: pulumi.ComponentResourceOptions) {
@@ -80,6 +84,7 @@ export class HetznerNodes extends pulumi.ComponentResource implements Platform {
     this.addOns = [settings.cloudController, settings.csi, this.#token];
     const context = (this.#context = { name, config, settings, parent: this });
 
+    this.#recorded = deployedUnder(config, this).apply((known) => known.all<CreatedServer>("hcloud:Server"));
     const { networkKept, allKept } = checkEdit(context, plan.nodes);
     const { network, networkId, subnet, subnetId } = createNetwork(context, networkKept);
     this.network = network;
@@ -210,12 +215,18 @@ export class HetznerNodes extends pulumi.ComponentResource implements Platform {
     });
     this.servers[spec.name] = server;
 
-    const created = {
-      serverType: server.serverType,
-      location: server.location,
-      role: server.labels.apply((labels) => labels?.[ROLE_LABEL]),
-    };
-    const checked = checkUnchanged(created, { serverType, location, role: spec.role }, spec.path, NODE_REMEDY);
+    const checked = checkFixedSettings(
+      config,
+      this.#recorded.apply((servers) => servers.get(spec.name)),
+      { serverType: server.serverType, location: server.location, labels: server.labels },
+      (created) =>
+        changedValues(
+          { ...created, role: created.labels?.[ROLE_LABEL] },
+          { serverType, location, role: spec.role },
+          (key) => `${spec.path}.${key}`,
+          NODE_REMEDY,
+        ),
+    );
     const written = this.#writeImage(planned, server);
     return {
       ...spec,

@@ -12,8 +12,8 @@ import {
   type SpeedDefault,
   vmArgs,
   vmIssues,
+  type CreatedVm,
 } from "../../../src/platforms/proxmox/vm.ts";
-import { abortDeployment } from "../../../src/pulumi/abort.ts";
 import { ignoresInNewElements, knownOr } from "../../../src/pulumi/engine.ts";
 import { SettingsError } from "../../../src/pulumi/errors.ts";
 import { dependsOnChecks } from "../../../src/pulumi/outputs.ts";
@@ -24,7 +24,7 @@ import { diskImageUrl } from "../../../src/talos/image.ts";
 import { cached } from "../../../src/util/data.ts";
 import { inOrderOfAddition } from "../../internal/commands.ts";
 import type { TalosConfig } from "../../talos/config.ts";
-import { deployedUnder } from "../deployed.ts";
+import { checkFixedSettings, deployedUnder } from "../deployed.ts";
 import { planPlatform } from "../plan.ts";
 import { type Platform, type PlatformArgs, tolerationsFor } from "../platform.ts";
 import { ProxmoxCsi } from "./addons.ts";
@@ -64,7 +64,8 @@ export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
       this.provider.urn,
       deployed.apply((known) => checkDisks(known, settings, plan.nodes, this.provider)),
     );
-    this.machines = plan.nodes.map((vm) => this.#createVm(vm));
+    const recorded = deployed.apply((known) => known.all<CreatedVm>("proxmoxve:VmLegacy"));
+    this.machines = plan.nodes.map((vm) => this.#createVm(vm, recorded));
     this.registerOutputs();
   }
 
@@ -171,7 +172,7 @@ export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
     ).id;
   }
 
-  #createVm(planned: PlannedVm): Machine {
+  #createVm(planned: PlannedVm, recorded: pulumi.Output<Map<string, CreatedVm>>): Machine {
     const { spec, address, host } = planned;
     const { snippets } = this.#settings;
     const claim = this.#config.claimAddress(spec, address);
@@ -191,9 +192,12 @@ export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
     this.vms[spec.name] = vm;
 
     const { nodeName, vmId, disks, networkDevices, initialization } = vm;
-    const checked = pulumi
-      .output({ nodeName, vmId, disks, networkDevices, initialization })
-      .apply((created) => abortDeployment(vmIssues(planned, this.#settings, created)));
+    const checked = checkFixedSettings(
+      this.#config,
+      recorded.apply((vms) => vms.get(spec.name)),
+      { nodeName, vmId, disks, networkDevices, initialization },
+      (created) => vmIssues(planned, this.#settings, created),
+    );
     // A preview does not know a new disk's volume. An unknown id would show the node's first config as replaced.
     const id = pulumi
       .all([vmId, networkDevices, knownOr(checked, undefined)])

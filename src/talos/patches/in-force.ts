@@ -50,7 +50,7 @@ export function nodeValues(settings: TalosSettings, node: PatchedNode): ValuesIn
   return {
     "machine.type": node.role,
     "machine.install.image": installerImage(node, schematic, settings.talosVersion),
-    "machine.kubelet.extraConfig.registerWithTaints": JSON.parse(JSON.stringify(parseTaints(node.taints))),
+    "machine.kubelet.extraConfig.registerWithTaints": JSON.parse(JSON.stringify(parseTaints(node.taints))) as unknown,
     ...(!node.namedByPlatform && { "machine.network.hostname": node.name, "HostnameConfig.auto": "off" }),
   };
 }

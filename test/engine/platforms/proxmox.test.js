@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { assertFailed, passed, rehearse, story, touched } from "../../support/engine.js";
-import { proxmoxStack } from "../../support/stacks.js";
+import { host, proxmoxStack, sysctl } from "../../support/stacks.js";
 
 test("a VM with data disks, made with the README's token", async (t) => {
   const stack = proxmoxStack({ workers: 0 });
@@ -39,4 +39,29 @@ test("a VM with data disks, made with the README's token", async (t) => {
     assert.match(touched(result).join(), /^create cluster-image-pve-\w+$/);
     assert.deepEqual(story(result), []);
   });
+});
+
+test("with snippets a VM boots configured, and no later edit replaces it", async (t) => {
+  const stack = proxmoxStack({ cni: "none", kubernetesVersion: "v1.33.4" });
+  stack.proxmox.snippets = {};
+  const lab = await rehearse(t, stack);
+  assert.deepEqual(
+    (await lab.up()).calls.filter((call) => call.includes("provider")),
+    [],
+  );
+  assert.equal(lab.cluster().objects.size, 0);
+
+  Object.assign(stack, { patches: [sysctl(1)], kubernetesVersion: "v1.34.3" });
+  stack.proxmox.pools.general.nodes["worker-2"] = host(22);
+  assert.deepEqual(touched(await lab.up()), ["create cluster-worker-2-snippet", "create cluster-worker-2"]);
+  assert.equal(lab.config("worker-1").get("machine.sysctls")["vm.max_map_count"], "1");
+
+  const result = assertFailed(
+    await lab.tryUp((edited) => delete edited.proxmox.snippets),
+    /proxmox.snippets: is false, but was true/,
+  );
+  assert.deepEqual(
+    touched(result).filter((step) => step.startsWith("delete")),
+    [],
+  );
 });

@@ -31,7 +31,7 @@ function machineConfig(config) {
     kubelet: { image: `k:${kubelet}` },
   };
   const main = { machine, cluster: { apiServer: { image: `api:${api}` } } };
-  return { text: JSON.stringify(config), main, documents: {} };
+  return { text: JSON.stringify({ ...main, config }), main, documents: {} };
 }
 
 export function talosClient(run) {
@@ -72,7 +72,7 @@ export function talosClient(run) {
       const machine = cluster.machines.get(dial);
       return machine !== undefined && cluster.votes(machine);
     },
-    applyConfig: (node, text, mode) => write(node, (machine) => run.configure(machine, JSON.parse(text), mode)),
+    applyConfig: (node, text, mode) => write(node, (machine) => run.configure(machine, JSON.parse(text).config, mode)),
     tryConfig: (node, text, seconds) =>
       write(node, (machine) => cluster.tryNetwork(machine, parse(text).machine.network.interfaces[0].mtu, seconds)),
     reboot: (node) => write(node, (machine) => run.reboot(machine)),

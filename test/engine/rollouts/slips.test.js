@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { stringify } from "yaml";
-import { Rehearsal } from "../../sandbox/rehearsal.ts";
-import { assertRefused } from "../support/engine.js";
-import { host, metalBlock, proxmoxStack, sysctl } from "../support/stacks.js";
+import { Rehearsal } from "../../../sandbox/rehearsal.ts";
+import { assertRefused } from "../../support/engine.js";
+import { host, metalBlock, proxmoxStack, sysctl } from "../../support/stacks.js";
 
 test("slips that the engine passes over in silence, and a config that it cannot pass, stop the run", async (t) => {
   const rehearsal = await Rehearsal.start();

@@ -1,8 +1,8 @@
 // Cilium's values and the patches' warnings, where they depend on the engine's order or on its state.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { assertRefused, passed, rehearse, story, touched } from "../support/engine.js";
-import { proxmoxStack } from "../support/stacks.js";
+import { assertRefused, passed, rehearse, story, touched } from "../../support/engine.js";
+import { proxmoxStack } from "../../support/stacks.js";
 
 test("values that need CRDs", async (t) => {
   const values = { gatewayAPI: { enabled: true } };

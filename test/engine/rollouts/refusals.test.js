@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { find } from "../../sandbox/real-tools.ts";
-import { assertRefused, rehearse, story } from "../support/engine.js";
-import { host, proxmoxStack } from "../support/stacks.js";
+import { find } from "../../../sandbox/real-tools.ts";
+import { assertRefused, rehearse, story } from "../../support/engine.js";
+import { host, proxmoxStack } from "../../support/stacks.js";
 
 test("what cannot work is refused before anything exists", async (t) => {
   const lab = await rehearse(t, proxmoxStack());

@@ -4,10 +4,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { stringify } from "yaml";
-import { Rehearsal } from "../../sandbox/rehearsal.ts";
-import { parseStep } from "../../sandbox/steps.ts";
-import { passed } from "../support/engine.js";
-import { proxmoxStack } from "../support/stacks.js";
+import { Rehearsal } from "../../../sandbox/rehearsal.ts";
+import { parseStep } from "../../../sandbox/steps.ts";
+import { passed } from "../../support/engine.js";
+import { proxmoxStack } from "../../support/stacks.js";
 
 const folder = mkdtempSync(join(tmpdir(), "input-"));
 after(() => rmSync(folder, { recursive: true }));

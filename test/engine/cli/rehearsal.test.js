@@ -1,12 +1,22 @@
 // The rehearsal's own steps and files. The programs are tiny, because no cluster is needed to see them work.
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { execFileSync, spawnSync } from "node:child_process";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { PROJECT_ROOT } from "../../sandbox/rehearsal.ts";
-import { nameOf } from "../support/engine.js";
+import { PROJECT_ROOT } from "../../../sandbox/rehearsal.ts";
+import { nameOf } from "../../support/engine.js";
+import { proxmoxStack } from "../../support/stacks.js";
 
 const folder = mkdtempSync(join(tmpdir(), "command-line-"));
 after(() => rmSync(folder, { recursive: true }));
@@ -73,4 +83,27 @@ test("a flag that pulumi does not know is refused before any step", () => {
   const { status, stdout, stderr } = rehearse("program:old stack.yaml with:--refersh again --out none");
   assert.deepEqual([status, stdout, existsSync(join(folder, "none"))], [2, "", false]);
   assert.match(stderr, /^with:--refersh: pulumi up says: .*unknown flag: --refersh\n$/);
+});
+
+test("the command line writes each step's files and stops at the first failure", (t) => {
+  const out = mkdtempSync(join(tmpdir(), "rehearsal-out-"));
+  t.after(() => rmSync(out, { recursive: true }));
+  const [good, bad] = [join(out, "good.yaml"), join(out, "bad.yaml")];
+  writeFileSync(good, JSON.stringify({ config: proxmoxStack({ workers: 0 }) }));
+  writeFileSync(bad, JSON.stringify({ config: proxmoxStack({ vipp: 1 }) }));
+  assert.throws(
+    () => execFileSync("node", ["sandbox/cli.ts", good, "age:3", bad, "destroy", "--out", out], { cwd: PROJECT_ROOT }),
+    ({ status, stdout }) => status === 1 && /cp-1 +controlplane +proxmox .* Ready[^]*Did you mean vip\?/.test(stdout),
+  );
+  assert.deepEqual(
+    readdirSync(out).filter((name) => /^\d/.test(name)),
+    ["1", "2", "3"],
+  );
+  const events = readFileSync(join(out, "1/events.jsonl"), "utf8")
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line).action);
+  assert.deepEqual(events, ["create", "configure", "bootstrap", "join"]);
+  assert.match(readFileSync(join(out, "3/machines/cp-1.yaml"), "utf8"), /hostname: cp-1/);
+  assert.equal(readFileSync(join(out, "3/changes.json"), "utf8"), "[]\n");
 });
