@@ -31,13 +31,17 @@ export function awaitHealth(execution: Execution, step: Step): Promise<void> {
   /** Since when the node is healthy, and the start times of its static pods, none of which may restart. */
   let steady: { since: number; starts: string } | undefined;
   // A new pod counts its restarts from zero again.
-  let fewestRestarts = Infinity;
+  let fewestRestarts: number | undefined;
+  // In a repair, the old pod goes on crashing until the kubelet has replaced it.
+  let isOldPod = step.repair === true;
 
   /** A crash loop ends the wait early, so that the edit can be reverted sooner. */
   function stopOnCrashLoop(pods: StaticPod[]): void {
     const restarts = pods.find(({ name }) => name === API_SERVER)?.status?.restarts;
-    fewestRestarts = Math.min(fewestRestarts, restarts ?? Infinity);
-    if (restarts === undefined || restarts - fewestRestarts < CRASH_LOOP_RESTARTS) return;
+    if (restarts === undefined) return;
+    if (restarts < (fewestRestarts ?? 0)) isOldPod = false;
+    fewestRestarts = Math.min(fewestRestarts ?? restarts, restarts);
+    if (isOldPod || restarts - fewestRestarts < CRASH_LOOP_RESTARTS) return;
     throw new UserError(
       `the API server on ${node.name} keeps crashing. To see why, find it in \`talosctl containers -k --nodes ${node.address}\` and read its \`talosctl logs -k\``,
     );
