@@ -84,7 +84,9 @@ for (const { commit, stateFormat, faults } of RELEASES) {
       const of = (node) => events.filter((event) => event.startsWith(`${node} `)).map((event) => event.split(" ")[1]);
       assert.deepEqual(of("nuc-2").toSorted(), ["delete", "drain", "leave"]);
       assert.equal(of("nuc-2")[0], "drain");
-      assert.deepEqual([of("ubuntu-1"), of("rehearsal-control-1")], [["drain", "leave"], []]);
+      assert.deepEqual(of("ubuntu-1"), ["drain", "leave"]);
+      // With its last worker and its second site gone, it runs workloads and needs no KubeSpan.
+      assert.deepEqual(of("rehearsal-control-1"), ["configure"]);
       assert.deepEqual(
         [stillConfigured(lab.world), [...lab.cluster().nodes.keys()]],
         [["rehearsal-control-1"], ["rehearsal-control-1"]],
