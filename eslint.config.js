@@ -4,9 +4,8 @@ import globals from "globals";
 import tseslint from "typescript-eslint";
 
 /** The folders of src/. Each may import only from those after it. */
-const LAYERS = "run reconcile clients cluster platforms addons ubuntu talos protocol settings pulumi model util".split(
-  " ",
-);
+const LAYERS =
+  "cli run reconcile clients cluster platforms addons ubuntu talos protocol settings pulumi model util".split(" ");
 
 /** These run in a process of their own, which must start quickly and has no Pulumi engine. */
 const WITHOUT_PULUMI = ["run", "reconcile", "clients", "protocol"];

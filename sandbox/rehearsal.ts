@@ -1,17 +1,21 @@
 /** One stack in one simulated world, and the things that can happen to it. */
-import { writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { readFileSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
 import { at, type Data, listAt, refuse } from "./data.ts";
 import { Engine, type Run } from "./engine/engine.ts";
+import type { Outcome } from "./engine/processes.ts";
 import { SECRETS_PROVIDER } from "./engine/secrets-provider.ts";
 import { prepareStackFile } from "./engine/stack-file.ts";
 import type { LiveSsh } from "./providers/command.ts";
 import { reveal } from "./providers/model.ts";
 import { EXISTING_KUBECONFIG } from "./world/existing-cluster.ts";
-import { providePremises } from "./world/premises.ts";
+import { provideForCommand, providePremises } from "./world/premises.ts";
+import { patchByHand } from "./world/talosctl.ts";
 import { type Event, World } from "./world/world.ts";
 
-export const PROJECT_ROOT = resolve(import.meta.dirname, "..");
+/** The checkout, or the installed package. */
+export const PROJECT_ROOT = dirname(createRequire(import.meta.url).resolve("talos-anywhere/package.json"));
 
 export interface Result extends Run {
   /** False if the engine failed or an invariant was broken. */
@@ -78,9 +82,47 @@ export class Rehearsal {
   /** Makes this the stack file of the operations that follow. Its patch files are in `checkout`, if given. */
   use(stackFile: string, checkout?: string): void {
     const { text, config } = prepareStackFile(stackFile, placeholderFor, checkout);
-    writeFileSync(join(this.engine.folder, `Pulumi.${this.#stack}.yaml`), text);
+    writeFileSync(this.#file, text);
     this.#config = config;
     providePremises(this.world, config);
+  }
+
+  get #file(): string {
+    return join(this.engine.folder, `Pulumi.${this.#stack}.yaml`);
+  }
+
+  /** For a program that names its `metal` and Ubuntu machines in its code, where no stack file shows them. */
+  provideMachinesOfProgram(): void {
+    this.world.onCommand = (inputs) => provideForCommand(this.world, inputs, this.#config);
+  }
+
+  /** Writes a stack file that this stack's engine can read, and gives its path. */
+  copyOf(stackFile: string, checkout?: string): string {
+    const file = join(this.engine.folder, "other.yaml");
+    writeFileSync(file, prepareStackFile(stackFile, placeholderFor, checkout).text);
+    return file;
+  }
+
+  /** A preview with a stack file that is then forgotten. */
+  async preview(stackFile: string, checkout?: string): Promise<Result> {
+    const current = readFileSync(this.#file);
+    writeFileSync(this.#file, readFileSync(this.copyOf(stackFile, checkout)));
+    return this.run("preview", "--diff").finally(() => writeFileSync(this.#file, current));
+  }
+
+  /** Runs the `talos-anywhere` command. Its exit code 2 reports drift, and is no failure. */
+  async cli(...args: string[]): Promise<Result> {
+    const result = await this.#observing(() => this.engine.runOnStack(join(PROJECT_ROOT, "cli.js"), args));
+    return { ...result, ok: [0, 2].includes(result.code) && result.violations.length === 0 };
+  }
+
+  /** As `talosctl patch machineconfig` does it. */
+  patchByHand(node: string, patch: string): Promise<Result> {
+    const machine = this.world.named(node) ?? refuse(`There is no node ${node}.`);
+    return this.#observing(async () => {
+      await patchByHand(this.world, machine, patch);
+      return { code: 0, stdout: "", output: "" };
+    });
   }
 
   /** Gives a flag to the next operation, and to no later one. */
@@ -104,13 +146,21 @@ export class Rehearsal {
     return this.#runAfter(() => {}, ...args);
   }
 
-  async #runAfter(prelude: () => unknown, ...args: string[]): Promise<Result> {
-    const { world } = this;
-    Object.assign(world, { events: [], calls: [], violations: [], destroying: args[0] === "destroy" });
+  #runAfter(prelude: () => unknown, ...args: string[]): Promise<Result> {
     const flags = this.#nextFlags.splice(0);
+    return this.#observing(async () => {
+      this.world.destroying = args[0] === "destroy";
+      await prelude();
+      return this.engine.operate(...args, ...flags, "--stack", this.#stack);
+    });
+  }
+
+  /** Adds to a command's outcome what has happened in the world meanwhile. */
+  async #observing(work: () => Promise<Outcome & Partial<Run>>): Promise<Result> {
+    const { world } = this;
+    Object.assign(world, { events: [], calls: [], violations: [], destroying: false });
     const start = world.now;
-    await prelude();
-    const run = await this.engine.operate(...args, ...flags, "--stack", this.#stack);
+    const run = { changes: [], errors: [], warnings: [], notes: [], ...(await work()) };
     const minutes = Math.round((world.now - start) / 600) / 100;
     world.rest();
     const { events, calls, violations } = world;

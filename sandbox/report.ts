@@ -66,7 +66,10 @@ function tally({ changes }: Result): string {
   return counts.flatMap(([op, count]) => (count > 0 ? [`${count} ${op}d`] : [])).join(", ") || "no change";
 }
 
-export function describeResult(world: World, result: Result): string {
+/** With `showsOutput`, what the command has printed is the result. */
+export function describeResult(world: World, result: Result, showsOutput = false): string {
+  const violations = result.violations.map((violation) => `Broken invariant: ${violation}`);
+  if (showsOutput) return `\n${indent([result.output, ...violations].join("\n"))}`;
   const errors = result.errors.filter((error) => !/^(update|preview) failed$/.test(error));
   const failure = result.code === 0 ? [] : errors.length > 0 ? errors : [result.output];
   const parts = [
@@ -76,7 +79,7 @@ export function describeResult(world: World, result: Result): string {
       .filter((note) => /new hardware|could not be reset|stays as it is|does not concern/.test(note))
       .map((note) => `Note: ${note}`),
     ...failure.map((error) => `Error: ${error.replace(/^exit status 1: running "[\w-]+":\n/, "")}`),
-    ...result.violations.map((violation) => `Broken invariant: ${violation}`),
+    ...violations,
     result.ok ? `Resources: ${tally(result)}.` : "",
   ];
   return parts

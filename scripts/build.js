@@ -1,5 +1,5 @@
 // Builds dist/, which only the package needs. JavaScript, because `npm ci` may run it under a Node without TypeScript.
-import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 const root = join(import.meta.dirname, "..");
@@ -9,7 +9,7 @@ const dist = join(root, "dist");
 if (!existsSync(join(root, "node_modules/typescript")) && ["ci", "install"].includes(process.env.npm_command))
   process.exit();
 
-const { compileDeclarations, compileScripts } = await import("./compile.js");
+const { compileDeclarations, compileScripts, otherFiles } = await import("./compile.js");
 const files = [...compileScripts(), ...compileDeclarations()];
 
 rmSync(dist, { recursive: true, force: true });
@@ -17,3 +17,4 @@ for (const [path, text] of files) {
   mkdirSync(dirname(join(dist, path)), { recursive: true });
   writeFileSync(join(dist, path), text);
 }
+for (const file of otherFiles()) cpSync(join(root, file), join(dist, file));

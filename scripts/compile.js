@@ -23,11 +23,17 @@ function compile(transpile, fileName, errors, advice = "") {
   return outputText;
 }
 
-/** The JavaScript of src/ and components/, by its path in dist/. */
+const sourceFiles = () =>
+  ["components", "src", "sandbox"].flatMap((folder) =>
+    readdirSync(join(root, folder), { recursive: true }).map((name) => join(folder, name)),
+  );
+
+/** The sandbox's files that are not compiled. */
+export const otherFiles = () => sourceFiles().filter((file) => /\.(js|sh|txt)$/.test(file));
+
+/** The JavaScript of the product and of the sandbox, by its path in dist/. */
 export function compileScripts() {
-  const files = ["components", "src"]
-    .flatMap((folder) => readdirSync(join(root, folder), { recursive: true }).map((name) => join(folder, name)))
-    .filter((file) => file.endsWith(".ts"));
+  const files = sourceFiles().filter((file) => file.endsWith(".ts"));
   const errors = [];
   const scripts = files.map((file) => [file.replace(/\.ts$/, ".js"), compile(ts.transpileModule, file, errors)]);
   if (errors.length > 0) throw new Error(errors.join("\n"));

@@ -63,7 +63,7 @@ function createRelease(args: Chart, opts: pulumi.CustomResourceOptions): kuberne
   });
   const provider = opts.parent?.getProvider("kubernetes:helm.sh/v3:Release");
   // With the API down, the provider hides a change from the preview. This Command shows it.
-  const changes = countOfChanges(
+  const { count: changes } = countOfChanges(
     `${name}-chart`,
     conceal({ repository, version, values }),
     pulumi.mergeOptions({ parent: opts.parent, dependsOn: opts.dependsOn }, { dependsOn: provider ?? [] }),

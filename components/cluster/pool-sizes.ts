@@ -1,12 +1,18 @@
 /** Remembers which pools have nodes, so that a pool that loses its `count` or `nodes` by a slip is not emptied. */
+import { local } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import { lostSizeIssue, noSizeWarning, type PoolSize } from "../../src/cluster/lost-nodes.ts";
 import type { ValidationIssue } from "../../src/model/issues.ts";
 import type { NodeSpec } from "../../src/model/machine.ts";
 import { warnOnce } from "../../src/pulumi/errors.ts";
-import { immutableValue, stateValue } from "../internal/commands.ts";
 
-const recordName = (name: string, { platform, pool }: PoolSize): string => `${name}-pool.${platform}.${pool}`;
+/** The Command has no script. Its value is in `stdin`, whose change a preview shows as an update and not as a replacement. */
+const record = (name: string, { platform, pool }: PoolSize, hasNodes: boolean, opts: pulumi.CustomResourceOptions) =>
+  new local.Command(
+    `${name}-pool.${platform}.${pool}`,
+    { stdin: String(hasNodes), addPreviousOutputInEnv: false },
+    opts,
+  );
 
 /** Reads the records of the pools that state no size, and leaves them as they are. */
 export function lostSizeIssues(
@@ -17,7 +23,8 @@ export function lostSizeIssues(
   const issues = sizes
     .filter(({ isStated }) => !isStated)
     .map((size) =>
-      immutableValue(recordName(name, size), { hasNodes: false }, opts).initial.apply(({ hasNodes }) => {
+      record(name, size, false, pulumi.mergeOptions(opts, { ignoreChanges: ["stdin"] })).stdin.apply((text) => {
+        const hasNodes = text === "true";
         if (!hasNodes) warnOnce(noSizeWarning(size));
         return hasNodes ? [lostSizeIssue(size)] : [];
       }),
@@ -34,6 +41,6 @@ export function recordSizes(
 ): void {
   for (const size of sizes.filter(({ isStated }) => isStated)) {
     const hasNodes = nodes.some(({ platform, pool }) => platform === size.platform && pool === size.pool);
-    stateValue(recordName(name, size), { hasNodes }, opts);
+    record(name, size, hasNodes, opts);
   }
 }

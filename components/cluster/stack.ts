@@ -8,6 +8,7 @@ import { findSecrets, markSecrets } from "../../src/cluster/secret-settings.ts";
 import { configSizeWarnings, nestingIssues } from "../../src/cluster/sizes.ts";
 import { readStackConfig } from "../../src/cluster/stack-config.ts";
 import { checkStackFile } from "../../src/cluster/stack-file.ts";
+import { STACK_FILE_VARIABLE } from "../../src/protocol/environment.ts";
 import { throwIfAny, warnOnce } from "../../src/pulumi/errors.ts";
 import { declareSecret } from "../../src/pulumi/secrets.ts";
 import { readText } from "../../src/util/text.ts";
@@ -21,7 +22,8 @@ export function argsFromStackConfig(): ClusterArgs {
   const { env } = process;
   const project = pulumi.getProject();
   // An older CLI does not set this variable, and runs the program in the project's folder.
-  const stackFile = join(env.PULUMI_NODEJS_ROOT_DIRECTORY ?? ".", `Pulumi.${pulumi.getStack()}.yaml`);
+  const ownFile = join(env.PULUMI_NODEJS_ROOT_DIRECTORY ?? ".", `Pulumi.${pulumi.getStack()}.yaml`);
+  const stackFile = env[STACK_FILE_VARIABLE] ?? ownFile;
   const source = (existsSync(stackFile) && readText(stackFile)) || "";
   const secretKeys = JSON.parse(env.PULUMI_CONFIG_SECRET_KEYS ?? "[]") as string[];
   const config = pulumi.runtime.allConfig();

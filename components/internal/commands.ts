@@ -2,7 +2,9 @@
 import { local } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import type { Action, Payload } from "../../src/protocol/actions.ts";
-import { orMock } from "../../src/pulumi/engine.ts";
+import type { Warnings } from "../../src/protocol/payloads.ts";
+import { isMocked, orMock } from "../../src/pulumi/engine.ts";
+import { warnOnce } from "../../src/pulumi/errors.ts";
 import { type Data, isData } from "../../src/util/data.ts";
 
 /** A Command without a script: a value in the state, with an id that changes whenever the value does. */
@@ -44,14 +46,24 @@ export function inOrderOfAddition(
 const withSortedKeys = (_key: string, value: unknown): unknown =>
   isData(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
 
-/** How many `up`s have changed the value, a revert included. The state holds the value, so a preview shows its diff. */
+/**
+ * How many `up`s have changed the value, a revert included. The state holds the value, so a preview shows its diff.
+ * `configs` is a digest that counts too, but that a preview does not show.
+ */
 export function countOfChanges(
   name: string,
   value: pulumi.Input<Data>,
   opts: pulumi.CustomResourceOptions,
-): pulumi.Output<number> {
-  const args = { ...WITH_MEMORY, update: "count" satisfies Action, stdin: pulumi.jsonStringify(value, withSortedKeys) };
-  return pulumi.unsecret(new local.Command(name, args, opts).stdout).apply((text) => Number(text || 0));
+  configs?: pulumi.Input<string>,
+): { resource: local.Command; count: pulumi.Output<number> } {
+  const stdin = pulumi.jsonStringify(value, withSortedKeys);
+  const environment = configs ? { MACHINE_CONFIGS: pulumi.secret(configs) } : undefined;
+  const resource = new local.Command(
+    name,
+    { ...WITH_MEMORY, update: "count" satisfies Action, stdin, environment },
+    opts,
+  );
+  return { resource, count: pulumi.unsecret(resource.stdout).apply((text) => Number(text || 0)) };
 }
 
 interface ActionArgs {
@@ -82,4 +94,14 @@ export function actionCommand(
   };
   const additionalSecretOutputs = answers ? ["stdin", "stdout"] : ["stdin"];
   return new local.Command(name, args, pulumi.mergeOptions(opts, { additionalSecretOutputs }));
+}
+
+/** Logs the warnings that the Command's action prints in this `up`. The state keeps those of an earlier one. */
+export function loggingWarnings(command: local.Command): local.Command {
+  const start = Date.now();
+  command.stdout.apply((stdout) => {
+    const { at = 0, warnings = [] } = (stdout && !isMocked() ? JSON.parse(stdout) : {}) as Partial<Warnings>;
+    if (at >= start) warnOnce(...warnings);
+  });
+  return command;
 }

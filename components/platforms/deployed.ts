@@ -13,13 +13,18 @@ import type { TalosConfig } from "../talos/config.ts";
 
 const states = new WeakMap<TalosConfig, ReturnType<typeof readState>>();
 
-/** The resources below a component, as they were before this `up`. The state is read once for each cluster. */
-export function deployedUnder(config: TalosConfig, component: pulumi.Resource): pulumi.Output<Deployed> {
+/** The stack's state before this `up`. It is read once for each cluster. */
+export function stateOf(config: TalosConfig): ReturnType<typeof readState> {
   const state = states.get(config) ?? readState(config.hasCheckpoint);
   states.set(config, state);
+  return state;
+}
+
+/** The resources below a component, as they were before this `up`. */
+export function deployedUnder(config: TalosConfig, component: pulumi.Resource): pulumi.Output<Deployed> {
   // As an Output, the URN would make a child that waits for the result depend on the component, and so on itself.
   const urn = new Promise<string>((resolve) => component.urn.apply(resolve));
-  return state.apply(async (read) => new Deployed(read(), await urn));
+  return stateOf(config).apply(async (read) => new Deployed(read(), await urn));
 }
 
 const resolve = (host: string): Promise<string[]> =>

@@ -5,6 +5,7 @@ import { topologyIssues, topologyWarnings } from "../../src/cluster/topology.ts"
 import type { ClusterAccess, KeyPair } from "../../src/model/access.ts";
 import { isGroup, isSingle, type Machine, type MachineGroup, type Role } from "../../src/model/machine.ts";
 import { planNodeNetwork } from "../../src/model/node-network.ts";
+import { digest } from "../../src/protocol/digest.ts";
 import { packInput } from "../../src/protocol/packing.ts";
 import type { Timeouts } from "../../src/protocol/payloads.ts";
 import { abortUnlessDone } from "../../src/pulumi/abort.ts";
@@ -23,14 +24,15 @@ import {
 import { secretsFile } from "../../src/talos/secrets.ts";
 import { byName } from "../../src/util/data.ts";
 import { apiUrl, hostAndPort } from "../../src/util/network.ts";
-import { actionCommand, stateValue } from "../internal/commands.ts";
+import { actionCommand, countOfChanges, loggingWarnings } from "../internal/commands.ts";
 import { sdk } from "../internal/sdks.ts";
 import { declareCheck } from "./check.ts";
 import type { TalosConfig } from "./config.ts";
-import { describeGroup, describeMachine, type Desired, targetsOf } from "./desired-state.ts";
+import { describeGroup, describeMachine, type Desired, secretValuesOf, targetsOf } from "./desired-state.ts";
 import { type Endpoint, planEndpoint, toPlannedNode } from "./endpoint.ts";
 import { firstConfig, moveToOwnAddress } from "./first-config.ts";
 import { guardMachine } from "./guards.ts";
+import { previewChange } from "./preview.ts";
 
 const rolloutSchema = strictObject(rolloutSettings);
 
@@ -139,7 +141,8 @@ export class TalosCluster extends pulumi.ComponentResource {
     const api = this.#awaitApi(reset, { revision: desired.revision, addOns });
     const provider = this.#kubernetesProvider(`${name}-networking`, api);
     const network = networking?.({ config, machines, provider, access: valueAfter(this.access, api.urn) }) ?? [];
-    this.settle = this.#settle(desired.forSettle, [api, ...network]);
+    const previewed = previewChange(this, { ...desired.forPreview, name, config, rollout: this.rollout });
+    this.settle = this.#settle(desired.forSettle, valueAfter([api, ...network], previewed));
     abortUnlessDone(this.settle);
     this.provider = this.#kubernetesProvider(name, this.settle);
 
@@ -160,28 +163,27 @@ export class TalosCluster extends pulumi.ComponentResource {
     this.registerOutputs({ endpoint: this.endpoint });
   }
 
-  /** The inputs of the check, the rollout and settle, and a summary of them for the preview's diff. */
+  /** The inputs of the check, the rollout and settle. */
   #describeDesiredState(skipNodes: string[], healthChecks?: object) {
-    const { settings, baseConfigs, checkPassed } = this.#config;
+    const { settings, baseConfigs } = this.#config;
     const { talosVersion, kubernetesVersion } = settings;
     const singles = this.#machines.filter(isSingle);
     const nodes = singles.map((machine) => describeMachine(this.#config, machine));
     const groups = this.#machines.filter(isGroup).map((group) => describeGroup(this.#config, group));
 
-    const summaries = Object.fromEntries([...nodes, ...groups].map(({ machine, summary }) => [machine.name, summary]));
-    const summary = { talosVersion, kubernetesVersion, skipNodes, nodes: summaries };
-    // A failed update keeps its old inputs, so without this id a revert would look like no change.
-    const revision = stateValue(`${this.#name}-wanted`, summary, { parent: this, dependsOn: checkPassed }).id;
+    const all = [...nodes, ...groups];
+    const revision = this.#countEdits(all, skipNodes);
+    const { cluster, timeouts } = this.#access;
+    const [hasCni, { kubeSpan }] = [settings.cni !== "none", planNodeNetwork(settings, this.#machines)];
+    const shared = { cluster, timeouts, talosVersion, kubernetesVersion, hasCni, kubeSpan };
+    const secretValues = secretValuesOf(this.#config, this.#machines);
 
     const stateFor = (stage: "forCheck" | "forRollout" | "forSettle") => ({
       ...this.#access,
       apiUrls: this.#endpoint.allUrls,
+      ...shared,
       revision,
-      talosVersion,
-      kubernetesVersion,
       baseConfigs,
-      hasCni: settings.cni !== "none",
-      kubeSpan: planNodeNetwork(settings, this.#machines).kubeSpan,
       skipNodes: singles.filter(({ name }) => skipNodes.includes(name)).map((one) => one.nodeName ?? one.name),
       nodes: nodes.map((node) => node[stage]),
       groups: groups.map((group) => group[stage]),
@@ -193,8 +195,25 @@ export class TalosCluster extends pulumi.ComponentResource {
       revision,
       forCheck: { ...stateFor("forCheck"), apiUrls: this.#endpoint.earlyUrls, revision: undefined, skipNodes },
       forRollout: (drains: pulumi.Input<unknown>) => packed({ ...stateFor("forRollout"), drains }),
-      forSettle: packed(stateFor("forSettle")),
+      forSettle: packed({ ...stateFor("forSettle"), secretValues }),
+      forPreview: { settings: { ...shared, skipNodes, secretValues }, machines: all },
     };
+  }
+
+  /**
+   * Gives a value that differs from one edit to the next. A failed update keeps its old inputs, so without it a revert
+   * would look like no change. `sync` replaces this Command to run the rollout without an edit.
+   */
+  #countEdits(machines: Desired<Machine | MachineGroup, unknown>[], skipNodes: string[]): pulumi.Output<string> {
+    const { settings, checkPassed } = this.#config;
+    const { talosVersion, kubernetesVersion } = settings;
+    const nodes = Object.fromEntries(machines.map(({ machine, summary }) => [machine.name, summary]));
+    const configs = pulumi.all(machines.map(({ revision }) => revision)).apply((revisions) => digest(revisions));
+    // An older state has the summary in `triggers`.
+    const opts = { parent: this, dependsOn: checkPassed, ignoreChanges: ["triggers"] };
+    const summary = { talosVersion, kubernetesVersion, skipNodes, nodes };
+    const { resource, count } = countOfChanges(`${this.#name}-wanted`, summary, opts, configs);
+    return pulumi.interpolate`${resource.id}-${count}`;
   }
 
   /** Refuses what can be refused before any machine is created or changed. */
@@ -214,7 +233,8 @@ export class TalosCluster extends pulumi.ComponentResource {
   /** Checks the machines of a new cluster, or applies a change to the running nodes. */
   #rollOut(input: pulumi.Output<object>, check: pulumi.Resource): local.Command {
     const opts = { parent: this, dependsOn: check };
-    const rollout = actionCommand(`${this.#name}-rollout`, { create: "preflight", update: "rollout", input }, opts);
+    const args = { create: "preflight", update: "rollout", input, answers: true } as const;
+    const rollout = loggingWarnings(actionCommand(`${this.#name}-rollout`, args, opts));
     this.#config.follow(rollout, check);
     return rollout;
   }
@@ -261,10 +281,11 @@ export class TalosCluster extends pulumi.ComponentResource {
   }
 
   /** Finishes joins, then removals. A destroy deletes it after the user's own resources, and before any machine. */
-  #settle(input: pulumi.Output<object>, dependsOn: pulumi.Resource[]): local.Command {
+  #settle(input: pulumi.Output<object>, dependsOn: pulumi.Output<pulumi.Resource[]>): local.Command {
     const onDestroy = this.#machines.some(({ site }) => site?.cloud) ? "check-services" : undefined;
     const opts = { parent: this, dependsOn };
-    return actionCommand(`${this.#name}-settle`, { create: "settle", delete: onDestroy, input }, opts);
+    const args = { create: "settle", delete: onDestroy, input, answers: true } as const;
+    return loggingWarnings(actionCommand(`${this.#name}-settle`, args, opts));
   }
 
   #kubernetesProvider(name: string, dependsOn: pulumi.Resource): kubernetes.Provider {

@@ -15,7 +15,7 @@ import type { TalosSettings } from "../../src/settings/talos-settings.ts";
 import { talosSchema } from "../../src/settings/talos.ts";
 import type { TalosConfigArgs } from "../../src/settings/types.generated.ts";
 import { planGrub } from "../../src/talos/grub.ts";
-import { schematicOf } from "../../src/talos/image.ts";
+import { idOfSchematic, schematicOf } from "../../src/talos/image.ts";
 import { assemblePatches, latePatches, userPatches } from "../../src/talos/patches/assemble.ts";
 import { type ClusterFacts, clusterFactsOf, rolePatches } from "../../src/talos/patches/generated.ts";
 import { validUnder } from "../../src/talos/patches/samples.ts";
@@ -123,7 +123,11 @@ export class TalosConfig extends pulumi.ComponentResource {
     // Named by its content, because an update cannot change a resource's id.
     const name = `${this.#name}-schematic-${this.imageKey(node)}`;
     const opts = { parent: this, dependsOn: this.unchanged };
-    return cached(this.#schematics, schematic, () => new talos.Schematic(name, { schematic }, opts).id);
+    return cached(this.#schematics, schematic, () => {
+      const { id } = new talos.Schematic(name, { schematic }, opts);
+      // So that a preview knows the configs that name a new image.
+      return pulumi.runtime.isDryRun() ? knownOr(id, idOfSchematic(schematic)) : id;
+    });
   }
 
   /** A short digest of a node's schematic. It is for resource names, which cannot wait for the schematic's id. */
@@ -135,7 +139,7 @@ export class TalosConfig extends pulumi.ComponentResource {
   patchesFor(node: NodeSpec & Pick<Machine, "publicAddress" | "latePatches">): pulumi.Output<string[]> {
     const late = pulumi.output<object[]>(latePatches(node));
     const documents = userPatches(this.settings, node).map(({ documents }) => documents);
-    // The warning does not wait for the schematic's id, which a preview of new kernelArgs does not know.
+    // The warning does not wait for the patches that hold a new machine's addresses, which a preview does not know.
     const known = pulumi.all([this.contract, documents]).apply(([contract, documents]) => {
       const user = documents.flat();
       warnOnce(...planGrub(this.settings, node, contract, user).warnings);

@@ -1,13 +1,16 @@
 /** Describes a cluster's machines in the form that the rollout and settle read. */
 import * as pulumi from "@pulumi/pulumi";
 import { parseTaints } from "../../src/model/labels.ts";
-import { isGroup, type Machine, type MachineGroup } from "../../src/model/machine.ts";
+import { isGroup, type Machine, type MachineGroup, type NodeSpec } from "../../src/model/machine.ts";
 import { digest } from "../../src/protocol/digest.ts";
 import type { DesiredGroup, DesiredNode, NodeTemplate, Target } from "../../src/protocol/payloads.ts";
 import { orMock } from "../../src/pulumi/engine.ts";
+import { secretValuesIn } from "../../src/pulumi/secrets.ts";
 import { isLazy } from "../../src/settings/values.ts";
 import { extensionsOf, installerImage } from "../../src/talos/image.ts";
+import { userPatches } from "../../src/talos/patches/assemble.ts";
 import { labelsOf } from "../../src/talos/patches/generated.ts";
+import { apiUrl, hostOf } from "../../src/util/network.ts";
 import type { TalosConfig } from "./config.ts";
 import { dialAddress, mockAddress } from "./endpoint.ts";
 
@@ -34,6 +37,8 @@ export interface Desired<Source, Payload> {
   patches: pulumi.Output<string[]>;
   /** What a preview's diff shows of it. */
   summary: object;
+  /** A digest of its image and config. */
+  revision: pulumi.Output<string>;
   forCheck: pulumi.Output<object>;
   forRollout: pulumi.Output<Payload>;
   forSettle: pulumi.Output<Payload>;
@@ -63,9 +68,10 @@ function describe<Source extends Machine | MachineGroup>(config: TalosConfig, ma
       taints: parseTaints(taints),
       fixed: { platform, ...fixed },
     }));
-  const image = [...extensionsOf(settings, machine), config.imageKey(machine)].join(" ");
-  const summary = { role, pool, image, config: revision, labels, taints, hardware: hardware?.summary, group };
-  return { machine, baseConfig, patches, summary, template };
+  const { dataDisks } = machine;
+  const extensions = extensionsOf(settings, machine);
+  const summary = { role, pool, extensions, labels, taints, hardware: hardware?.summary, dataDisks, group };
+  return { machine, baseConfig, patches, summary, revision, template };
 }
 
 /** The check runs before any machine is created or changed, so it gets nothing that may be a machine's Output. */
@@ -115,4 +121,13 @@ export function describeGroup(config: TalosConfig, group: MachineGroup): Desired
     .all([forRollout, targetsOf([group])])
     .apply(([desired, members]) => ({ ...desired, members }));
   return { ...common, forCheck: forRollout, forRollout, forSettle };
+}
+
+/** The values in these machines' configs that the user has marked as secret. A diff never shows them. */
+export function secretValuesOf({ settings }: TalosConfig, machines: NodeSpec[]): pulumi.Output<string[]> {
+  const patches = new Set(machines.flatMap((machine) => userPatches(settings, machine)));
+  const { endpoint, certSans } = settings;
+  // A config holds the endpoint's host alone, too.
+  const host = endpoint && pulumi.output(endpoint).apply((url) => hostOf(apiUrl(url)));
+  return secretValuesIn([endpoint, host, ...certSans, ...[...patches].map(({ documents }) => documents)]);
 }

@@ -12,6 +12,7 @@ import {
 import type { JoinFacts, Login } from "../../src/protocol/ubuntu.ts";
 import { orMock } from "../../src/pulumi/engine.ts";
 import { throwIfAny } from "../../src/pulumi/errors.ts";
+import { handOver, isRunByPlan } from "../internal/hand-over.ts";
 import { dependsOnChecks } from "../../src/pulumi/outputs.ts";
 import { holdsSecret } from "../../src/pulumi/secrets.ts";
 import { parseSettings } from "../../src/settings/check.ts";
@@ -142,6 +143,8 @@ export class UbuntuNode extends pulumi.ComponentResource {
     this.join = onMachine("join", joining, dependsOnChecks());
 
     const labels = { [PLATFORM_LABEL]: "ubuntu", [POOL_LABEL]: settings.pool, ...gpuLabels(gpu), ...settings.labels };
+    const declared = { urn: this.urn, name: nodeName, kubernetesVersion, labels, taints, skip: settings.skip };
+    if (isRunByPlan()) pulumi.output(declared).apply((known) => handOver("ubuntu", known));
     this.admission = actionCommand(
       `${name}-admit`,
       {

@@ -1,5 +1,4 @@
 /** The real Pulumi CLI on a throw-away backend, with simulated providers and tools in place of the real ones. */
-import { inheritedEnvironment } from "./environment.ts";
 import {
   existsSync,
   mkdirSync,
@@ -10,6 +9,7 @@ import {
   symlinkSync,
   writeFileSync,
 } from "node:fs";
+import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { stringify } from "yaml";
@@ -18,6 +18,7 @@ import type { LiveSsh } from "../providers/command.ts";
 import { simulatedProviders } from "../providers/index.ts";
 import { find } from "../real-tools.ts";
 import type { World } from "../world/world.ts";
+import { inheritedEnvironment } from "./environment.ts";
 import type { Listener } from "./grpc.ts";
 import { serveLanguageHost } from "./language-host.ts";
 import { type Outcome, Processes } from "./processes.ts";
@@ -90,7 +91,10 @@ export class Engine {
   use(program: Program): void {
     this.#program = program;
     const main = join(program.folder, at(program.manifest, "main") ?? ".");
-    writeFileSync(join(this.folder, "Pulumi.yaml"), stringify({ ...program.manifest, main }));
+    writeFileSync(
+      join(this.folder, "Pulumi.yaml"),
+      stringify({ ...program.manifest, main, stackConfigDir: undefined, backend: undefined }),
+    );
   }
 
   async #setUp(live?: LiveSsh): Promise<void> {
@@ -118,7 +122,10 @@ export class Engine {
       NODE_OPTIONS: live ? "" : ["type-cache.js", "tool-shortcut.js", "clock.js"].map(preload).join(" "),
       // Most of pulumi's short life would go into collecting garbage.
       GOGC: "400",
-      NODE_COMPILE_CACHE: join(import.meta.dirname, "../../node_modules/.cache/node"),
+      NODE_COMPILE_CACHE: join(
+        createRequire(import.meta.url).resolve("@pulumi/pulumi/package.json"),
+        "../../../.cache/node",
+      ),
       PULUMI_HOME: join(folder, "home"),
       // A kill can leave a metadata file empty, and the backend then cannot read the state beside it.
       PULUMI_BACKEND_URL: `file://${join(folder, "backend")}?metadata=skip`,
@@ -156,6 +163,23 @@ export class Engine {
 
   pulumi(...args: string[]): Promise<Outcome> {
     return this.processes.run("pulumi", [...args, "--non-interactive", "--color=never"], { cwd: this.folder });
+  }
+
+  /**
+   * Runs a Node.js script that runs `pulumi` on this stack. Real plugins inherit the engine's environment. Ours run in
+   * this process, so the script gets a `pulumi` that first writes down the variables that it was given.
+   */
+  async runOnStack(script: string, args: string[]): Promise<Outcome> {
+    const { processes } = this;
+    const folder = mkdtempSync(join(this.folder, "tmp", "pulumi-"));
+    symlinkSync(join(import.meta.dirname, "pulumi.sh"), join(folder, "pulumi"));
+    const file = join(folder, "variables");
+    const entries = (): string[] => (existsSync(file) ? readFileSync(file, "utf8").split("\0").slice(0, -1) : []);
+    const env = { PATH: folder + delimiter + processes.env.PATH, REHEARSAL_PULUMI: find("pulumi") };
+    const running = processes.run(process.execPath, [script, ...args], { cwd: this.folder, env });
+    processes.fromEngine = () =>
+      Object.fromEntries(entries().map((entry) => entry.split(/=(.*)/s, 2) as [string, string]));
+    return running.finally(() => (processes.fromEngine = undefined));
   }
 
   /** Runs `up`, `preview`, `refresh` or `destroy`. */

@@ -18,10 +18,12 @@ interface Options {
 /** Starts the engine, the program and its commands in the rehearsal's environment, and can end them all at once. */
 export class Processes {
   env: NodeJS.ProcessEnv = {};
+  /** The variables that the running engine has beyond `env`. */
+  fromEngine?: () => NodeJS.ProcessEnv;
   readonly #running = new Set<ChildProcess>();
 
   run(command: string, args: string[], { cwd, env, stdin, onLine }: Options = {}): Promise<Outcome> {
-    const child = spawn(command, args, { cwd, env: { ...this.env, ...env } });
+    const child = spawn(command, args, { cwd, env: { ...this.env, ...this.fromEngine?.(), ...env } });
     this.#running.add(child);
     const outcome = { code: 0, stdout: "", output: "" };
     for (const stream of [child.stdout, child.stderr]) {

@@ -33,4 +33,4 @@ function load(url, context, nextLoad) {
 }
 
 // Not in the program: a hook slows its many CommonJS files by as much as it saves.
-if (process.execArgv.includes("-e")) registerHooks({ load });
+if (process.execArgv.includes("-e") || process.argv[1]?.endsWith("/cli.js")) registerHooks({ load });

@@ -11,9 +11,12 @@ export type LiveSsh = (script: string, inputs: Data) => Promise<string>;
 
 type Runner = (script: string, inputs: Data, context: Context) => Promise<Data>;
 
-function commandResource(run: Runner): ResourceModel {
-  const runIfSet = async (script: unknown, inputs: Data, context: Context): Promise<Data> =>
-    typeof script === "string" ? run(script, inputs, context) : { stdout: "", stderr: "" };
+function commandResource(world: World, run: Runner): ResourceModel {
+  const runIfSet = async (script: unknown, inputs: Data, context: Context): Promise<Data> => {
+    if (typeof script !== "string") return { stdout: "", stderr: "" };
+    world.onCommand?.(inputs);
+    return run(script, inputs, context);
+  };
   return {
     replacedBy: ["triggers"],
     create: async (inputs, context) => ({
@@ -61,8 +64,8 @@ export function commandProvider(
     stderr: "",
   });
   const resources = {
-    "command:local:Command": commandResource(runLocally),
-    "command:remote:Command": commandResource(runRemotely),
+    "command:local:Command": commandResource(world, runLocally),
+    "command:remote:Command": commandResource(world, runRemotely),
   };
   return { name: "command", version: "1.2.1", resources };
 }

@@ -1,12 +1,19 @@
 /** What a stack file takes for granted: machines that someone has racked and booted. */
 import { isIPv4 } from "node:net";
-import { at, type Data } from "../data.ts";
+import { inflateRawSync } from "node:zlib";
+import { at, type Data, listAt, minorOf } from "../data.ts";
 import { provideExistingCluster } from "./existing-cluster.ts";
 import { Machine } from "./machine.ts";
 import type { World } from "./world.ts";
 
+function provideTalosctl(world: World, talosVersion: string): void {
+  if (/^v?1\.\d+\.\d+/.test(talosVersion) && minorOf(talosVersion) > minorOf(world.newestTalos))
+    world.newestTalos = talosVersion.replace(/^v?/, "v");
+}
+
 export function providePremises(world: World, config: Data): void {
   const talosVersion = String(at(config, "talosVersion"));
+  provideTalosctl(world, talosVersion);
   // The operator sits in the first admin range, as the stack file says.
   const [admin] = [at<string[]>(config, "adminCidrs") ?? []].flat().map((range) => String(range).replace(/\/.*/, ""));
   if (admin && isIPv4(admin)) world.operator = admin;
@@ -53,4 +60,32 @@ function provideMetal(world: World, name: string, settings: Data): void {
       mac,
     }),
   );
+}
+
+/** The link and the disk that a node's patches name, under the keys of a stack file. */
+function hardwareIn(patches: string[]): Data {
+  const documents = patches.filter((patch) => patch.startsWith('{"')).map((patch) => JSON.parse(patch) as Data);
+  const first = (path: string): unknown => documents.map((document) => at(document, `machine.${path}`)).find(Boolean);
+  return {
+    interface: first("network.interfaces.0.interface"),
+    mac: first("network.interfaces.0.deviceSelector.hardwareAddr"),
+    installDisk: first("install.disk"),
+    installDiskSelector: first("install.diskSelector"),
+  };
+}
+
+/** Provides the machines that a Command is about to call, unless the stack file has a block for their kind. */
+export function provideForCommand(world: World, inputs: Data, config: Data): void {
+  const host = at(inputs, "connection.host");
+  if (host && !config.ubuntu && at(inputs, "create")?.endsWith(" setup"))
+    providePremises(world, { ubuntu: { nodes: { [at(inputs, "triggers.0") ?? ""]: { address: host } } } });
+  if (inputs.create !== "first-check") return;
+  const packed = at(JSON.parse(at(inputs, "stdin") ?? "{}"), "packed") ?? "";
+  const state = JSON.parse(inflateRawSync(Buffer.from(packed, "base64")).toString()) as Data;
+  const talosVersion = at(state, "talosVersion") ?? "";
+  provideTalosctl(world, talosVersion);
+  for (const node of config.metal ? [] : listAt<Data>(state, "nodes")) {
+    const settings = { talosVersion, address: at(node, "target.firstContact"), ...hardwareIn(listAt(node, "patches")) };
+    if (node.arrival === "booted") provideMetal(world, at(node, "name") ?? "", settings);
+  }
 }

@@ -28,7 +28,10 @@ let realVersion: Promise<string> | undefined;
 
 async function clientVersion(world: World): Promise<string> {
   realVersion ??= real("talosctl", "version", "--client", "--short");
-  return world.troubles.talosctlVersion ?? /v[\d.]+/.exec(await realVersion)?.[0] ?? "";
+  const installed = /v[\d.]+/.exec(await realVersion)?.[0] ?? "";
+  return (
+    world.troubles.talosctlVersion ?? (minorOf(installed) < minorOf(world.newestTalos) ? world.newestTalos : installed)
+  );
 }
 
 /** The config is not stored, and the old one comes back by itself. */
@@ -39,9 +42,8 @@ function tryConfig(world: World, machine: Machine, config: Config, seconds: numb
   if (machine.broken === "network") throw new Hang("no reply");
 }
 
-async function applyConfig(world: World, machine: Machine, line: CommandLine): Promise<void> {
-  const config = await world.validate(machine, readFileSync(line.flag("file"), "utf8"));
-  const mode = line.flag("mode", "auto");
+async function applyConfig(world: World, machine: Machine, text: string, mode: string, timeout = ""): Promise<void> {
+  const config = await world.validate(machine, text);
   const immediate =
     minorOf(machine.version) >= 14 || (machine.config !== undefined && config.canFollowWithoutReboot(machine.config));
   if (["no-reboot", "try"].includes(mode) && !immediate) {
@@ -49,13 +51,22 @@ async function applyConfig(world: World, machine: Machine, line: CommandLine): P
       `error applying new configuration: rpc error: code = InvalidArgument desc = this config change can't be applied in immediate mode\ndiff:\n${config.text}`,
     );
   }
-  if (mode === "try") return tryConfig(world, machine, config, parseInt(line.flag("timeout", "60s")));
+  if (mode === "try") return tryConfig(world, machine, config, parseInt(timeout));
   machine.rollback = undefined;
   world.record(machine.nodeName, "configure");
   machine.stored = config;
   if (mode === "staged") return;
   if (mode === "reboot" || !immediate) world.startReboot(machine, "reboot");
   else world.takeDown(machine, () => world.activate(machine, config));
+}
+
+export async function patchByHand(world: World, machine: Machine, patch: string): Promise<void> {
+  if (!machine.config || !machine.running) refuse(`${machine.name} is not a Talos node that runs.`);
+  const text = await real("talosctl", "machineconfig", "patch", { file: machine.config.text }, "--patch", {
+    file: patch,
+    prefix: "@",
+  });
+  await applyConfig(world, machine, text, "auto");
 }
 
 function reset(world: World, machine: Machine, line: CommandLine): void {
@@ -127,7 +138,14 @@ export async function talosctl(world: World, args: string[], talosconfig: string
   if (verb === "services") return services(machine, node);
   if (verb === "upgrade-k8s") return upgradeKubernetes(world, machine, cluster, line, client);
   if (verb === "bootstrap") world.bootstrap(machine, cluster);
-  else if (verb === "apply-config") await applyConfig(world, machine, line);
+  else if (verb === "apply-config")
+    await applyConfig(
+      world,
+      machine,
+      readFileSync(line.flag("file"), "utf8"),
+      line.flag("mode", "auto"),
+      line.flag("timeout", "60s"),
+    );
   else if (verb === "reboot") world.startReboot(machine, "reboot");
   else if (verb === "upgrade") upgrade(world, machine, cluster, line, client);
   else if (verb === "reset") reset(world, machine, line);

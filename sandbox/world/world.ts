@@ -1,5 +1,5 @@
 /** The simulated machines, what happens to them, and the rules that nothing may break. */
-import { minorOf, refuse } from "../data.ts";
+import { type Data, minorOf, refuse } from "../data.ts";
 import { real } from "../real-tools.ts";
 import { tickCloudController } from "./cloud-controller.ts";
 import { Cluster } from "./cluster.ts";
@@ -71,6 +71,10 @@ export class World {
   /** A destroy may take everything down. */
   destroying = false;
   onEvent?: (event: Event) => void;
+  /** Called with a Command's inputs before it runs. */
+  onCommand?: (inputs: Data) => void;
+  /** The newest Talos that the stack has named. The operator has a talosctl of that minor, as the manual asks. */
+  newestTalos = "v1.0.0";
 
   /** For tests: the troubles that the world can be made to have. */
   readonly troubles: {

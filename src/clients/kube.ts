@@ -22,6 +22,7 @@ export interface KubeNode {
   taints: Taint[];
   record?: NodeRecord;
   revision?: string;
+  lastApplied?: string;
   restartAsked?: string;
 }
 

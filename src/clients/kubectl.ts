@@ -2,6 +2,7 @@
 import type { Taint } from "../model/labels.ts";
 import {
   CORDON_ANNOTATION,
+  LAST_APPLIED_ANNOTATION,
   readRecord,
   RECORD_ANNOTATION,
   RESET_ANNOTATION,
@@ -60,6 +61,7 @@ function toKubeNode({ metadata, spec, status }: NodeObject): KubeNode {
     taints: spec.taints ?? [],
     record: readRecord(annotations[RECORD_ANNOTATION]),
     revision: annotations[REVISION_ANNOTATION],
+    lastApplied: annotations[LAST_APPLIED_ANNOTATION],
     restartAsked: annotations[RESTART_ANNOTATION],
   };
 }

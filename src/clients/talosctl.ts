@@ -65,6 +65,14 @@ export function parseTable(output: string): Record<string, string>[] {
   );
 }
 
+/** The part of the client that needs no credentials and no node. */
+export const offlineTalosctl = (folder: PrivateFolder): Pick<TalosClient, "patchConfig"> => ({
+  async patchConfig(base, patches) {
+    const flags = patches.flatMap((patch) => ["--patch", `@${folder.write(patch)}`]);
+    return parseConfig(await runTool("talosctl", ["machineconfig", "patch", folder.write(base), ...flags]));
+  },
+});
+
 /** A client with credentials that are issued for this run. */
 export function talosctl(access: TalosAccess, folder: PrivateFolder): TalosClient {
   const credentials = talosClient(access.authorities.os, oneRun(Date.now()));
@@ -84,10 +92,7 @@ export function talosctl(access: TalosAccess, folder: PrivateFolder): TalosClien
 
   return {
     clientVersion,
-    async patchConfig(base, patches) {
-      const flags = patches.flatMap((patch) => ["--patch", `@${folder.write(patch)}`]);
-      return parseConfig(await runTool("talosctl", ["machineconfig", "patch", folder.write(base), ...flags]));
-    },
+    ...offlineTalosctl(folder),
     versionInMaintenance: async (address) => (await getInMaintenance(address, "version"))[0]?.spec.version ?? "",
     linksInMaintenance: async (address) => (await getInMaintenance(address, "links")).map(toLink),
     disksInMaintenance: async (address) => (await getInMaintenance(address, "disks")).map(({ spec }) => spec.dev_path),

@@ -1,7 +1,7 @@
 import type { Data } from "../util/data.ts";
 
-/** Pulumi's type token and a resource's outputs, keyed by URN. */
-export type ResourceStates = Record<string, { type: string; outputs?: Data }>;
+/** Pulumi's type token and a resource's outputs, keyed by URN. Only an exported state has the inputs too. */
+export type ResourceStates = Record<string, { type: string; outputs?: Data; inputs?: Data }>;
 
 const nameIn = (urn: string): string => urn.split("::").slice(3).join("::");
 

@@ -5,6 +5,8 @@ import { machineId, stringMap, taints } from "./payloads.ts";
 export const RECORD_ANNOTATION = "talos-anywhere/record";
 /** The desired revision that the node last reached. It is removed while a change is under way. */
 export const REVISION_ANNOTATION = "talos-anywhere/revision";
+/** A short keyed digest of each value that the node had at that revision. It shows what has been changed by hand since. */
+export const LAST_APPLIED_ANNOTATION = "talos-anywhere/last-applied";
 /** Marks a cordon as ours. A cordon without it is an operator's, and must stay. */
 export const CORDON_ANNOTATION = "talos-anywhere/cordoned";
 /** The boot id at the time when the operator was asked to restart the machine, a space, and the new hardware. */
@@ -23,6 +25,7 @@ const nodeRecord = z.object({
   taints,
   /** The node's name in the settings, if its platform has given the Node another. */
   nameInSettings: z.string().optional(),
+  labelValues: stringMap.optional(),
 });
 
 export type NodeRecord = z.output<typeof nodeRecord>;

@@ -79,6 +79,10 @@ export const desiredState = talosAccess.extend({
   nodes: z.array(desiredNode),
   groups: z.array(desiredGroup),
   healthChecks,
+  /** It differs from one edit to the next. */
+  revision: z.string().optional(),
+  /** Only in settle's input: the values in the configs that the user has marked as secret. */
+  secretValues: strings.optional(),
 });
 
 /** The desired state as far as it is known before any machine exists. A cloud's machine has no `target` then. */
@@ -129,9 +133,15 @@ export type DesiredNode = z.output<typeof desiredNode> & {
   isPartial?: boolean;
 };
 export type DesiredGroup = z.output<typeof desiredGroup>;
-export type DesiredState = Omit<z.output<typeof desiredState>, "nodes"> & { nodes: DesiredNode[] };
+export type DesiredState = Omit<z.output<typeof desiredState>, "nodes"> & {
+  nodes: DesiredNode[];
+  /** Only in a `sync`: the nodes whose drift is put back. */
+  sync?: string[];
+};
 export type HealthCheck = z.output<typeof healthCheck>;
 export type CheckMemory = z.output<typeof checkMemory>;
+/** What the rollout and settle print if they have warnings. `at` is when the action started, in milliseconds. */
+export type Warnings = { at: number; warnings: string[] };
 export type Timeouts = z.output<typeof timeouts>;
 export type KubeAccess = z.output<typeof kubeAccess>;
 export type TalosAccess = z.output<typeof talosAccess>;

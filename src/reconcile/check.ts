@@ -3,6 +3,7 @@
  * It must never refuse what the rollout would accept.
  */
 
+import { unionBy } from "es-toolkit/array";
 import type { KubeNode } from "../clients/kube.ts";
 import { PLATFORM_LABEL, POOL_LABEL } from "../model/labels.ts";
 import type { Payload } from "../protocol/actions.ts";
@@ -10,8 +11,10 @@ import type { CheckMemory, DesiredNode } from "../protocol/payloads.ts";
 import type { TalosContext } from "./context.ts";
 import { execute } from "./execute/execute.ts";
 import { withGroupMembers } from "./observe/groups.ts";
+import { NO_CLUSTER } from "./observe/observe.ts";
 import { hardwareNotice } from "./plan/hardware.ts";
 import { type Refusal, refuse } from "./plan/plan.ts";
+import { plan } from "./plan/planner.ts";
 import { observeAndPlan, preflight, RefusedError } from "./reconcile.ts";
 import { isKnown, type ObservedState } from "./state.ts";
 
@@ -100,10 +103,14 @@ export async function check(declared: TalosContext<Declared>, memory: CheckMemor
   const isBlind = !kubeNodes && (nodes.some(({ dial }) => !dial) || context.input.groups.length > 0);
   if (isBlind && !nodes.some(({ removedDisks }) => removedDisks?.length)) return withDataDisks(memory, declared.input);
 
+  let asFound = NO_CLUSTER;
   const adjust = (observed: ObservedState): ObservedState =>
-    assumingReplacements({ ...observed, bootstrapped: observed.bootstrapped || memory.bootstrapped });
+    assumingReplacements((asFound = { ...observed, bootstrapped: observed.bootstrapped || memory.bootstrapped }));
   const [observed, next] = await observeAndPlan(context, "check", adjust);
-  const refusals = unnamed.length > 0 ? next.refusals.filter(isAboutVersions) : next.refusals;
+  // The `up` is refused even with the replacements. Most likely it has none, so the reasons for that case come first.
+  const likelier = next.refusals.length > 0 ? plan(context.input, asFound, "check").refusals : [];
+  const all = unionBy(likelier, next.refusals, ({ message }) => message);
+  const refusals = unnamed.length > 0 ? all.filter(isAboutVersions) : all;
   if (refusals.length > 0) throw new RefusedError(refuse(refusals), "check");
   await execute(context, observed, next);
   const drains = memory.drains + Number(next.batches.length > 0);

@@ -11,6 +11,8 @@ export interface Context<Input = unknown> {
   clock: Clock;
   /** Shows a line of progress to the operator. */
   report: (line: string) => void;
+  /** Like `report`, for a line that must still be on the screen when the `up` has ended. */
+  warn: (line: string) => void;
 }
 
 export type TalosContext<Input = DesiredState> = Context<Input> & { talos: TalosClient };

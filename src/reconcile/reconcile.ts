@@ -72,6 +72,7 @@ export async function reconcile(context: TalosContext, phase: Phase): Promise<Ob
     const [observed, next] = await observeAndPlan(context, phase);
     if (next.refusals.length > 0) throw new RefusedError(next, phase, describeProgress(observed, done));
     for (const line of formatPlan(next)) context.report(line);
+    for (const warning of next.warnings) context.warn(warning);
     await execute(context, observed, next);
     if (!next.partial) return observed;
     done.push(...next.batches);

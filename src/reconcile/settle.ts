@@ -7,21 +7,24 @@ import { awaitJoins } from "./execute/await-joins.ts";
 import { withGroupMembers } from "./observe/groups.ts";
 import { inParallel } from "./observe/identify.ts";
 import { listMembers, nodeOfMember } from "./observe/observe.ts";
+import { lastAppliedOf } from "./plan/drift.ts";
 import { hardwareNotice } from "./plan/hardware.ts";
 import { nodeMetadataPatch } from "./plan/node-metadata.ts";
 import { reconcile } from "./reconcile.ts";
-import { isControlPlane, isReachable } from "./state.ts";
+import { isControlPlane, isReachable, type ReachableNode } from "./state.ts";
 import { API_MINUTES, waitUntil } from "./wait.ts";
 
-/** Sets each Node's labels, taints and record. The nodes named in `upToDate` get their revision too. */
-function updateNodeMetadata(context: TalosContext, upToDate: Set<string>): Promise<void> {
+/** Sets each Node's labels, taints and record. The nodes in `reached` get their revision too. */
+function updateNodeMetadata(context: TalosContext, reached: ReachableNode[]): Promise<void> {
   const { kube, input, report } = context;
+  const digests = new Map(reached.map((node) => [node.name, lastAppliedOf(input, node)]));
   return waitUntil(context, "the Nodes to take their labels and taints", API_MINUTES, async () => {
     const kubeNodes = new Map((await kube.nodes()).map((node) => [node.name, node]));
     const failures = await inParallel.map(input.nodes, async (desired) => {
       const { name, revision } = desired;
       const node = kubeNodes.get(name);
-      const patch = node && nodeMetadataPatch(node, desired, upToDate.has(name) ? revision : undefined);
+      const reached = digests.has(name) ? { revision, lastApplied: digests.get(name) } : undefined;
+      const patch = node && nodeMetadataPatch(node, desired, { reached, keepsDrift: !input.sync?.includes(name) });
       if (!patch) return undefined;
       const failure = await kube.patchNode(name, patch).catch(messageOf);
       if (failure) return `${name}: ${failure}`;
@@ -53,7 +56,7 @@ export async function settle(declared: TalosContext): Promise<void> {
   await awaitJoins(context, joining);
 
   // Labels and taints come before any drain, so that evicted pods land where they should.
-  await updateNodeMetadata(context, new Set());
+  await updateNodeMetadata(context, []);
   const reached = (await reconcile(context, "settle")).nodes.filter(isReachable).filter(isActive);
-  await updateNodeMetadata(context, new Set(reached.map(({ name }) => name)));
+  await updateNodeMetadata(context, reached);
 }

@@ -2,8 +2,8 @@
 import type { KubeNode } from "../clients/kube.ts";
 import type { MachineStatus, Member } from "../clients/talos.ts";
 import type { Role } from "../model/machine.ts";
-import type { DesiredNode, Target } from "../protocol/payloads.ts";
-import type { ConfigChange } from "../talos/config-change.ts";
+import type { DesiredNode, DesiredState, Target } from "../protocol/payloads.ts";
+import type { ConfigChange, MachineConfig } from "../talos/config-change.ts";
 
 /** Who answers at a node's address. `reachable` is the node itself, with this cluster's credentials and its name. */
 export type Identity =
@@ -13,11 +13,10 @@ export type Identity =
   | { kind: "other-node"; name: string }
   | { kind: "unreachable"; reason: string };
 
-/** What a reachable node says about itself. */
-export interface NodeStatus extends MachineStatus {
-  kind: "reachable";
-  version: string;
-  schematic?: string;
+/** What a node's config says, and how it differs from the desired one. */
+export interface ConfigStatus {
+  /** They hold the cluster's keys. */
+  configs?: { active: MachineConfig; desired: MachineConfig };
   /** The installer image in its config. */
   installer: string;
   change: ConfigChange;
@@ -31,6 +30,13 @@ export interface NodeStatus extends MachineStatus {
   kubeSpan: boolean;
   /** The desired config has other links, addresses, routes or firewall rules. */
   changesNetwork: boolean;
+}
+
+/** What a reachable node says about itself. */
+export interface NodeStatus extends MachineStatus, ConfigStatus {
+  kind: "reachable";
+  version: string;
+  schematic?: string;
   /** Why the desired config does not fit the machine's links or volumes. */
   misfits: string[];
   /** Only asked while etcd is unreachable. */
@@ -49,6 +55,8 @@ export interface ObservedNode extends Target {
   probe: Probe;
   kubeNode?: KubeNode;
   member?: Member & { healthy: boolean };
+  /** Set by the planner: what has been changed by hand on a node that it leaves alone. */
+  drift?: string[];
 }
 
 /** A machine that still needs its first config. In maintenance mode it has a Talos `version`, and may reject the config. */
@@ -110,5 +118,24 @@ export function healthProblems(node: ObservedNode, mustBeReady: boolean): string
     ...(mustBeReady && !node.kubeNode?.ready ? ["its Node is not Ready"] : []),
   ];
 }
+
+/** The status of a healthy node that runs just what is desired. */
+export const upToDate = (state: DesiredState, node: DesiredNode): NodeStatus => ({
+  kind: "reachable",
+  stage: "running",
+  problems: [],
+  version: state.talosVersion,
+  schematic: node.schematic,
+  installer: node.installer,
+  change: "none",
+  kubelet: state.kubernetesVersion,
+  components: isControlPlane(node) ? [state.kubernetesVersion] : [],
+  lacksExtensionConfig: false,
+  ignoresKernelArgs: false,
+  kubeSpan: state.kubeSpan,
+  changesNetwork: false,
+  misfits: [],
+  hasEtcdData: false,
+});
 
 export const namesOf = (nodes: { name: string }[]): string => nodes.map(({ name }) => name).join(", ");

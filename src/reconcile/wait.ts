@@ -2,6 +2,8 @@ import { messageOf, ToolError, UserError } from "../util/errors.ts";
 import type { Context } from "./context.ts";
 
 const POLL_SECONDS = 5;
+/** No wait is silent for longer than this. */
+export const REPORT_SECONDS = 25;
 export const API_MINUTES = 3;
 
 /** Says what is still being waited for, or nothing once the wait is over. */
@@ -16,20 +18,26 @@ export async function waitUntil(
 ): Promise<void> {
   const start = clock.now();
   let unchanged = { reason: "", since: start };
-  for (let reported = 0; ;) {
+  for (let reportedAt = start; ;) {
     const reason = await check().catch((error: unknown) => {
       if (error instanceof ToolError) return error.message;
       throw error;
     });
     if (!reason) return;
     const elapsed = (clock.now() - start) / 1000;
-    const waited = Math.floor(elapsed / 60);
     if (elapsed >= minutes * 60)
       throw new UserError(`gave up after ${Math.ceil(minutes)} min waiting for ${goal}: ${reason}`);
-    if (waited > reported) report(`waiting for ${goal} (${(reported = waited)} min): ${reason}`.slice(0, 2000));
     // It asks less often the longer the answer has stayed the same.
     if (reason !== unchanged.reason) unchanged = { reason, since: clock.now() };
-    await clock.sleep(Math.min(POLL_SECONDS + (clock.now() - unchanged.since) / 4000, 60, minutes * 60 - elapsed));
+    let pause = Math.min(POLL_SECONDS + (clock.now() - unchanged.since) / 4000, 60, minutes * 60 - elapsed);
+    for (; pause > 0; pause -= REPORT_SECONDS) {
+      const seconds = Math.min(pause, REPORT_SECONDS);
+      if ((clock.now() - reportedAt) / 1000 + seconds > REPORT_SECONDS) {
+        reportedAt = clock.now();
+        report(`waiting for ${goal} (${Math.round((reportedAt - start) / 1000)} s): ${reason}`.slice(0, 2000));
+      }
+      await clock.sleep(seconds);
+    }
   }
 }
 

@@ -4,8 +4,16 @@ import { kubectl } from "../clients/kubectl.ts";
 import { openSsh } from "../clients/ssh.ts";
 import { talosctl } from "../clients/talosctl.ts";
 import { type Action, type Payload, readPayload } from "../protocol/actions.ts";
+import { SYNC_VARIABLE } from "../protocol/environment.ts";
 import { packInput, unpackInput } from "../protocol/packing.ts";
-import { type CheckMemory, checkMemory, type KubeAccess, type TalosAccess } from "../protocol/payloads.ts";
+import {
+  type CheckMemory,
+  checkMemory,
+  type DesiredState,
+  type KubeAccess,
+  type TalosAccess,
+  type Warnings,
+} from "../protocol/payloads.ts";
 import { check, firstCheck } from "../reconcile/check.ts";
 import type { Context, TalosContext } from "../reconcile/context.ts";
 import { FORCE_VARIABLE, guardEtcd, guardRemoval } from "../reconcile/guards.ts";
@@ -17,6 +25,7 @@ import { awaitApi, bootstrap } from "./bootstrap.ts";
 import { initializeNodes } from "./cloud-nodes.ts";
 import { awaitCrds } from "./crds.ts";
 import { deliverFirstConfig } from "./first-config.ts";
+import { progressReporter } from "./progress.ts";
 import { resetMachines } from "./reset.ts";
 import { checkBeforePools, checkServices } from "./services.ts";
 import { admit } from "./ubuntu/admit.ts";
@@ -26,13 +35,10 @@ import { prepare } from "./ubuntu/prepare.ts";
 
 type Run<Input> = (input: Input, folder: PrivateFolder) => Promise<void> | void;
 
-// Progress goes to standard error, because some actions answer on standard output.
-const contextOf = <Input>(input: Input, access: KubeAccess, folder: PrivateFolder): Context<Input> => ({
-  input,
-  kube: kubectl(access, folder),
-  clock: systemClock,
-  report: (line) => console.error(line),
-});
+function contextOf<Input>(input: Input, access: KubeAccess, folder: PrivateFolder): Context<Input> {
+  const report = progressReporter();
+  return { input, kube: kubectl(access, folder), clock: systemClock, report, warn: report };
+}
 
 const onKube =
   <Input extends { access: KubeAccess }>(act: (context: Context<Input>) => Promise<void>): Run<Input> =>
@@ -48,6 +54,19 @@ const onUbuntu =
   <Input extends Payload<"ubuntu-wipe">>(act: (context: UbuntuContext<Input>) => Promise<void>): Run<Input> =>
   (input, folder) =>
     act({ ...contextOf(input, input.access, folder), ssh: openSsh(input.login, folder) });
+
+/** Pulumi shows a Command's lines only while it runs. So the warnings are its answer too, and the program logs them. */
+const reconciling = (act: (context: TalosContext) => Promise<void>): Run<DesiredState> =>
+  onTalos(async (context) => {
+    const answer: Warnings = { at: Date.now(), warnings: [] };
+    const warn = (line: string): void => {
+      context.report(line);
+      answer.warnings.push(line);
+    };
+    await act({ ...context, warn, input: { ...context.input, sync: process.env[SYNC_VARIABLE]?.split(",") } });
+    // The command provider cannot read a line of over 64 KB.
+    if (answer.warnings.length > 0) console.log(JSON.stringify(answer, null, 1));
+  });
 
 /** The command provider passes on what this Command printed in its last run. */
 const previousOutput = process.env.PULUMI_COMMAND_STDOUT;
@@ -66,11 +85,11 @@ const ACTIONS: { [A in Action]: Run<Payload<A>> } = {
     printMemory(await check(context, checkMemory.parse(unpackInput(previousOutput ?? "")))),
   ),
   preflight: onTalos((context) => preflight(context)),
-  rollout: onTalos(rollout),
+  rollout: reconciling(rollout),
   "deliver-first-config": onTalos(deliverFirstConfig),
   bootstrap: onTalos(bootstrap),
   "await-api": onTalos(awaitApi),
-  settle: onTalos(settle),
+  settle: reconciling(settle),
   // Only one URL is tried, so that a destroy stays quick when everything is off.
   "check-services": (input, folder) => checkServices(kubectl({ ...input, apiUrls: input.apiUrls.slice(0, 1) }, folder)),
   "check-before-pools": (input, folder) => checkBeforePools(kubectl(input, folder)),

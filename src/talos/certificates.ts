@@ -32,6 +32,8 @@ const arrayBuffer = (bytes: Uint8Array): ArrayBuffer => new Uint8Array(bytes).bu
 
 export const issuedAt = (pair: KeyPair): Date => new Date(new X509Certificate(decode(pair.cert)).validFrom);
 
+export const expiryOf = (cert: string): Date => new Date(new X509Certificate(decode(cert)).validTo);
+
 /** A P-256 key, which every Talos and Kubernetes client can use. */
 function keyFrom(seed: Uint8Array): KeyObject {
   const secret = p256.utils.randomSecretKey(seed);
@@ -64,8 +66,8 @@ function extension(extnID: string, value: object): x509.Extension {
 }
 
 /** `group` is the certificate's organization, which both APIs read as the client's role. */
-export function issueClient(authority: KeyPair, group: string, validity: Validity): KeyPair {
-  const purpose = `${group} ${validity.notBefore.toISOString()} ${validity.notAfter.toISOString()}`;
+export function issueClient(authority: KeyPair, group: string, validity: Validity, user?: string): KeyPair {
+  const purpose = `${group} ${validity.notBefore.toISOString()} ${validity.notAfter.toISOString()}${user ?? ""}`;
   const random = new Uint8Array(hkdfSync("sha256", authority.key, "talos-anywhere", purpose, 63));
   const key = keyFrom(random.slice(0, 48));
   const { sign, ...algorithm } = signerFor(authority);
@@ -79,7 +81,7 @@ export function issueClient(authority: KeyPair, group: string, validity: Validit
     signature: signatureAlgorithm,
     issuer: issuer.tbsCertificate.subject,
     validity: new x509.Validity(validity),
-    subject: new x509.Name([attribute(OID.organization, group), attribute(OID.commonName, "admin")]),
+    subject: new x509.Name([attribute(OID.organization, group), attribute(OID.commonName, user ?? "admin")]),
     subjectPublicKeyInfo: AsnConvert.parse(publicKey, x509.SubjectPublicKeyInfo),
     extensions: new x509.Extensions([
       extension(x509.id_ce_keyUsage, new x509.KeyUsage(x509.KeyUsageFlags.digitalSignature)),

@@ -155,3 +155,12 @@ export function withMachineFields(partial: MachineConfig, active: MachineConfig)
   );
   return { ...partial, main: patches.reduce((main, patch) => mergeDeep(main, patch), partial.main) };
 }
+
+/** All of a config as one map, in which each further document has its kind and name as its key. */
+export function asOneMap(config: MachineConfig): Data {
+  const documents = Object.values(config.documents).map(({ kind, name, ...rest }) => {
+    return [[kind, name].join(" ").trim(), rest] as const;
+  });
+  const machine = { ...(config.main.machine as Data), install: installOf(config) };
+  return { ...config.main, machine, ...Object.fromEntries(documents) };
+}

@@ -1,4 +1,4 @@
-/** Administrator credentials for the Talos and Kubernetes APIs. */
+/** Credentials for the Talos and Kubernetes APIs. */
 import { parseDocument, stringify } from "yaml";
 import type { KeyPair } from "../model/access.ts";
 import { issueClient, issuedAt, type Validity } from "./certificates.ts";
@@ -26,8 +26,14 @@ export const oneRun = (now: number): Validity => ({
   notAfter: new Date(now + 7 * DAY),
 });
 
-export function talosClient(authority: KeyPair, validity: Validity): ClientConfiguration {
-  const { cert, key } = issueClient(authority, "os:admin", validity);
+/** Whom a certificate is for. Without one, it is for the administrator. */
+export interface Holder {
+  user: string;
+  group: string;
+}
+
+export function talosClient(authority: KeyPair, validity: Validity, holder?: Holder): ClientConfiguration {
+  const { cert, key } = issueClient(authority, holder?.group ?? "os:admin", validity, holder?.user);
   return { caCertificate: authority.cert, clientCertificate: cert, clientKey: key };
 }
 
@@ -36,9 +42,15 @@ export function talosconfig(name: string, client: ClientConfiguration, endpoints
   return stringify({ context: name, contexts: { [name]: context } }, { lineWidth: 0, version: "1.1" });
 }
 
-export function kubeconfig(name: string, authority: KeyPair, validity: Validity, server: string): string {
-  const { cert, key } = issueClient(authority, "system:masters", validity);
-  const user = `admin@${name}`;
+export function kubeconfig(
+  name: string,
+  authority: KeyPair,
+  validity: Validity,
+  server: string,
+  holder?: Holder,
+): string {
+  const { cert, key } = issueClient(authority, holder?.group ?? "system:masters", validity, holder?.user);
+  const user = `${holder?.user ?? "admin"}@${name}`;
   const config = {
     apiVersion: "v1",
     kind: "Config",

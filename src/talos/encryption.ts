@@ -45,3 +45,7 @@ export function encryptionProblems(
       : `replaces every key of the volume ${id} (add the new key first, and remove the old one in a later \`up\`)`;
   });
 }
+
+/** Whether each volume is encrypted on a node that has booted with this config. */
+export const volumesOf = (config: MachineConfig): Map<string, boolean> =>
+  new Map([...keysByVolume(config)].map(([id, keys]) => [id, keys.length > 0]));

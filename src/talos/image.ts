@@ -1,4 +1,5 @@
 /** Image Factory schematics, and the images that it builds from them. */
+import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { uniq } from "es-toolkit/array";
 import { stringify } from "yaml";
@@ -57,6 +58,9 @@ export function schematicOf(cluster: Customization, node: NodeSpec): string {
   const overlay = node.overlay && { image: node.overlay.image, name: node.overlay.name };
   return stringify({ overlay, customization }, { indent: 4, lineWidth: 0, version: "1.1" });
 }
+
+/** The Image Factory's id of a schematic is the digest of its text. */
+export const idOfSchematic = (schematic: string): string => createHash("sha256").update(schematic).digest("hex");
 
 export function installerImage(node: NodeSpec, schematicId: string, talosVersion: string): string {
   return `${FACTORY}/${node.imagePlatform ?? "metal"}-installer${node.secureBoot ? "-secureboot" : ""}/${schematicId}:${talosVersion}`;

@@ -22,8 +22,13 @@ export class PrivateFolder {
     }
   }
 
+  /** Makes a new folder inside this one, for another process to write to, and returns its path. */
+  folder(): string {
+    return mkdtempSync(join(this.#path, "in-"));
+  }
+
   /** Writes a new file and returns its path. */
-  write(text: string): string {
+  write(text: string | Buffer): string {
     const file = join(this.#path, `${++this.#files}.yaml`);
     writeFileSync(file, text, { mode: 0o600 });
     return file;

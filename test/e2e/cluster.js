@@ -94,6 +94,7 @@ export class Cluster {
     return output;
   }
 
+  /** The flags `--kubeconfig` and `--talosconfig` outrank these credentials. */
   async #tool(tool, args) {
     const { folder } = this.stack;
     const env = { ...process.env, KUBECONFIG: join(folder, "kubeconfig"), TALOSCONFIG: join(folder, "talosconfig") };

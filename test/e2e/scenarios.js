@@ -1,7 +1,9 @@
 // What the end-to-end test does to a cluster. Each scenario makes the state that it starts from, so it can run alone.
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { mapValues } from "es-toolkit/object";
 import { eventually, UP } from "./cluster.js";
+import { COMMAND_SCENARIOS } from "./command-scenarios.js";
 import { longestOutage } from "./endpoint.js";
 
 const BAD_FLAG = "no-such-flag";
@@ -74,6 +76,8 @@ export const SCENARIOS = {
       assert.deepEqual(await cluster.bootIds(), bootIds);
     },
   },
+
+  ...mapValues(COMMAND_SCENARIOS, (run) => ({ given: withCluster, run })),
 
   "bad-flag": { given: withCluster, run: badFlag({}) },
 

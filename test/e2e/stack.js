@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
+import { text } from "node:stream/consumers";
 import { parse, stringify } from "yaml";
 
 const ROOT = resolve(import.meta.dirname, "../..");
@@ -34,9 +35,26 @@ export class Stack {
     if (!existsSync(this.#file)) await this.succeed("stack", "init", "e2e");
   }
 
+  get #env() {
+    return { ...process.env, PULUMI_BACKEND_URL: `file://${this.folder}`, PULUMI_CONFIG_PASSPHRASE: "e2e" };
+  }
+
+  /** Runs the `talos-anywhere` command on this stack. */
+  async command(...args) {
+    const words = [join(ROOT, "cli.js"), ...args, "--stack", "e2e"];
+    const child = spawn(process.execPath, words, {
+      cwd: this.folder,
+      env: this.#env,
+      stdio: ["ignore", "pipe", "inherit"],
+    });
+    const [output, [code]] = await Promise.all([text(child.stdout), once(child, "close")]);
+    console.log(output);
+    return { code, output };
+  }
+
   /** `killed` is a promise. When it resolves, the command and all that it has started die at once. */
   async run(args, killed) {
-    const env = { ...process.env, PULUMI_BACKEND_URL: `file://${this.folder}`, PULUMI_CONFIG_PASSPHRASE: "e2e" };
+    const env = this.#env;
     const stack = args[1] === "init" ? [] : ["--stack", "e2e"];
     const child = spawn("pulumi", [...args, ...stack, "--non-interactive", "--color=never"], { cwd: this.folder, env });
     void killed?.then(() => killWithChildren(child.pid));

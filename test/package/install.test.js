@@ -5,6 +5,7 @@ import { join, relative } from "node:path";
 import { after, describe, test } from "node:test";
 import ts from "typescript";
 import { PROJECT_ROOT } from "../../sandbox/rehearsal.ts";
+import { commands } from "./commands.js";
 import { EXAMPLES, outputs } from "./programs.js";
 import { addTypeTests, createProject, ES_MODULE, gitUrl, run, snapshot, STOCK, tarball } from "./project.js";
 
@@ -50,10 +51,11 @@ async function checkInstallation(t, project) {
 
   await t.test("the package holds the build, the patches and the scripts, and nothing else", () => {
     const shipped =
-      /^(dist\/(components|src)\/.+\.(js|d\.ts)|(patches|machine-scripts)\/.+|run\.js|package\.json|README\.md|LICENSE)$/;
+      /^(dist\/(components|src)\/.+\.(js|d\.ts)|(dist\/sandbox|patches|machine-scripts)\/.+|(run|cli)\.js|(package|stack\.schema)\.json|README\.md|LICENSE)$/;
     for (const [path, content] of installed(project)) {
       assert.match(path, shipped);
-      if (path.startsWith("dist/")) assert.doesNotMatch(content, /\/sandbox\/|REHEARSAL_|node:test/, path);
+      const isProduct = /^dist\/(components|src)\//.test(path) && path !== "dist/src/cli/rehearse.js";
+      if (isProduct) assert.doesNotMatch(content, /\/sandbox\/|REHEARSAL_|node:test/, path);
     }
   });
 
@@ -77,6 +79,7 @@ describe("installed outside the checkout", { concurrency: true }, () => {
     const project = (projects.packed = await createProject(join(folder, "stock"), STOCK, await tarball(repository)));
     await checkInstallation(t, project);
     await t.test("under ts-node, with Outputs as ids and secrets", (t) => outputs(t, project));
+    await t.test("every command, for components that are composed by hand", () => commands(project));
   });
 
   test("from a git URL, in an ES module project", async (t) => {

@@ -3,6 +3,7 @@ import { test } from "node:test";
 import { observe } from "../../src/reconcile/observe/observe.ts";
 import { formatPlan } from "../../src/reconcile/plan/plan.ts";
 import { plan } from "../../src/reconcile/plan/planner.ts";
+import { rollout } from "../../src/reconcile/reconcile.ts";
 import { newStack, SECRET } from "./model/stack.js";
 import { deployed, Run, up } from "./model/up.js";
 
@@ -124,6 +125,7 @@ test("a refused version creates no machine, and a node that has it anyway is nam
   stack.talos = "v1.10.0";
   await up();
   cluster.machines.get("worker-3").talos = "v1.12.0";
+  stack.configs.worker.live = 1;
   assert.match((await up()).message, /worker-3 runs v1\.12\.0, too far ahead.*Remove the node/);
 });
 
@@ -183,4 +185,74 @@ test("a worker that one step has repaired is drained before the next step reboot
   Object.assign(stack, { schematic: "s1", configs: newStack().configs });
   // The cluster asserts that no Ready node reboots without a drain.
   assert.deepEqual(story(await up()).slice(0, 3), ["configure worker-1", "upgrade cp-1", "upgrade worker-1"]);
+});
+
+/** Someone changes a node's config by hand. */
+function byHand({ machines }, name, change) {
+  const machine = machines.get(name);
+  machine.stored = machine.config = { ...machine.config, ...change };
+}
+
+test("an edit leaves alone, and names, the drift of nodes that it does not concern", async () => {
+  const { stack, cluster, up } = await running();
+  byHand(cluster, "worker-1", { live: "hand" });
+  // A hotfix: a newer Talos, whose minor could never be taken back.
+  byHand(cluster, "worker-2", { boot: "hand" });
+  cluster.machines.get("worker-2").talos = "v1.12.3";
+  stack.configs.controlplane.live = 1;
+  const { outcome, events, warnings } = await up();
+  assert.deepEqual([outcome, events.map(([name]) => name)], ["converged", ["cp-1", "cp-2", "cp-3"]]);
+  assert.match(warnings[0], /^worker-1 was changed by hand, and this `up` leaves .*: machine.sysctls.live\. /);
+  assert.match(warnings[1], /^worker-2 .*: its Talos version, machine.env.boot\. .*sync worker-2/);
+});
+
+test("an edit that concerns a drifted node names what it overwrites, and not its own change", async () => {
+  const { stack, cluster, up } = await running();
+  byHand(cluster, "worker-1", { boot: "hand" });
+  stack.configs.worker.live = 1;
+  const { warnings } = await up();
+  assert.equal(cluster.machines.get("worker-1").config.boot, 0);
+  assert.deepEqual(warnings, [
+    "worker-1 was changed by hand, and this `up` overwrites that: machine.env.boot. To keep such a change, put it in the stack file.",
+  ]);
+});
+
+test("a sync puts back only the nodes that it names, labels included", async () => {
+  const { stack, cluster, up } = await running();
+  const poolOf = (name) => cluster.nodes.get(name).labels["talos-anywhere/pool"];
+  for (const name of ["worker-1", "worker-2"]) {
+    byHand(cluster, name, { boot: "hand" });
+    cluster.nodes.get(name).labels["talos-anywhere/pool"] = "other";
+  }
+  stack.sync = ["worker-2"];
+  const { events, warnings } = await up();
+  assert.deepEqual(
+    events.map((event) => event.join(" ")),
+    ["worker-2 drain", "worker-2 configure", "worker-2 reboot"],
+  );
+  assert.deepEqual([poolOf("worker-1"), poolOf("worker-2")], ["other", "a"]);
+  assert.match(warnings[0], /^worker-1 .*machine.env.boot, the label talos-anywhere.pool/);
+});
+
+test("a Kubernetes upgrade that was interrupted is not taken for drift when it is reverted", async () => {
+  const { stack, cluster, up } = await running({ kubernetes: "v1.32.1" });
+  stack.kubernetes = "v1.32.2";
+  await up({ at: 5 });
+  assert.deepEqual(
+    cluster.voters.map(({ config }) => config.api),
+    ["v1.32.2", "v1.32.2", "v1.32.1"],
+  );
+  stack.kubernetes = "v1.32.1";
+  assert.equal((await up()).outcome, "converged");
+});
+
+test("a wait reports at least every 30 seconds, with the step's place in the plan", async () => {
+  const { stack, cluster } = await running({ controlPlanes: 1, workers: 3 });
+  stack.configs.worker.live = "breaks kubelet";
+  const lines = [];
+  const report = (line) => lines.push([cluster.seconds, line]);
+  await assert.rejects(rollout({ ...new Run(cluster, stack).context, report }), /gave up after 5 min/);
+  const times = [...lines.map(([seconds]) => seconds), cluster.seconds];
+  assert.ok(Math.max(...times.slice(1).map((seconds, at) => seconds - times[at])) <= 30);
+  assert.match(lines.at(-1)[1], /^\[configure live, node 1 of 3\] waiting for worker-1 to be healthy \(2\d\d s\)/);
 });

@@ -132,8 +132,8 @@ test("a cluster on Proxmox and metal", async (t) => {
   });
 
   await t.test("the revision of each node's image and config", () => {
-    const nodes = Object.entries(declared.get("lab-wanted").triggers[0].nodes);
-    check("revisions", Object.fromEntries(nodes.map(([name, { image, config }]) => [name, { image, config }])));
+    const { nodes } = unpackInput(declared.get("lab-settle").stdin.value);
+    check("revisions", Object.fromEntries(nodes.map(({ name, revision }) => [name, revision])));
   });
 
   await t.test("the annotation that restarts the pods that read a credential", () => {

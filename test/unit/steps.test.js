@@ -36,12 +36,15 @@ const refusals = {
 for (const [words, message] of Object.entries(refusals)) {
   test(`the steps "${words}" are refused`, () => {
     assert.throws(
-      () => parseSteps(words.split(" "), folder),
+      () => parseSteps(words.split(" "), { folder, project: PROJECT_ROOT }),
       (error) => error instanceof Refusal && message.test(error.message),
     );
   });
 }
 
 test("a program that comes before the first command owns the stack, whatever its name", () => {
-  assert.equal(firstProgram(parseSteps(["age:1", "program:other", "dev"], folder)).name, "other");
+  assert.equal(
+    firstProgram(parseSteps(["age:1", "program:other", "dev"], { folder, project: PROJECT_ROOT })).name,
+    "other",
+  );
 });

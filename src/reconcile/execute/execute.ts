@@ -3,14 +3,14 @@ import { REVISION_ANNOTATION } from "../../protocol/annotations.ts";
 import { messageOf, UserError } from "../../util/errors.ts";
 import type { TalosContext } from "../context.ts";
 import type { Plan } from "../plan/plan.ts";
-import { impactOf, type Step } from "../plan/steps.ts";
+import { impactOf, kindOf, type Step } from "../plan/steps.ts";
 import { describeProgress } from "../progress.ts";
 import { isControlPlane, isReachable, type ObservedNode, type ObservedState } from "../state.ts";
 import { retryApi } from "../wait.ts";
 import { awaitHealth } from "./await-health.ts";
 import { configure, requestRestart, uncordon, upgrade, upgradeKubernetes } from "./change.ts";
 import { drain } from "./drain.ts";
-import { awaitEtcd, confirmIdentity, type Execution } from "./execution.ts";
+import { awaitEtcd, confirmIdentity, type Execution, remainingControlPlanes } from "./execution.ts";
 import { forceRemove, remove } from "./remove.ts";
 
 interface Handler<S extends Step = Step> {
@@ -30,11 +30,18 @@ const HANDLERS: { [A in Step["action"]]: Handler<Step & { action: A }> } = {
   "force-remove": { run: forceRemove, remedy: "Check the other control planes" },
 };
 
-/** The Node has no revision while a change is under way. A repair goes on without the API, which may be broken. */
-async function clearRevision(execution: Execution, { node, repair }: Step): Promise<void> {
+/**
+ * A Node has no revision while a change is under way, or the next `up` would take that change for drift. A repair goes
+ * on without the API, which may be broken.
+ */
+async function clearRevision(execution: Execution, { action, node, repair }: Step): Promise<void> {
   const patch = { metadata: { annotations: { [REVISION_ANNOTATION]: null } } };
-  const clear = (): Promise<void> => execution.kube.patchNode(node.name, patch);
-  if (node.kubeNode) await (repair ? clear().catch(messageOf) : retryApi(execution, clear));
+  const nodes = action === "upgrade-k8s" ? remainingControlPlanes(execution) : [node];
+  for (const { name, kubeNode } of nodes) {
+    const clear = (): Promise<void> => execution.kube.patchNode(name, patch);
+    if (repair) await clear().catch(messageOf);
+    else if (kubeNode) await retryApi(execution, clear);
+  }
 }
 
 /** Runs a step's handler, with the checks, the drain and the waits that its impact calls for. */
@@ -43,8 +50,8 @@ async function perform(execution: Execution, step: Step, handler: Handler): Prom
   const { writesToMachine, restartsServices, reboots, disrupts } = impactOf(step);
   const needsEtcd = node.member && !repair && (disrupts || restartsServices);
   if (writesToMachine && isReachable(node)) await confirmIdentity(execution, node);
+  if (writesToMachine && step.action !== "remove") await clearRevision(execution, step);
   if (needsEtcd) await awaitEtcd(execution);
-  if (restartsServices) await clearRevision(execution, step);
   const isBrokenControlPlane = repair && isControlPlane(node) && !node.member?.healthy;
   if (reboots && !isBrokenControlPlane) await drain(execution, step);
   // A drain can take long enough for another member to fail.
@@ -52,6 +59,7 @@ async function perform(execution: Execution, step: Step, handler: Handler): Prom
   await handler.run(execution, step);
   if (!restartsServices || unchecked) return;
   await awaitHealth(execution, step);
+  if (repair) await clearRevision(execution, step);
   await uncordon(execution, step);
   execution.report(`${node.name}: healthy`);
 }
@@ -60,11 +68,18 @@ export async function execute(context: TalosContext, observed: ObservedState, { 
   const nodes = new Map(observed.nodes.map((node) => [node.name, node]));
   const cordoned = new Set(observed.nodes.filter(({ kubeNode }) => kubeNode?.cordonedByUs));
   const execution: Execution = { ...context, observed, cordoned, removed: new Set() };
+  const byKind = Map.groupBy(batches.flat(), kindOf);
+  /** Each line of progress starts with the step's place in the plan. */
+  const executionOf = (step: Step<string>): Execution => {
+    const alike = byKind.get(kindOf(step)) ?? [];
+    const place = `${kindOf(step)}, node ${alike.indexOf(step) + 1} of ${alike.length}`;
+    return { ...execution, report: (line) => context.report(`[${place}] ${line}`) };
+  };
   for (const [done, batch] of batches.entries()) {
     const attempts = batch.map(async (step) => {
       const handler: Handler = HANDLERS[step.action];
       const node = nodes.get(step.node) as ObservedNode;
-      const reason = await perform(execution, { ...step, node }, handler).catch(messageOf);
+      const reason = await perform(executionOf(step), { ...step, node }, handler).catch(messageOf);
       const next = `The rollout stopped there. ${handler.remedy}, then run \`pulumi up\` again to resume.`;
       return reason === undefined ? [] : [`${node.name}: ${step.action} failed: ${reason}\n${next}`];
     });

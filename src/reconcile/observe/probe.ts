@@ -1,21 +1,13 @@
 /** Asks one node for its versions, its config and its health. */
 import type { TalosClient } from "../../clients/talos.ts";
-import {
-  configChange,
-  imageVersion,
-  lacksExtensionConfig,
-  type MachineConfig,
-  textAt,
-  usesImageKernelArgs,
-  withMachineFields,
-} from "../../talos/config-change.ts";
+import { type MachineConfig, withMachineFields } from "../../talos/config-change.ts";
 import { encryptionProblems, usesEncryption } from "../../talos/encryption.ts";
-import { changesNetwork, linkOf } from "../../talos/network.ts";
-import { valueAt } from "../../util/data.ts";
+import { linkOf } from "../../talos/network.ts";
 import { withHint } from "../../util/errors.ts";
 import { desiredConfig, type TalosContext } from "../context.ts";
 import { hardwareNotice } from "../plan/hardware.ts";
 import { isKnown, type ObservedNode, type Probe } from "../state.ts";
+import { compareConfigs } from "./compare.ts";
 import { healthOf } from "./health.ts";
 import { identify, identifyAtFirstContact, unreachable } from "./identify.ts";
 import { linkProblems, staticLinkOf } from "./links.ts";
@@ -48,22 +40,15 @@ async function statusOf(context: TalosContext, node: ObservedNode, rendered?: Ma
   const desired = rendered && node.desired?.isPartial ? withMachineFields(rendered, active) : rendered;
   const { stage, problems } = await healthOf(context, node);
   const version = await talos.version(node);
-  const versionOf = (path: string): string => imageVersion(textAt(active, `${path}.image`));
-  const needsImageKernelArgs = desired !== undefined && usesImageKernelArgs(desired) && !usesImageKernelArgs(active);
+  const compared = compareConfigs({ active, stored }, desired, version);
   return {
+    ...compared,
     kind: "reachable",
     stage,
     problems,
     version,
     schematic: await talos.schematic(node),
-    installer: textAt(active, "machine.install.image"),
-    change: desired ? configChange(active, stored, desired, version) : "none",
-    lacksExtensionConfig: desired !== undefined && lacksExtensionConfig(active, desired),
-    ignoresKernelArgs: needsImageKernelArgs && (await talos.bootsWithGrub(node)),
-    kubelet: versionOf("machine.kubelet"),
-    components: ["cluster.apiServer", "cluster.controllerManager", "cluster.scheduler"].map(versionOf).filter(Boolean),
-    kubeSpan: valueAt(active.main, ["machine", "network", "kubespan", "enabled"]) === true,
-    changesNetwork: desired !== undefined && changesNetwork(active, desired),
+    ignoresKernelArgs: compared.ignoresKernelArgs && (await talos.bootsWithGrub(node)),
     misfits: desired ? await misfitsOf(talos, node, active, desired) : [],
     hasEtcdData: false,
     bootId: hardwareNotice(node.kubeNode, node.desired) && (await talos.bootId(node)),

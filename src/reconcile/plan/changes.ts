@@ -49,7 +49,9 @@ export function changesOf(desired: DesiredState, { managed, staying, unhealthy, 
     batch.map((step) => ({ ...step, unchecked: step.unchecked || pairOf(step).length > 0 })),
     batch.flatMap(pairOf),
   ];
-  const driver = needsKubernetesUpgrade(desired, staying) && managed.find(({ member }) => member?.healthy);
+  // That step writes to every control plane. If one of them is left alone, the edit has not changed the version.
+  const needsDriver = needsKubernetesUpgrade(desired, staying) && !members.some(({ drift }) => drift);
+  const driver = needsDriver && managed.find(({ member }) => member?.healthy);
   return [
     ...inBatches(repairs),
     ...inBatches(stepsOf(firstOfTwoUpgrades)),

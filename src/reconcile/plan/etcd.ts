@@ -39,7 +39,8 @@ export function etcdRefusals(classes: NodeClasses, changes: Batch[], removals: B
       const otherwise = node.leaving
         ? "remove it now and raise kubernetesVersion in a later `up`"
         : "remove it from the stack first";
-      const message = `The control plane ${node.name} is not healthy (${healthProblems(node, true).join(", ")}), and ${state}. This change needs all of them. Repair ${node.name}, or ${otherwise}.`;
+      const repair = node.drift ? `Undo its changes by hand with \`talos-anywhere sync\`` : `Repair ${node.name}`;
+      const message = `The control plane ${node.name} is not healthy (${healthProblems(node, true).join(", ")}), and ${state}. This change needs all of them. ${repair}, or ${otherwise}.`;
       return refusal("control-plane-unhealthy", message, node);
     });
 }

@@ -25,6 +25,7 @@ export type RefusalCode =
   | "kubespan-needed"
   | "no-route"
   | "node-down"
+  | "preview-failed"
   | "talosctl-too-old"
   | "worker-unhealthy";
 
@@ -41,6 +42,8 @@ export interface Plan {
   refusals: Refusal[];
   /** The nodes that are left as they are, and why. */
   notes: string[];
+  /** The drift that the plan leaves alone or overwrites. */
+  warnings: string[];
   batches: Batch<string>[];
   /** These batches must run before the rest can be planned. */
   partial: boolean;
@@ -54,11 +57,17 @@ export const refusal = (code: RefusalCode, message: string, node?: { name: strin
   node: node?.name,
 });
 
-export const refuse = (refusals: Refusal[]): Plan => ({ refusals, notes: [], batches: [], partial: false });
+export const refuse = (refusals: Refusal[]): Plan => ({
+  refusals,
+  notes: [],
+  warnings: [],
+  batches: [],
+  partial: false,
+});
 
 export function proceed(batches: Batch[], { notes = [], partial = false }: Partial<Plan> = {}): Plan {
   const named = batches.map((batch) => batch.map((step) => ({ ...step, node: step.node.name })));
-  return { refusals: [], notes, batches: named, partial };
+  return { refusals: [], notes, warnings: [], batches: named, partial };
 }
 
 /** Such as `upgrade: cp-1, then worker-1 and worker-2`. */
@@ -74,9 +83,12 @@ export function formatBatches(batches: Batch<string>[]): string[] {
   return lines;
 }
 
+/** The code ends the first line, because further lines may be commands to paste. */
+export const formatRefusal = ({ code, message }: { code: string; message: string }): string =>
+  message.replace(/$/m, ` [${code}]`);
+
 export const formatPlan = ({ refusals, notes, batches }: Plan): string[] => [
-  // The code ends the first line, because further lines may be commands to paste.
-  ...refusals.slice(0, SHOWN_REFUSALS).map(({ code, message }) => `  - ${message.replace(/$/m, ` [${code}]`)}`),
+  ...refusals.slice(0, SHOWN_REFUSALS).map((one) => `  - ${formatRefusal(one)}`),
   ...(refusals.length > SHOWN_REFUSALS ? [`  - and ${refusals.length - SHOWN_REFUSALS} more`] : []),
   ...notes,
   ...formatBatches(batches).map((line) => `plan: ${line}`),

@@ -5,6 +5,7 @@ import type { ObservedNode, ObservedState } from "../state.ts";
 import { changesOf, extensionRefusals, uncordonsOf } from "./changes.ts";
 import { classify } from "./classes.ts";
 import { planDiskRemovals } from "./disks.ts";
+import { driftWarnings, leavingDriftAlone } from "./drift.ts";
 import { deferRebootsOfTwoMembers, etcdRefusals, hasQuorum, membershipRefusals } from "./etcd.ts";
 import { planRestarts } from "./hardware.ts";
 import { downNodeRefusals, identityRefusals } from "./identity.ts";
@@ -12,7 +13,7 @@ import { cutsOffLeavingNodes, kubeSpanRefusals } from "./kubespan.ts";
 import { groupRefusals, newMachineRefusals, nodeMisfitRefusals, routeRefusal } from "./machines.ts";
 import { planOutage } from "./outage.ts";
 import { type Phase, type Plan, proceed, type Refusal, refuse } from "./plan.ts";
-import { type Batch, inBatches } from "./steps.ts";
+import { type Batch, impactOf, inBatches } from "./steps.ts";
 import { versionRefusals } from "./versions.ts";
 import { brokenWorkerRefusals } from "./workers.ts";
 
@@ -78,5 +79,9 @@ function planCheck(desired: DesiredState, observed: ObservedState): Plan {
     : planDiskRemovals(observed, isWorking(observed) || !observed.bootstrapped);
 }
 
-export const plan = (desired: DesiredState, observed: ObservedState, phase: Phase): Plan =>
-  phase === "check" ? planCheck(desired, observed) : planPhase(desired, observed, phase);
+export function plan(desired: DesiredState, found: ObservedState, phase: Phase): Plan {
+  const observed = leavingDriftAlone(desired, found);
+  const next = phase === "check" ? planCheck(desired, observed) : planPhase(desired, observed, phase);
+  const changed = next.batches.flat().flatMap((step) => (impactOf(step).writesToMachine ? step.node : []));
+  return { ...next, warnings: driftWarnings(desired, observed, new Set(changed)) };
+}

@@ -1,10 +1,9 @@
 /** The values that the settings give to the reserved fields. A patch may repeat them, as many published patches do. */
-import { createHash } from "node:crypto";
 import { parseTaints } from "../../model/labels.ts";
 import { planNodeNetwork } from "../../model/node-network.ts";
 import type { TalosSettings } from "../../settings/talos-settings.ts";
 import { API_PORT, apiUrl, KUBE_PRISM_PORT } from "../../util/network.ts";
-import { installerImage, schematicOf } from "../image.ts";
+import { idOfSchematic, installerImage, schematicOf } from "../image.ts";
 import type { PatchedNode } from "./assemble.ts";
 import type { ValuesInForce } from "./reserved.ts";
 
@@ -45,8 +44,7 @@ export function clusterValues(settings: TalosSettings, nodes: PatchedNode[]): Va
 }
 
 export function nodeValues(settings: TalosSettings, node: PatchedNode): ValuesInForce {
-  // The Image Factory's id of a schematic is the digest of its text.
-  const schematic = createHash("sha256").update(schematicOf(settings, node)).digest("hex");
+  const schematic = idOfSchematic(schematicOf(settings, node));
   return {
     "machine.type": node.role,
     "machine.install.image": installerImage(node, schematic, settings.talosVersion),

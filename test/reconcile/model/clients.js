@@ -83,6 +83,7 @@ export function talosClient(run) {
       for (const { machine } of cluster.members.values()) {
         assert.ok(machine.on, `Kubernetes is upgraded while ${machine.name} is down`);
         await write({ name: machine.name, dial: machine.name }, () => cluster.setApi(machine, version));
+        run.events.push([machine.name, "upgrade-k8s"]);
       }
     },
     leaveEtcd: (node) => write(node, () => run.leaveEtcd(voter(node))),
@@ -112,6 +113,7 @@ export function kubeClient(run) {
       taints: [],
       record: record && JSON.parse(record),
       revision: annotations["talos-anywhere/revision"],
+      lastApplied: annotations["talos-anywhere/last-applied"],
       restartAsked: annotations["talos-anywhere/restart-asked"],
     };
   }

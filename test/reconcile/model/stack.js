@@ -60,6 +60,8 @@ export function desiredState(stack, machines) {
   const baseConfig = (role) => JSON.stringify(configFor(stack, role));
   return {
     cluster: "lab",
+    authorities: { os: { key: SECRET } },
+    sync: stack.sync,
     timeouts: { drainMinutes: 1, nodeMinutes: 5 },
     talosVersion: stack.talos,
     kubernetesVersion: stack.kubernetes,

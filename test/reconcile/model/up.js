@@ -23,6 +23,9 @@ const isHarmfulConfig = ({ live, boot }) => isHarmful(live) || isHarmful(boot);
 export class Run {
   /** What happened to the nodes, as `{phase, action, name, repair}`. */
   steps = [];
+  warnings = [];
+  /** What each node has been through, in the words of the rehearsal. */
+  events = [];
   writes = 0;
   phase = "check";
   /** The workers that this run has taken out of service, each with a function that says whether it still is. */
@@ -46,7 +49,14 @@ export class Run {
     };
     const clock = { now: () => cluster.seconds * 1000, sleep };
     const input = desiredState(stack, cluster.machines);
-    return { input, talos: talosClient(this), kube: kubeClient(this), clock, report: () => {} };
+    return {
+      input,
+      talos: talosClient(this),
+      kube: kubeClient(this),
+      clock,
+      report: () => {},
+      warn: (line) => this.warnings.push(line),
+    };
   }
 
   async write(name, work) {
@@ -108,6 +118,7 @@ export class Run {
   configure(machine, config, mode) {
     const { cluster } = this;
     this.record("configure", machine);
+    this.events.push([machine.name, "configure"]);
     this.#assertBreaksNoSecond(machine, config);
     const end = cluster.seconds + 10;
     const restarts = ["live", "kubelet"].some((key) => config[key] !== machine.config[key]);
@@ -123,12 +134,14 @@ export class Run {
   }
 
   reboot(machine) {
+    this.events.push([machine.name, "reboot"]);
     this.#beforeReboot(machine);
     this.cluster.reboot(machine);
   }
 
   upgrade(machine, installer) {
     this.record("upgrade", machine);
+    this.events.push([machine.name, "upgrade"]);
     this.#beforeReboot(machine);
     this.cluster.install(machine, installer);
   }
@@ -142,6 +155,7 @@ export class Run {
   drain(node) {
     assert.ok(node.cordoned, `${node.machine.name} is drained without a cordon`);
     if (this.phase !== "check") this.#disturb(node.machine, () => node.drained);
+    this.events.push([node.machine.name, "drain"]);
     node.drained = true;
   }
 
@@ -158,6 +172,7 @@ export class Run {
   leaveEtcd(machine) {
     this.#recordRemoval("remove", machine);
     if (this.phase !== "guard") this.#assertDrained(machine);
+    this.events.push([machine.name, "leave-etcd"]);
     this.cluster.dropMember(machine.name);
     Object.assign(machine, { hasEtcdData: false, stopped: true });
   }
@@ -166,6 +181,7 @@ export class Run {
     const { machine } = [...this.cluster.members.values()].find((member) => member.machine.id === id);
     this.#recordRemoval("force-remove", machine);
     assert.ok(!this.cluster.votes(machine), `${machine.name} works, and is not drained`);
+    this.events.push([machine.name, "leave-etcd"]);
     this.cluster.dropMember(machine.name);
   }
 
@@ -175,15 +191,20 @@ export class Run {
     if (isControlPlane(machine)) assert.ok(!this.cluster.votes(machine), `${name} loses its Node while it votes`);
     else this.#assertDrained(machine);
     machine.stopped = machine.on;
+    this.events.push([name, "leave"]);
     this.cluster.nodes.delete(name);
   }
 
   async #deliverFirstConfigs(machines) {
+    const { cluster, stack } = this;
+    // With no quorum, and no member left in the stack, the new control planes wait for a snapshot to be restored.
+    const isRestore = !cluster.hasQuorum() && cluster.voters.every(({ name }) => !stack.nodes[name]);
     for (const machine of machines.filter(({ config }) => !config)) {
       await this.write(machine.name, () => {
         if (!machine.on || !supports(machine.talos, this.stack.kubernetes))
           throw new Halt("stuck", `${machine.name} takes no config`);
-        this.cluster.configure(machine, configFor(this.stack, machine.role));
+        this.events.push([machine.name, "configure"]);
+        cluster.configure(machine, configFor(stack, machine.role), undefined, isRestore ? [] : cluster.voters);
       });
     }
   }
@@ -258,13 +279,27 @@ export async function up(cluster, stack, fault) {
   const before = JSON.stringify([...cluster.machines.values()]);
   try {
     await run.all();
-    return { outcome: "converged", message: "", refusals: [], steps: run.steps };
+    return {
+      outcome: "converged",
+      message: "",
+      refusals: [],
+      steps: run.steps,
+      events: run.events,
+      warnings: run.warnings,
+    };
   } catch (error) {
     const outcome = run.outcomeOf(error);
     if (outcome === "refused")
       assert.equal(JSON.stringify([...cluster.machines.values()]), before, "a refusal has changed a machine");
     if (fault?.continuesOnError) await new Run(cluster, stack).deleteRemovedMachines().catch(messageOf);
-    return { outcome, message: error.message, refusals: error.refusals ?? [], steps: run.steps };
+    return {
+      outcome,
+      message: error.message,
+      refusals: error.refusals ?? [],
+      steps: run.steps,
+      events: run.events,
+      warnings: run.warnings,
+    };
   } finally {
     // Reboots that were under way end before the operator's next move.
     cluster.seconds += 600;

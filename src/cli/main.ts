@@ -1,0 +1,82 @@
+/** The `talos-anywhere` command. Each subcommand is loaded only when it runs, so that `plan` starts its preview at once. */
+import { Command, InvalidArgumentError, Option } from "commander";
+import { UserError } from "../util/errors.ts";
+import type { CredentialsOptions } from "./credentials.ts";
+import type { PlanOptions } from "./plan.ts";
+import type { RehearseOptions } from "./rehearse.ts";
+import type { StatusOptions } from "./status.ts";
+import type { SyncOptions } from "./sync.ts";
+
+const MAX_DAYS = 365;
+
+function parseDays(text: string): number {
+  if (/^[1-9]\d*$/.test(text) && Number(text) <= MAX_DAYS) return Number(text);
+  throw new InvalidArgumentError(`Give a whole number from 1 to ${MAX_DAYS}.`);
+}
+
+/** It becomes the name of two files, and a user's name in Kubernetes, where `system:` has a meaning. */
+function parseName(text: string): string {
+  if (/^\w[\w.@-]{0,63}$/.test(text)) return text;
+  throw new InvalidArgumentError("Use at most 64 letters, digits and . _ @ -");
+}
+
+const program = new Command("talos-anywhere").description(
+  "Plans, inspects and repairs the Talos clusters of a Pulumi stack.",
+);
+
+const command = (usage: string, description: string): Command =>
+  program
+    .command(usage)
+    .description(description)
+    .option("-s, --stack <name>", "the stack; by default the one that is selected")
+    .option("-C, --cwd <folder>", "the project's folder, or one below it");
+
+const clusterCommand = (usage: string, description: string): Command =>
+  command(usage, description).option("--cluster <name>", "the cluster, where the stack has several");
+
+const exitWith = (code: number): void => void (process.exitCode = code);
+
+clusterCommand("plan [file]", "show what the next `pulumi up` will do, for the stack's file or for this one")
+  .option("--live", "ask the nodes, and do not assume that they are as the last `up` has left them")
+  .addOption(new Option("--markdown", "print a comment for a pull request").conflicts("json"))
+  .option("--json", "print JSON")
+  .addHelpText("after", "\nThe exit code is 1 if the `up` will be refused.")
+  .action(async (file: string | undefined, options: PlanOptions) =>
+    exitWith(await (await import("./plan.ts")).plan(file, options)),
+  );
+
+clusterCommand("status", "show the nodes as they are now, and each difference from the stack")
+  .option("--json", "print JSON")
+  .addHelpText("after", "\nThe exit code is 2 if a node differs from the stack or is not healthy.")
+  .action(async (options: StatusOptions) => exitWith(await (await import("./status.ts")).status(options)));
+
+clusterCommand("sync [nodes...]", "put back what has been changed by hand, on these nodes or on all")
+  .option("-y, --yes", "do not ask after showing the plan")
+  .action(async (nodes: string[], options: SyncOptions) =>
+    exitWith(await (await import("./sync.ts")).sync(nodes, options)),
+  );
+
+clusterCommand("credentials", "issue a short-lived kubeconfig and talosconfig")
+  .addOption(new Option("--role <role>", "what they allow").choices(["reader", "operator", "admin"]).default("reader"))
+  .option("--days <number>", "how long they are valid", parseDays, 1)
+  .option("--name <name>", "the user's name in the audit log; by default the role", parseName)
+  .option("--out <folder>", "where to write the two files", ".")
+  .addOption(new Option("--json", "print both as JSON, and write no file").conflicts("out"))
+  .action(async (options: CredentialsOptions) => (await import("./credentials.ts")).credentials(options));
+
+command("rehearse [steps...]", "run the program on simulated machines, with no credentials")
+  .option("--keep-going", "go on after a failed step, and exit non-zero at the end")
+  .option("--out <folder>", "where each step's files go; by default .rehearsal")
+  .helpOption(false)
+  .option("-h, --help", "show the steps")
+  .action(async (steps: string[], options: RehearseOptions) =>
+    (await import("./rehearse.ts")).rehearse(steps, options),
+  );
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  // Only the stack is printed, because an error's other properties may hold a tool's output.
+  console.error(error instanceof UserError ? `error: ${error.message}` : (error as Error).stack);
+  exitWith(1);
+}
