@@ -18,6 +18,12 @@ export interface Footprint {
 
 const passed = (result: Result): Result => (result.ok ? result : refuse(result.output));
 
+async function secondsOf(run: () => Promise<Result>): Promise<number> {
+  const start = performance.now();
+  passed(await run());
+  return (performance.now() - start) / 1000;
+}
+
 /** A state lists every resource after those that it depends on. */
 function longestChain(resources: Resource[]): number {
   const lengths = new Map<string, number>();
@@ -64,6 +70,17 @@ export class Deployment {
     const stray = changes.find(({ op }) => op !== "update");
     if (stray) refuse(`${main} would ${stray.op} ${stray.urn}`);
     return { seconds, megabytes: Number(readFileSync(join(folder, "memory"), "utf8")) / 1024 };
+  }
+
+  /** The seconds of `pulumi preview --diff` and of `talos-anywhere plan` with this stack file. */
+  async previewAndPlan(stackFile: string): Promise<[number, number]> {
+    const rehearsal = this.#rehearsal;
+    rehearsal.use(stackFile);
+    return [await secondsOf(() => rehearsal.run("preview", "--diff")), await secondsOf(() => rehearsal.cli("plan"))];
+  }
+
+  async callsOfStatus(): Promise<number> {
+    return passed(await this.#rehearsal.cli("status")).calls.length;
   }
 
   async footprint(): Promise<Footprint> {

@@ -2,8 +2,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { PROJECT_ROOT } from "../sandbox/rehearsal.ts";
+import { medianBy } from "es-toolkit/math";
 import { Deployment, type Footprint, type Sample } from "./deployment.ts";
-import { awsStack, proxmoxStack } from "./stacks.ts";
+import { awsStack, proxmoxStack, withSysctl } from "./stacks.ts";
 
 const OURS = join(PROJECT_ROOT, "index.ts");
 const BARE = join(import.meta.dirname, "bare.ts");
@@ -45,11 +46,35 @@ async function chains(): Promise<void> {
   console.log(`Longest chain with 3 and 100 cloud workers: ${few.chain}, ${many.chain} resources`);
 }
 
+async function planAgainstPreview(label: string, stackFile: string, rounds: number): Promise<void> {
+  await Deployment.during(stackFile, async (deployment) => {
+    for (const [state, text] of Object.entries({ unchanged: stackFile, edited: withSysctl(stackFile) })) {
+      const pairs = [];
+      for (let round = 0; round < rounds; round++) pairs.push(await deployment.previewAndPlan(text));
+      const [preview, plan] = [medianBy(pairs, ([seconds]) => seconds), medianBy(pairs, ([, seconds]) => seconds)];
+      const ratio = (plan / preview).toFixed(2);
+      console.log(`Plan of ${label}, ${state}: ${plan.toFixed(1)} s, preview ${preview.toFixed(1)} s, ${ratio} times`);
+    }
+  });
+}
+
+async function status(): Promise<void> {
+  for (const nodes of [10, 20, 40]) {
+    const calls = await Deployment.during(proxmoxStack(nodes), (deployment) => deployment.callsOfStatus());
+    console.log(`Status of ${nodes} nodes: ${calls} calls`);
+  }
+}
+
+const DEV = readFileSync(join(PROJECT_ROOT, "Pulumi.dev.yaml"), "utf8");
+
 const PARTS = {
-  dev: () => againstBare("the dev stack", readFileSync(join(PROJECT_ROOT, "Pulumi.dev.yaml"), "utf8"), 7),
+  dev: () => againstBare("the dev stack", DEV, 7),
   hundred: () => againstBare("100 nodes", proxmoxStack(100), 3),
   growth,
   chains,
+  plan: () => planAgainstPreview("the dev stack", DEV, 5),
+  "large-plan": () => planAgainstPreview("100 nodes", proxmoxStack(100), 3),
+  status,
 };
 
 const chosen = process.argv.slice(2);

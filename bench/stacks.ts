@@ -1,4 +1,4 @@
-import { stringify } from "yaml";
+import { parseDocument, stringify } from "yaml";
 
 // The default pod range has room for 256 nodes.
 const CLUSTER = {
@@ -38,4 +38,11 @@ export function awsStack(workers: number): string {
   };
   const aws = { zones: ["us-east-1a", "us-east-1b"], pools };
   return stringify({ config: { "aws:region": "us-east-1", ...CLUSTER, adminCidrs: ["198.51.100.7"], aws } });
+}
+
+/** The stack after an edit that concerns every node. */
+export function withSysctl(stackFile: string): string {
+  const file = parseDocument(stackFile);
+  file.setIn(["config", "talos-anywhere:patches"], [{ machine: { sysctls: { "vm.max_map_count": "262144" } } }]);
+  return file.toString();
 }
