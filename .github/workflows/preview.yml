@@ -51,6 +51,8 @@ jobs:
         with:
           pulumi-version: ^3
       - uses: ./.github/actions/tools
+        with:
+          stacks: ${{ matrix.stack }}
       - run: sh scripts/with-tools.sh bash .github/scripts/preview.sh "$STACK" "$RUNNER_TEMP/previews"
         env:
           STACK: ${{ matrix.stack }}

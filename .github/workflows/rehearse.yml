@@ -20,5 +20,9 @@ jobs:
           # HEAD is the pull request merged into the base branch, which is its first parent.
           fetch-depth: 2
           persist-credentials: false
+      - id: list
+        run: echo "names=$(bash .github/scripts/stacks.sh . | paste -sd ' ')" >>"$GITHUB_OUTPUT"
       - uses: ./.github/actions/tools
+        with:
+          stacks: ${{ steps.list.outputs.names }}
       - run: bash .github/scripts/rehearse.sh HEAD^1

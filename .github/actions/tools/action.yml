@@ -1,5 +1,8 @@
 name: Tools
 description: Node, the npm packages, and whichever of Pulumi, talosctl and kubectl the runner lacks
+inputs:
+  stacks:
+    description: Stack names, separated by spaces. talosctl is then that of their newest talosVersion.
 runs:
   using: composite
   steps:
@@ -13,4 +16,12 @@ runs:
         # Outside the home folder, which outlasts the job on a self-hosted runner.
         micromamba-binary-path: ${{ runner.temp }}/micromamba/micromamba
     - run: sh scripts/with-tools.sh true
+      shell: bash
+    - if: inputs.stacks != ''
+      env:
+        STACKS: ${{ inputs.stacks }}
+      run: |
+        read -ra stacks <<<"$STACKS"
+        bash .github/scripts/talosctl.sh "$RUNNER_TEMP/talosctl" "${stacks[@]}"
+        echo "$RUNNER_TEMP/talosctl" >>"$GITHUB_PATH"
       shell: bash
