@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { at, type Data, refuse } from "../data.ts";
 import type { World } from "../world/world.ts";
 
-const README = readFileSync(new URL("../../README.md", import.meta.url), "utf8");
+const README = readFileSync(new URL("README.md", import.meta.resolve("talos-anywhere/package.json")), "utf8");
 
 /** The simulated token has exactly the role that the README has users make. */
 const GRANTED = new Set(
