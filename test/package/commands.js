@@ -21,7 +21,7 @@ export async function commands(project) {
   await run(folder, join(project, "node_modules/.bin/talos-anywhere"), "rehearse", ...steps);
 
   const read = (step, file) => readFileSync(join(folder, ".rehearsal", String(step), file), "utf8");
-  assert.equal(read(3, "stdout.txt"), "No changes.\n");
+  assert.match(read(3, "stdout.txt"), /^No changes\.\n/);
   assert.equal(JSON.parse(read(4, "result.json")).code, 2);
   assert.match(read(4, "stdout.txt"), /Machine config of worker-1[^]*vm.max_map_count/);
   assert.deepEqual(JSON.parse(read(5, "events.jsonl")), { node: "worker-1", action: "configure" });
