@@ -43,6 +43,9 @@ export interface Run extends Outcome {
 
 const preload = (file: string): string => `--import=${new URL(file, import.meta.url).href}`;
 
+/** Pulumi neither shows nor counts the steps of a default provider. CLI 3.260 logs them, and 3.125 does not. */
+const isChange = ({ op, urn }: Change): boolean => op !== "same" && !/::pulumi:providers:[^:]+::default/.test(urn);
+
 function readEvents(file: string): Omit<Run, keyof Outcome> {
   // An interrupted run may leave half a line.
   const lines = existsSync(file) ? readFileSync(file, "utf8").split("\n").slice(0, -1) : [];
@@ -55,7 +58,7 @@ function readEvents(file: string): Omit<Run, keyof Outcome> {
         : [],
     );
   return {
-    changes: steps.filter(({ op }) => op !== "same").map(({ op, urn }) => ({ op, urn })),
+    changes: steps.filter(isChange).map(({ op, urn }) => ({ op, urn })),
     errors: said("error"),
     warnings: said("warning").filter((warning) => !warning.startsWith("using pulumi-language-nodejs")),
     notes: said("info"),

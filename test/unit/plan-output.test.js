@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { asMarkdown, asText } from "../../src/cli/plan/format.ts";
+import { stepsOf } from "../../src/cli/plan/resources.ts";
 import { groupLikeNodes, NO_SECRETS } from "../../src/reconcile/preview/differences.ts";
 import { progressReporter } from "../../src/run/progress.ts";
 import { rbacObjects } from "../../src/talos/roles.ts";
@@ -142,4 +143,11 @@ test("a reader writes nothing, and neither role reads Secrets or starts pods", (
     grants("operator").filter((grant) => /secrets|\*|^create pods$|escalate|bind/.test(grant)),
     [],
   );
+});
+
+test("a step of a default provider is no change, and a step of the program's own provider is one", () => {
+  const names = ["pulumi::default", "command::default_1_2_1", "kubernetes::cluster"];
+  const urns = names.map((name) => `urn:pulumi:dev::shop::pulumi:providers:${name}`);
+  const events = urns.map((urn) => ({ resourcePreEvent: { metadata: { op: "create", urn } } }));
+  assert.deepEqual(stepsOf(events), [{ op: "create", urn: urns[2] }]);
 });

@@ -20,9 +20,15 @@ const VERBS: Partial<Record<string, string>> = {
   delete: "DELETE",
 };
 
+/** Pulumi neither shows nor counts these steps, but a current CLI sends events for them. */
+const isDefaultProvider = ({ urn }: EngineStep): boolean => /::pulumi:providers:[^:]+::default/.test(urn);
+
 /** In the order of their URNs, so that two plans of one edit read the same. */
 export const stepsOf = (events: EngineEvent[]): EngineStep[] =>
-  events.flatMap(({ resourcePreEvent }) => resourcePreEvent?.metadata ?? []).sort((a, b) => (a.urn < b.urn ? -1 : 1));
+  events
+    .flatMap(({ resourcePreEvent }) => resourcePreEvent?.metadata ?? [])
+    .filter((step) => !isDefaultProvider(step))
+    .sort((a, b) => (a.urn < b.urn ? -1 : 1));
 
 export const nameOf = ({ urn }: { urn: string }): string => urn.split("::").slice(3).join("::");
 
