@@ -127,7 +127,7 @@ export class Cluster extends pulumi.ComponentResource {
     );
     const built = build && this.#build(name, build, fitsOrigin);
     const allNodes = build ? [...build.nodes, ...build.provisionedUbuntu.map(({ spec }) => spec)] : [];
-    recordSizes(name, sizes, allNodes, { parent: this, dependsOn: built?.config.checkPassed });
+    const records = recordSizes(name, sizes, allNodes, { parent: this, dependsOn: built?.config.checkPassed });
     const talos = (this.talos = built?.talos);
     this.config = built?.config;
     this.cilium = built?.cilium;
@@ -161,7 +161,7 @@ export class Cluster extends pulumi.ComponentResource {
     const everything = [this.config ?? [], platforms, talos ?? [], this.addOns, Object.values(this.ubuntuNodes)].flat();
     stateValue(`${name}-protect`, "protect: true in the settings stops a destroy here", {
       parent: this,
-      dependsOn: everything,
+      dependsOn: [...everything, ...records],
       protect: settings.protect || opts?.protect,
     });
 

@@ -38,9 +38,8 @@ export function recordSizes(
   sizes: PoolSize[],
   nodes: NodeSpec[],
   opts: pulumi.CustomResourceOptions,
-): void {
-  for (const size of sizes.filter(({ isStated }) => isStated)) {
-    const hasNodes = nodes.some(({ platform, pool }) => platform === size.platform && pool === size.pool);
-    record(name, size, hasNodes, opts);
-  }
+): pulumi.Resource[] {
+  const hasNodes = (size: PoolSize): boolean =>
+    nodes.some(({ platform, pool }) => platform === size.platform && pool === size.pool);
+  return sizes.filter(({ isStated }) => isStated).map((size) => record(name, size, hasNodes(size), opts));
 }

@@ -87,9 +87,12 @@ test("an edit that would lose a live cluster or a node fails and deletes nothing
     stack.protect = true;
     general(stack).nodes = {};
     assert.deepEqual(story(await lab.up(), "delete"), ["worker-1 delete"]);
-    const before = (await lab.rehearsal.resources()).length;
+    // A current CLI drops a default provider that no resource uses, which is no loss.
+    const urns = async () =>
+      (await lab.rehearsal.resources()).map(({ urn }) => urn).filter((urn) => !urn.endsWith(":pulumi::default"));
+    const before = await urns();
     const result = await lab.destroy();
     assert.match(result.output, /protected/);
-    assert.deepEqual([result.ok, story(result), (await lab.rehearsal.resources()).length], [false, [], before]);
+    assert.deepEqual([result.ok, story(result), (await urns()).sort()], [false, [], before.sort()]);
   });
 });

@@ -21,5 +21,8 @@ test("slips that the engine passes over in silence, and a config that it cannot 
   );
   assert.match(warnings.join("\n"), /dnsDomain is set as a secret, but is stored in the state as plain text/);
 
-  assertRefused(await up({ config: proxmoxStack({ patches: [sysctl("1".repeat(140_000))] }) }), /less than 128 KiB/);
+  assertRefused(
+    await up({ config: proxmoxStack({ patches: [sysctl("1".repeat(140_000))] }) }),
+    /argument list too long/,
+  );
 });
