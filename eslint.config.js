@@ -5,10 +5,12 @@ import tseslint from "typescript-eslint";
 
 /** The folders of src/. Each may import only from those after it. */
 const LAYERS =
-  "cli run reconcile clients cluster platforms addons ubuntu talos protocol settings pulumi model util".split(" ");
+  "cli run reconcile backup clients cluster platforms addons ubuntu talos protocol settings pulumi model util".split(
+    " ",
+  );
 
 /** These run in a process of their own, which must start quickly and has no Pulumi engine. */
-const WITHOUT_PULUMI = ["run", "reconcile", "clients", "protocol"];
+const WITHOUT_PULUMI = ["run", "reconcile", "backup", "clients", "protocol"];
 
 const forbidImports = (files, ...patterns) => ({ files, rules: { "no-restricted-imports": ["error", { patterns }] } });
 

@@ -10,6 +10,7 @@ const PHRASES: Record<Action, string> = {
   create: "machine created",
   configure: "config applied",
   bootstrap: "etcd bootstrapped",
+  restore: "restored etcd from a snapshot",
   drain: "drained",
   upgrade: "Talos upgraded, rebooting",
   reboot: "rebooting",

@@ -14,6 +14,7 @@ export const sdk = {
   kubernetes: lazyImport<typeof import("@pulumi/kubernetes/provider.js")>("@pulumi/kubernetes/provider"),
   helm: lazyImport<typeof import("@pulumi/kubernetes/helm/v3/release.js")>("@pulumi/kubernetes/helm/v3/release"),
   core: lazyImport<typeof import("@pulumi/kubernetes/core/v1/index.js")>("@pulumi/kubernetes/core/v1"),
+  batch: lazyImport<typeof import("@pulumi/kubernetes/batch/v1/index.js")>("@pulumi/kubernetes/batch/v1"),
   node: lazyImport<typeof import("@pulumi/kubernetes/node/v1/index.js")>("@pulumi/kubernetes/node/v1"),
   custom: lazyImport<typeof import("@pulumi/kubernetes/apiextensions/customResource.js")>(
     "@pulumi/kubernetes/apiextensions/customResource",

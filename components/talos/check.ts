@@ -1,22 +1,22 @@
-import * as pulumi from "@pulumi/pulumi";
-import { packInput, unpackInput } from "../../src/protocol/packing.ts";
+import type * as pulumi from "@pulumi/pulumi";
+import { unpackInput } from "../../src/protocol/packing.ts";
 import type { CheckMemory } from "../../src/protocol/payloads.ts";
 import { knownOr } from "../../src/pulumi/engine.ts";
 import { actionCommand } from "../internal/commands.ts";
 
-/**
- * Declares the check, which runs before any machine is created or changed. `state` must not depend on a machine.
- * `drains` counts the checks that have drained a node, and is undefined while none has.
- */
+/** What the rollout takes from the check. Each is undefined where it has nothing to say, to keep that input as it was. */
+export type Findings = Partial<Pick<CheckMemory, "drains" | "restoring">>;
+
+/** Declares the check, which runs before any machine is created or changed. `input` must not depend on a machine. */
 export function declareCheck(
   name: string,
-  state: object,
+  input: pulumi.Output<object>,
   opts: pulumi.CustomResourceOptions,
-): { resource: pulumi.Resource; drains: pulumi.Output<number | undefined> } {
-  const input = pulumi.output(state).apply(packInput);
+): { resource: pulumi.Resource; findings: pulumi.Output<Findings> } {
   const resource = actionCommand(name, { create: "first-check", update: "check", input, remembers: true }, opts);
-  const drains = knownOr(resource.stdout, "").apply(
-    (stdout) => (stdout && (unpackInput(stdout) as CheckMemory).drains) || undefined,
-  );
-  return { resource, drains };
+  const findings = knownOr(resource.stdout, "").apply((stdout) => {
+    const { drains, restoring } = (stdout ? unpackInput(stdout) : {}) as Findings;
+    return { drains: drains || undefined, restoring };
+  });
+  return { resource, findings };
 }

@@ -26,13 +26,15 @@ import { byName } from "../../src/util/data.ts";
 import { apiUrl, hostAndPort } from "../../src/util/network.ts";
 import { actionCommand, countOfChanges, loggingWarnings } from "../internal/commands.ts";
 import { sdk } from "../internal/sdks.ts";
-import { declareCheck } from "./check.ts";
+import { backupTarget, scheduleBackups } from "./backup.ts";
+import { declareCheck, type Findings } from "./check.ts";
 import type { TalosConfig } from "./config.ts";
 import { describeGroup, describeMachine, type Desired, secretValuesOf, targetsOf } from "./desired-state.ts";
 import { type Endpoint, planEndpoint, toPlannedNode } from "./endpoint.ts";
 import { firstConfig, moveToOwnAddress } from "./first-config.ts";
 import { guardMachine } from "./guards.ts";
 import { previewChange } from "./preview.ts";
+import { checkInput, declareRestore, restoreId } from "./restore.ts";
 
 const rolloutSchema = strictObject(rolloutSettings);
 
@@ -92,6 +94,8 @@ export class TalosCluster extends pulumi.ComponentResource {
   readonly access: pulumi.Output<ClusterAccess>;
   /** The cluster's secrets. Pass it as `deletedWith` to skip a resource's deletion when the cluster is destroyed. */
   readonly secrets: pulumi.Resource;
+  /** Internal. It identifies the snapshot of the setting `restore`. */
+  readonly restoreId?: string;
   readonly rollout: local.Command;
   readonly firstConfigs: Record<string, pulumi.CustomResource> = {};
   readonly bootstrap: local.Command;
@@ -133,10 +137,13 @@ export class TalosCluster extends pulumi.ComponentResource {
     const desired = this.#describeDesiredState(skipNodes, healthChecks);
     const check = this.#check(desired.forCheck);
     this.#guardMachines();
-    this.rollout = this.#rollOut(desired.forRollout(check.drains), check.resource);
+    this.rollout = this.#rollOut(desired.forRollout(check.findings), check.resource);
     const reset = this.#resetOnDestroy();
     this.#sendFirstConfigs("controlplane", desired.nodes, reset);
-    this.bootstrap = this.#bootstrapEtcd(reset);
+    const configured = { parent: this, dependsOn: this.#configured(this.#controlPlanes, reset) };
+    const restore = declareRestore(name, { config, state: desired.forRestore }, configured);
+    this.restoreId = settings.restore && restoreId(settings.restore);
+    this.bootstrap = this.#bootstrapEtcd(dependsOnChecks(configured.dependsOn, restore?.urn));
     this.#sendFirstConfigs("worker", desired.nodes, reset);
     const api = this.#awaitApi(reset, { revision: desired.revision, addOns });
     const provider = this.#kubernetesProvider(`${name}-networking`, api);
@@ -145,6 +152,11 @@ export class TalosCluster extends pulumi.ComponentResource {
     this.settle = this.#settle(desired.forSettle, valueAfter([api, ...network], previewed));
     abortUnlessDone(this.settle);
     this.provider = this.#kubernetesProvider(name, this.settle);
+    scheduleBackups(
+      `${name}-backup`,
+      { config, access: this.access, provider: this.provider, settle: this.settle },
+      this,
+    );
 
     const targets = targetsOf(this.#controlPlanes);
     this.kubernetesVersion = settings.kubernetesVersion;
@@ -188,13 +200,16 @@ export class TalosCluster extends pulumi.ComponentResource {
       nodes: nodes.map((node) => node[stage]),
       groups: groups.map((group) => group[stage]),
       healthChecks,
+      backup: backupTarget(this.#config),
     });
     const packed = (state: object): pulumi.Output<object> => pulumi.output(state).apply(packInput);
     return {
       nodes,
       revision,
       forCheck: { ...stateFor("forCheck"), apiUrls: this.#endpoint.earlyUrls, revision: undefined, skipNodes },
-      forRollout: (drains: pulumi.Input<unknown>) => packed({ ...stateFor("forRollout"), drains }),
+      forRollout: ({ drains, restoring }: pulumi.Output<Findings>) =>
+        packed({ ...stateFor("forRollout"), drains, restoring }),
+      forRestore: stateFor("forSettle"),
       forSettle: packed({ ...stateFor("forSettle"), secretValues }),
       forPreview: { settings: { ...shared, skipNodes, secretValues }, machines: all },
     };
@@ -211,7 +226,7 @@ export class TalosCluster extends pulumi.ComponentResource {
     const configs = pulumi.all(machines.map(({ revision }) => revision)).apply((revisions) => digest(revisions));
     // An older state has the summary in `triggers`.
     const opts = { parent: this, dependsOn: checkPassed, ignoreChanges: ["triggers"] };
-    const summary = { talosVersion, kubernetesVersion, skipNodes, nodes };
+    const summary = { talosVersion, kubernetesVersion, skipNodes, nodes, restore: settings.restore?.from };
     const { resource, count } = countOfChanges(`${this.#name}-wanted`, summary, opts, configs);
     return pulumi.interpolate`${resource.id}-${count}`;
   }
@@ -221,11 +236,13 @@ export class TalosCluster extends pulumi.ComponentResource {
     const { checked, beforeCheck, wasCreatedWithCheck } = this.#config;
     const ofGroups = this.#machines.filter(isGroup).map(({ checked }) => checked);
     const opts = { parent: this, dependsOn: dependsOnChecks(checked, ...beforeCheck, ...ofGroups) };
-    return declareCheck(`${this.#name}-check`, { ...state, isNewCluster: wasCreatedWithCheck }, opts);
+    const input = checkInput(this, this.#config, { ...state, isNewCluster: wasCreatedWithCheck });
+    return declareCheck(`${this.#name}-check`, input, opts);
   }
 
   #guardMachines(): void {
-    const talos = { ...this.#access, apiUrls: this.#endpoint.allUrls, targets: targetsOf(this.#controlPlanes) };
+    const [targets, backup] = [targetsOf(this.#controlPlanes), backupTarget(this.#config)];
+    const talos = { ...this.#access, apiUrls: this.#endpoint.allUrls, targets, backup };
     const opts = { parent: this, deletedWith: this.#config.secrets };
     for (const machine of this.#machines) guardMachine(this.#name, machine, { kube: this.access, talos }, opts);
   }
@@ -267,9 +284,9 @@ export class TalosCluster extends pulumi.ComponentResource {
     return dependsOnChecks(reset.urn, ...machines.map((one) => this.firstConfigs[one.name]?.urn ?? identityOf(one)));
   }
 
-  #bootstrapEtcd(reset: pulumi.Resource): local.Command {
+  #bootstrapEtcd(dependsOn: pulumi.Output<pulumi.Resource[]>): local.Command {
     const input = { ...this.#access, targets: targetsOf(this.#controlPlanes) };
-    const opts = { parent: this, dependsOn: this.#configured(this.#controlPlanes, reset), ignoreChanges: ["stdin"] };
+    const opts = { parent: this, dependsOn, ignoreChanges: ["stdin"] };
     return actionCommand(`${this.#name}-bootstrap`, { create: "bootstrap", input }, opts);
   }
 

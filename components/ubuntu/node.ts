@@ -150,7 +150,7 @@ export class UbuntuNode extends pulumi.ComponentResource {
       {
         create: "ubuntu-admit",
         delete: "ubuntu-leave",
-        input: { ...common, facts, labels, taints },
+        input: { ...common, facts, labels, taints, restore: cluster?.restoreId },
         triggers: [prepare.id],
       },
       // A destroy of the whole cluster skips the drain. Deleting `prepare` still wipes the machine.

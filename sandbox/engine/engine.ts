@@ -25,6 +25,7 @@ import { type Outcome, Processes } from "./processes.ts";
 import { type Program, readProgram } from "./program.ts";
 import { serveProvider } from "./provider-server.ts";
 import { serveSecrets } from "./secrets-provider.ts";
+import { serveStorage } from "./storage-server.ts";
 import { serveTools } from "./tool-server.ts";
 
 export interface Change {
@@ -116,13 +117,16 @@ export class Engine {
     const models = simulatedProviders(this.#world, processes, () => this.#program.folder, live);
     const providers = await Promise.all(models.map(serveProvider));
     const secrets = await serveSecrets();
-    this.#listeners.push(tools, secrets, ...providers);
+    const storage = await serveStorage(this.#world);
+    this.#listeners.push(tools, secrets, storage, ...providers);
 
     processes.env = {
       ...inheritedEnvironment(process.env),
       PATH: bin + delimiter + process.env.PATH,
       TMPDIR: join(folder, "tmp"),
-      NODE_OPTIONS: live ? "" : ["type-cache.js", "tool-shortcut.js", "clock.js"].map(preload).join(" "),
+      NODE_OPTIONS: live
+        ? ""
+        : ["type-cache.js", "tool-shortcut.js", "storage-redirect.js", "clock.js"].map(preload).join(" "),
       // Most of pulumi's short life would go into collecting garbage.
       GOGC: "400",
       NODE_COMPILE_CACHE: join(
@@ -133,6 +137,7 @@ export class Engine {
       // A kill can leave a metadata file empty, and the backend then cannot read the state beside it.
       PULUMI_BACKEND_URL: `file://${join(folder, "backend")}?metadata=skip`,
       PULUMI_CONFIG_PASSPHRASE: "rehearsal",
+      REHEARSAL_STORAGE_PORT: String(storage.port),
       VAULT_SERVER_URL: `http://127.0.0.1:${secrets.port}`,
       VAULT_SERVER_TOKEN: "placeholder-for-token",
       PULUMI_DEBUG_PROVIDERS: models.map(({ name }, index) => `${name}:${providers[index]?.port}`).join(","),

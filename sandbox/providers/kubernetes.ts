@@ -115,7 +115,7 @@ export function kubernetesProvider(world: World): ProviderModel {
       "kubernetes:helm.sh/v3:Release": release,
       "kubernetes:node.k8s.io/v1:RuntimeClass": objectResource(objectKey, [...IDENTITY, "handler"], () => {}),
       ...Object.fromEntries(
-        ["core/v1:Namespace", "core/v1:Service", "apps/v1:Deployment"].map((type) => [
+        ["core/v1:Namespace", "core/v1:Service", "apps/v1:Deployment", "batch/v1:CronJob"].map((type) => [
           `kubernetes:${type}`,
           objectResource(objectKey, IDENTITY, () => {}),
         ]),
@@ -125,7 +125,7 @@ export function kubernetesProvider(world: World): ProviderModel {
     },
     otherResources: (type) => {
       const [, group, kind] =
-        /^kubernetes:(cilium\.io|argoproj\.io|gateway\.networking\.k8s\.io)\/\w+:(\w+)$/.exec(type) ?? [];
+        /^kubernetes:(cilium\.io|talos\.dev|argoproj\.io|gateway\.networking\.k8s\.io)\/\w+:(\w+)$/.exec(type) ?? [];
       const admit = (_: Data, cluster: Cluster): void =>
         void (cluster.hasCrd(`${kind}.${group}`) || refuse(`no matches for kind "${kind}"`));
       return kind ? objectResource(objectKey, IDENTITY, admit) : undefined;

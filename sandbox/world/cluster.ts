@@ -82,10 +82,15 @@ export class Cluster {
     return this.#bringsCni || this.objects.has("Release/kube-system/cilium");
   }
 
+  get talosApiAccess(): Data | undefined {
+    return this.apiServers[0]?.config?.get<Data>("machine.features.kubernetesTalosAPIAccess");
+  }
+
   /** Whether the API serves a kind or a CRD of that group. Cilium's operator registers some only with their feature. */
   hasCrd(name: string): boolean {
     const cilium = this.objects.get("Release/kube-system/cilium");
     if (/^ciliumbgp/i.test(name)) return at<boolean>(cilium, "values.bgpControlPlane.enabled") === true;
+    if (name.endsWith("talos.dev")) return at<boolean>(this.talosApiAccess, "enabled") === true;
     if (name.endsWith("cilium.io")) return cilium !== undefined;
     if (name.endsWith("argoproj.io")) return this.objects.has("Release/argocd/argo-cd");
     return name.endsWith("gateway.networking.k8s.io") && this.objects.has(GATEWAY_CRDS);

@@ -144,7 +144,14 @@ export async function kubectl(world: World, args: string[], kubeconfig: string):
     return deleteSecrets(cluster, line.flag("namespace"), line.flag("selector"));
   const namespaced = `${line.flag("namespace")}/${line.words[2]}`;
   if (verb === "get" && line.flag("namespace"))
-    return JSON.stringify(builtInObjects(cluster)[`${kind}/${namespaced}`]) ?? "";
+    return (
+      JSON.stringify(
+        builtInObjects(cluster)[`${kind}/${namespaced}`] ??
+          (kind === "configmap" ? cluster.objects.get(`ConfigMap/${namespaced}`) : undefined),
+      ) ?? ""
+    );
+  // No pod is simulated.
+  if (verb === "delete" && kind === "pods") return "";
   if (verb === "delete" && kind === "secret")
     return cluster.objects.delete(`Secret/${namespaced}`) ? `secret "${line.words[2]}" deleted` : "";
   if (verb !== "drain" && kind !== "node") refuse(`the rehearsal does not simulate "kubectl ${line.words.join(" ")}"`);

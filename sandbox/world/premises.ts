@@ -4,6 +4,7 @@ import { inflateRawSync } from "node:zlib";
 import { at, type Data, listAt, minorOf } from "../data.ts";
 import { provideExistingCluster } from "./existing-cluster.ts";
 import { Machine } from "./machine.ts";
+import { provideBackup } from "./storage.ts";
 import type { World } from "./world.ts";
 
 function provideTalosctl(world: World, talosVersion: string): void {
@@ -20,6 +21,7 @@ export function providePremises(world: World, config: Data): void {
   for (const [availabilityZone, id] of Object.entries(at<Data>(config, "aws.subnetIds") ?? {})) {
     world.ownSubnets.set(String(id), { availabilityZone, cidrBlock: at(config, "aws.vpcCidr") ?? "10.10.0.0/16" });
   }
+  provideBackup(world, config);
   if (config.existingKubeconfig) provideExistingCluster(world);
   for (const [name, node] of Object.entries(at<Data>(config, "ubuntu.nodes") ?? {})) {
     const address = String(at(node, "address"));

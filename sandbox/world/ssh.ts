@@ -31,6 +31,10 @@ export function runOverSsh(world: World, host: string, command: string, stdin: s
   if (command.includes("/opt/cni/bin/flannel")) return "";
   if (command.includes("journalctl"))
     return "Failed while requesting a signed certificate from the control plane: Unauthorized\n";
+  if (command.endsWith("systemctl restart kubelet")) {
+    if (machine.ubuntu?.kubelet) machine.ubuntu.kubelet.hasRegistered = false;
+    return "";
+  }
   if (!command.endsWith("systemctl reboot")) refuse(`the rehearsal does not simulate "${command}"`);
   world.startReboot(machine, "reboot");
   return "";

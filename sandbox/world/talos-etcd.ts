@@ -1,8 +1,10 @@
 /** `talosctl etcd`, in the formats of cmd/talosctl/cmd/talos/etcd.go. */
+import { writeFileSync } from "node:fs";
 import { refuse } from "../data.ts";
 import type { Cluster } from "./cluster.ts";
 import { table } from "./command-line.ts";
 import type { Machine } from "./machine.ts";
+import { snapshotOf } from "./snapshots.ts";
 import type { World } from "./world.ts";
 
 export function etcd(world: World, machine: Machine, cluster: Cluster, [verb, id]: string[], node: string): string {
@@ -59,6 +61,9 @@ export function etcd(world: World, machine: Machine, cluster: Cluster, [verb, id
           String(learner),
         ]),
       ]);
+    case "snapshot":
+      writeFileSync(id ?? "", snapshotOf(cluster));
+      return "";
     case "forfeit-leadership":
       return cluster.members.length === 1 ? refuse("cannot forfeit leadership, only one member") : "";
     case "leave":

@@ -1,11 +1,13 @@
 /** Answers talosctl's online commands. */
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { at, Hang, minorOf, refuse } from "../data.ts";
 import { checkFlags, real } from "../real-tools.ts";
 import { type Client, reachTalos, readClientFile } from "./access.ts";
 import { CommandLine, table } from "./command-line.ts";
 import type { Config } from "./config.ts";
 import type { Machine } from "./machine.ts";
+import { databaseOf, recover } from "./snapshots.ts";
 import { etcd } from "./talos-etcd.ts";
 import { getResources } from "./talos-resources.ts";
 import { upgrade, upgradeKubernetes } from "./talos-upgrades.ts";
@@ -71,10 +73,11 @@ export async function patchByHand(world: World, machine: Machine, patch: string)
 
 function reset(world: World, machine: Machine, line: CommandLine): void {
   const wiped = line.flag("system-labels-to-wipe").split(",").sort().join();
-  if (wiped !== "EPHEMERAL,STATE" || line.flag("user-disks-to-wipe"))
+  if (!["EPHEMERAL,STATE", "EPHEMERAL"].includes(wiped) || line.flag("user-disks-to-wipe"))
     world.violate(`${machine.nodeName} lost more than STATE and EPHEMERAL`);
   if (line.isOn("graceful", true)) refuse("the rehearsal does not simulate a graceful reset");
-  world.startReset(machine, line.isOn("reboot"));
+  if (wiped === "EPHEMERAL") world.startWipe(machine);
+  else world.startReset(machine, line.isOn("reboot"));
 }
 
 async function inMaintenance(world: World, line: CommandLine): Promise<string> {
@@ -137,7 +140,13 @@ export async function talosctl(world: World, args: string[], talosconfig: string
     return table([["NODE", "NAME"], [node, "."], ...(machine.hasJoined ? [[node, "kubelet-client-current.pem"]] : [])]);
   if (verb === "services") return services(machine, node);
   if (verb === "upgrade-k8s") return upgradeKubernetes(world, machine, cluster, line, client);
-  if (verb === "bootstrap") world.bootstrap(machine, cluster);
+  if (verb === "copy" && rest[0] === "/var/lib/etcd/member/snap/db" && machine.hasEtcdData)
+    writeFileSync(join(rest[1] ?? "", "db"), databaseOf(cluster));
+  else if (line.words.join(" ") === "service kubelet restart")
+    machine.retired &&= machine.config?.isControlPlane === true && !machine.hasEtcdData;
+  else if (verb === "bootstrap" && line.flag("recover-from"))
+    recover(world, machine, cluster, readFileSync(line.flag("recover-from")));
+  else if (verb === "bootstrap") world.bootstrap(machine, cluster);
   else if (verb === "apply-config")
     await applyConfig(
       world,

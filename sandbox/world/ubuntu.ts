@@ -8,7 +8,7 @@ export interface Ubuntu {
   name: string;
   /** The boot in which the GPU's driver was installed, which loads only at the next. */
   driverFrom?: string;
-  kubelet?: { values: Record<string, string>; cluster?: Cluster };
+  kubelet?: { values: Record<string, string>; cluster?: Cluster; hasRegistered?: boolean };
 }
 
 /** The shell assignments before the script. */
@@ -71,7 +71,7 @@ export function tickUbuntu(world: World, machine: Machine): void {
   if (!cluster || (kubelet.cluster !== cluster && !acceptsToken(world, cluster, TOKEN))) return;
 
   if (!cluster.nodes.has(name)) {
-    if (kubelet.cluster) return;
+    if (kubelet.cluster && kubelet.hasRegistered) return;
     const metadata = { name, resourceVersion: "1", labels: { "kubernetes.io/hostname": name }, annotations: {} };
     const spec = {
       taints: JSON.parse(kubelet.values.TAINTS ?? "[]") as Taint[],
@@ -87,7 +87,7 @@ export function tickUbuntu(world: World, machine: Machine): void {
     });
     world.record(name, "join");
   }
-  kubelet.cluster = cluster;
+  Object.assign(kubelet, { cluster, hasRegistered: true });
   const alive = (): boolean => machine.running && machine.ubuntu?.kubelet?.cluster === cluster && reaches(cluster);
   Object.assign(cluster.nodes.get(name) ?? {}, { kubelet: KUBERNETES_VERSION, alive });
   world.checkSkew(name, KUBERNETES_VERSION, cluster);

@@ -6,6 +6,7 @@ import { Cluster } from "./cluster.ts";
 import { Config } from "./config.ts";
 import { waitingServices } from "./extension-services.ts";
 import type { Breakage, Image, Machine } from "./machine.ts";
+import { runBackupJobs, type StoredObject } from "./storage.ts";
 import { tickUbuntu } from "./ubuntu.ts";
 import { checkAgainstMachine, incompatibility } from "./validation.ts";
 
@@ -13,6 +14,7 @@ export type Action =
   | "create"
   | "configure"
   | "bootstrap"
+  | "restore"
   | "drain"
   | "upgrade"
   | "reboot"
@@ -40,6 +42,9 @@ export class World {
   readonly schematics = new Map<string, string>();
   /** Addresses and names that lead to whichever of some machines is healthy. No other DNS name resolves. */
   readonly fronts = new Map<string, () => Machine[]>();
+  /** The objects in S3-compatible storage, by bucket and key. */
+  readonly storage = new Map<string, StoredObject>();
+  lastScheduledBackup?: StoredObject;
   events: Event[] = [];
   /** Every call to a node or the Kubernetes API that talosctl, kubectl or the Talos provider has made. */
   calls: string[] = [];
@@ -96,6 +101,7 @@ export class World {
     /** Whether a VM that Proxmox has created fails to start, as it does on a host without the memory. */
     failsToStart?: (name: string) => boolean;
     proxmoxUnreachable?: boolean;
+    storageDenies?: boolean;
     /** Somebody else's Proxmox. Every other endpoint leads to the simulated one. */
     otherProxmox?: { endpoint: string; vms: { vmId: number; name: string; nodeName: string; tags: string[] }[] };
     /** The volume ids of the disk images that the CSI driver has made. */
@@ -262,6 +268,17 @@ export class World {
     this.takeDown(machine, () => (machine.reboot = { stage: "resetting", seconds: 0, then }));
   }
 
+  /** A reset of EPHEMERAL alone. It is how a restore begins, so it may cost etcd its quorum. */
+  startWipe(machine: Machine): void {
+    this.record(machine.nodeName, "reboot");
+    const then = (): void => {
+      this.#loseData(machine);
+      machine.hasJoined = false;
+      machine.reboot = { stage: "booting", seconds: 0, then: () => this.#boot(machine) };
+    };
+    machine.reboot = { stage: "resetting", seconds: 0, then };
+  }
+
   reset(machine: Machine): void {
     this.record(machine.nodeName, "delete");
     this.takeDown(machine, () => this.#loseData(machine));
@@ -347,5 +364,6 @@ export class World {
   /** Time passes between two runs. */
   rest(): void {
     this.wait(SETTLED);
+    runBackupJobs(this);
   }
 }

@@ -1,6 +1,7 @@
 /** The `talos-anywhere` command. Each subcommand is loaded only when it runs, so that `plan` starts its preview at once. */
 import { Command, InvalidArgumentError, Option } from "commander";
 import { UserError } from "../util/errors.ts";
+import type { BackupOptions } from "./backup.ts";
 import type { CredentialsOptions } from "./credentials.ts";
 import type { PlanOptions } from "./plan.ts";
 import type { RehearseOptions } from "./rehearse.ts";
@@ -63,6 +64,25 @@ clusterCommand("credentials", "issue a short-lived kubeconfig and talosconfig")
   .option("--out <folder>", "where to write the two files", ".")
   .addOption(new Option("--json", "print both as JSON, and write no file").conflicts("out"))
   .action(async (options: CredentialsOptions) => (await import("./credentials.ts")).credentials(options));
+
+const backupCommand = clusterCommand(
+  "backup",
+  "take an encrypted snapshot of etcd now, and print its key in the bucket",
+)
+  .option("--out <file>", "write it to this file, and not to the bucket")
+  .option("--json", "print JSON")
+  .configureHelp({ showGlobalOptions: true })
+  .action(async (options: BackupOptions) => (await import("./backup.ts")).backup(options));
+
+backupCommand
+  .command("list")
+  .description("list the cluster's backups in the bucket, the newest last")
+  .action(async () => (await import("./backup.ts")).list(backupCommand.opts()));
+
+backupCommand
+  .command("key")
+  .description("print the age private key that is derived from the cluster's secrets")
+  .action(async () => (await import("./backup.ts")).key(backupCommand.opts()));
 
 command("rehearse [steps...]", "run the program on simulated machines, with no credentials")
   .option("--keep-going", "go on after a failed step, and exit non-zero at the end")

@@ -13,6 +13,7 @@ import { parseConfig, textAt } from "../talos/config-change.ts";
 import { valueAt } from "../util/data.ts";
 import { PrivateFolder } from "../util/private-folder.ts";
 import { counted } from "../util/prose.ts";
+import { type BackupStatus, backupStatus, describeBackups } from "./backup.ts";
 import { type ClusterOptions, contextFor, liveContextFor, openCluster } from "./cluster.ts";
 import { requireTools } from "./stack.ts";
 import { colourDiff, paint, table } from "./terminal.ts";
@@ -27,6 +28,8 @@ interface Status {
   drifted: boolean;
   nodes: Record<string, NodeRow>;
   certificates: { name: string; expires: string; daysLeft: number }[];
+  /** Missing without the setting `backup`. */
+  backup?: BackupStatus;
   /** What is wrong with the cluster as a whole. */
   problems: string[];
 }
@@ -86,6 +89,7 @@ async function statusOf(cluster: DeployedCluster, states: ResourceStates, folder
     drifted: rows.some(([, { differences, skipped }]) => differences.length > 0 && !skipped),
     nodes: Object.fromEntries(rows),
     certificates: certificatesOf(cluster, states),
+    backup: await backupStatus(cluster.desired),
     problems,
   };
 }
@@ -110,7 +114,7 @@ function cellsOf(
   ];
 }
 
-function asText({ nodes, certificates, problems, drifted }: Status): string {
+function asText({ nodes, certificates, backup, problems, drifted }: Status): string {
   const rows = Object.entries(nodes);
   const heading = ["NODE", "ROLE", "ADDRESS", "TALOS", "KUBERNETES", "HEALTH", "ETCD", "DRIFT"];
   const reasons = [...problems, ...rows.flatMap(([name, row]) => row.problems.map((problem) => `${name}: ${problem}`))];
@@ -124,6 +128,7 @@ function asText({ nodes, certificates, problems, drifted }: Status): string {
     ...(reasons.length > 0 ? ["", ...reasons.map((reason) => paint("red", reason))] : []),
     "",
     ...table([["CERTIFICATE", "EXPIRES", ""], ...expiries]),
+    ...(backup ? ["", describeBackups(backup)] : []),
     ...(differences.length > 0
       ? ["", "Differences from the stack. Lines with - are on the node, and lines with + are in the stack."]
       : []),

@@ -24,6 +24,7 @@ export interface KubeNode {
   revision?: string;
   lastApplied?: string;
   restartAsked?: string;
+  restartedAfterRestore?: string;
 }
 
 /** The Kubernetes API. A call that fails throws a `ToolError`. */
@@ -42,6 +43,8 @@ export interface KubeClient {
   delete(kind: string, namespace: string, name: string): Promise<void>;
   /** Gives the names of the Secrets that it has deleted. */
   deleteSecrets(namespace: string, selector: string): Promise<string[]>;
+  /** It does not wait for them to end. */
+  deletePods(namespace: string, selector: string): Promise<void>;
   /** The Services that a cloud controller has made a load balancer for, as `namespace/name`. */
   cloudServices(): Promise<string[]>;
   /** The value at the JSONPath of each object that the check selects. A resource type that does not exist has none. */

@@ -7,6 +7,7 @@ import {
   RECORD_ANNOTATION,
   RESET_ANNOTATION,
   RESTART_ANNOTATION,
+  RESTORE_ANNOTATION,
   REVISION_ANNOTATION,
 } from "../protocol/annotations.ts";
 import type { KubeAccess } from "../protocol/payloads.ts";
@@ -63,6 +64,7 @@ function toKubeNode({ metadata, spec, status }: NodeObject): KubeNode {
     revision: annotations[REVISION_ANNOTATION],
     lastApplied: annotations[LAST_APPLIED_ANNOTATION],
     restartAsked: annotations[RESTART_ANNOTATION],
+    restartedAfterRestore: annotations[RESTORE_ANNOTATION],
   };
 }
 
@@ -136,6 +138,8 @@ export function kubectl(access: KubeAccess, folder: PrivateFolder): KubeClient {
       );
       return output.split("\n").filter((line) => line.startsWith("secret/"));
     },
+    deletePods: (namespace, selector) =>
+      act("delete", "pods", "--namespace", namespace, "--selector", selector, "--wait=false"),
     cloudServices: async () =>
       (await list<ServiceObject>("services", "--all-namespaces"))
         .filter(({ metadata }) => metadata.finalizers?.includes("service.kubernetes.io/load-balancer-cleanup"))

@@ -58,6 +58,15 @@ export interface TalosClient {
   /** True if the node's etcd member answers, votes, follows a leader and has no alarm. It never throws. */
   memberIsHealthy(node: Target): Promise<boolean>;
   bootstrap(node: Target): Promise<void>;
+  /** Writes a snapshot of etcd to a local file. */
+  snapshot(node: Target, file: string): Promise<void>;
+  /** Copies etcd's database file into a local folder, and returns its path. It needs no running etcd. */
+  copyDatabase(node: Target, folder: string): Promise<string>;
+  /** Wipes the volume that holds etcd's data and reboots. The node keeps its config. */
+  wipeEtcd(node: Target): Promise<void>;
+  /** Bootstraps etcd from a snapshot. It returns before the node has read the snapshot. */
+  recover(node: Target, snapshot: string): Promise<void>;
+  restartKubelet(node: Target): Promise<void>;
   applyConfig(node: Target, config: string, mode: "no-reboot" | "staged"): Promise<void>;
   /** Talos puts the old config back after `seconds`, unless it is sent another. */
   tryConfig(node: Target, config: string, seconds: number): Promise<void>;

@@ -1,4 +1,5 @@
 /** The Talos API, through talosctl. Every flag here exists in talosctl 1.10 to 1.14, or is chosen by version. */
+import { join } from "node:path";
 import { once } from "es-toolkit/function";
 import { minor } from "../model/versions.ts";
 import type { TalosAccess, Target } from "../protocol/payloads.ts";
@@ -37,7 +38,7 @@ interface Specs {
     altNames?: string[];
   };
   disks: { dev_path: string };
-  volumestatus: { phase: string; encryptionProvider?: string };
+  volumestatus: { phase: string; type?: string; encryptionProvider?: string };
   securitystate: { bootedWithUKI?: boolean };
   machineconfig: string;
 }
@@ -86,6 +87,11 @@ export function talosctl(access: TalosAccess, folder: PrivateFolder): TalosClien
     parseResources<Type>(await run(node, ["get", type, "--output", "json"]));
   const getInMaintenance = async <Type extends keyof Specs>(address: string, type: Type) =>
     parseResources<Type>(await runInMaintenance(address, ["get", type, "--output", "json"]));
+  const nodeSeconds = (): number => access.timeouts.nodeMinutes * 60;
+  function resetVolumes(node: Target, labels: string): Promise<void> {
+    const wipe = ["--wipe-mode", "system-disk", "--system-labels-to-wipe", labels];
+    return act(node, ["reset", "--graceful=false", "--reboot", "--wait=false", ...wipe], PROBE_SECONDS);
+  }
   const clientVersion = once(
     async () => /v\d+\.\d+\.\d+/.exec(await runTool("talosctl", ["version", "--client", "--short"]))?.[0] ?? "v1.0.0",
   );
@@ -154,6 +160,18 @@ export function talosctl(access: TalosAccess, folder: PrivateFolder): TalosClien
       return status?.LEARNER === "false" && /[^0]/.test(status.LEADER ?? "") && !status.ERRORS;
     },
     bootstrap: (node) => act(node, ["bootstrap"]),
+    snapshot: (node, file) => act(node, ["etcd", "snapshot", file], nodeSeconds()),
+    async copyDatabase(node, to) {
+      await act(node, ["copy", "/var/lib/etcd/member/snap/db", to], nodeSeconds());
+      return join(to, "db");
+    },
+    async wipeEtcd(node) {
+      // From Talos 1.14, etcd may have a partition of its own.
+      const volume = (await get(node, "volumestatus")).find(({ metadata }) => metadata.id === "ETCD");
+      await resetVolumes(node, volume?.spec.type === "partition" ? "ETCD" : "EPHEMERAL");
+    },
+    recover: (node, snapshot) => act(node, ["bootstrap", "--recover-from", snapshot], nodeSeconds()),
+    restartKubelet: (node) => act(node, ["service", "kubelet", "restart"]),
     applyConfig: (node, config, mode) => act(node, ["apply-config", "--mode", mode, "--file", folder.write(config)]),
     tryConfig: (node, config, seconds) =>
       act(
@@ -166,7 +184,7 @@ export function talosctl(access: TalosAccess, folder: PrivateFolder): TalosClien
       // From 1.13 talosctl drains by itself, through an endpoint that may not resolve here, and then waits for a CNI.
       const noDrain = minor(await clientVersion()) >= 13 ? ["--drain=false"] : [];
       const flags = ["--image", installer, "--wait=false", ...noDrain, ...(force ? ["--force"] : [])];
-      await act(node, ["upgrade", ...flags], access.timeouts.nodeMinutes * 60);
+      await act(node, ["upgrade", ...flags], nodeSeconds());
     },
     async upgradeKubernetes(node, { version, apiUrl, minutes }, onProgress) {
       // talosctl would treat every Node as a Talos node. The kubelets get their version with their next config.
@@ -185,9 +203,6 @@ export function talosctl(access: TalosAccess, folder: PrivateFolder): TalosClien
       await act(node, ["etcd", "leave"], 420);
     },
     removeMember: (through, id) => act(through, ["etcd", "remove-member", id]),
-    reset(node) {
-      const wipe = ["--wipe-mode", "system-disk", "--system-labels-to-wipe", "STATE,EPHEMERAL"];
-      return act(node, ["reset", "--graceful=false", "--reboot", "--wait=false", ...wipe], PROBE_SECONDS);
-    },
+    reset: (node) => resetVolumes(node, "STATE,EPHEMERAL"),
   };
 }

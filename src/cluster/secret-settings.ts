@@ -10,6 +10,8 @@ const KEPT_SECRET = [
   /^(endpoint|certSans|existingKubeconfig|healthChecks|(controlPlaneP|workerP|p)atches)(\.|$)/,
   /^\w+\.pools\.[^.]+\.(nodes\.[^.]+\.)?patches(\.|$)/,
   /^\w+(\.csi|\.cloudController)?\.(values|repository|apiToken|clusterToken)(\.|$)/,
+  /^talosSecrets(\.|$)/,
+  /^backup\.(?!schedule$)/,
   /^proxmox\.(endpoint|snippets\.ssh\w+)$/,
   /^argocd\.(repoUrl|path|revision|sshPrivateKey|knownHosts|token|username|route\.hostname)$/,
   /^cilium\.(gatewayApi\.crdsUrl|gateways\.[^.]+\.hostname|bgp\.peers\.[^.]+\.address)$/,

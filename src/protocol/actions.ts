@@ -8,6 +8,7 @@ import {
   etcdGuard,
   kubeAccess,
   removalGuard,
+  restoreInput,
   talosAccess,
   targetList,
 } from "./payloads.ts";
@@ -23,6 +24,8 @@ const PAYLOADS = {
   preflight: desiredState,
   rollout: desiredState,
   "deliver-first-config": delivery,
+  "wipe-etcd": restoreInput,
+  "recover-etcd": restoreInput,
   bootstrap: targetList,
   "await-api": talosAccess,
   settle: desiredState,

@@ -11,6 +11,8 @@ export const LAST_APPLIED_ANNOTATION = "talos-anywhere/last-applied";
 export const CORDON_ANNOTATION = "talos-anywhere/cordoned";
 /** The boot id at the time when the operator was asked to restart the machine, a space, and the new hardware. */
 export const RESTART_ANNOTATION = "talos-anywhere/restart-asked";
+/** On an Ubuntu node: the restore of etcd after which its kubelet was restarted. */
+export const RESTORE_ANNOTATION = "talos-anywhere/restarted-after-restore";
 export const RESET_ANNOTATION = "talos-anywhere/reset-on-removal";
 
 const nodeRecord = z.object({

@@ -68,6 +68,19 @@ export const kubeAccess = z.union([clusterAccess, z.object({ kubeconfig: z.strin
 
 export const talosAccess = clusterAccess.extend({ authorities: z.object({ os: keyPair, k8s: keyPair }), timeouts });
 
+/** The bucket for backups, and the age public key that they are encrypted to. */
+const backupTarget = z.object({
+  endpoint: z.string(),
+  region: z.string(),
+  bucket: z.string(),
+  prefix: z.string(),
+  accessKeyId: z.string(),
+  secretAccessKey: z.string(),
+  recipient: z.string(),
+});
+
+const restore = z.object({ from: z.string(), overwrite: z.string().optional() });
+
 export const desiredState = talosAccess.extend({
   talosVersion: z.string(),
   kubernetesVersion: z.string(),
@@ -83,7 +96,13 @@ export const desiredState = talosAccess.extend({
   revision: z.string().optional(),
   /** Only in settle's input: the values in the configs that the user has marked as secret. */
   secretValues: strings.optional(),
+  backup: backupTarget.optional(),
+  /** Only in the rollout's input: the snapshot that the check has found still to be restored. */
+  restoring: z.string().optional(),
 });
+
+/** `former` are the control planes of the last complete `up` that are no longer desired. */
+export const restoreInput = desiredState.extend({ restore, former: z.array(target) });
 
 /** The desired state as far as it is known before any machine exists. A cloud's machine has no `target` then. */
 export const declaredState = desiredState.extend({
@@ -96,6 +115,7 @@ export const declaredState = desiredState.extend({
     }),
   ),
   isNewCluster: z.boolean(),
+  restore: restore.optional(),
 });
 
 /** What the check prints, and reads back in its next run. */
@@ -105,6 +125,8 @@ export const checkMemory = z.object({
   dataDisks: z.record(z.string(), strings),
   /** How many checks have drained a node. A new value makes the rollout run, which ends the cordon. */
   drains: z.number(),
+  /** The snapshot that this `up` is going to restore. */
+  restoring: z.string().optional(),
 });
 
 /** `name` is the machine's or the group's name in the settings. A group has its pool's name in `group`. */
@@ -118,7 +140,13 @@ export const removalGuard = z.object({
 });
 
 /** `targets` are all the control planes. */
-export const etcdGuard = talosAccess.extend({ name: z.string(), node: target, machineId, targets: z.array(target) });
+export const etcdGuard = talosAccess.extend({
+  name: z.string(),
+  node: target,
+  machineId,
+  targets: z.array(target),
+  backup: backupTarget.optional(),
+});
 
 export const targetList = talosAccess.extend({ targets: z.array(target) });
 
@@ -138,6 +166,9 @@ export type DesiredState = Omit<z.output<typeof desiredState>, "nodes"> & {
   /** Only in a `sync`: the nodes whose drift is put back. */
   sync?: string[];
 };
+export type BackupTarget = z.output<typeof backupTarget>;
+export type Restore = z.output<typeof restore>;
+export type RestoreInput = z.output<typeof restoreInput>;
 export type HealthCheck = z.output<typeof healthCheck>;
 export type CheckMemory = z.output<typeof checkMemory>;
 /** What the rollout and settle print if they have warnings. `at` is when the action started, in milliseconds. */

@@ -38,7 +38,13 @@ export const joinFacts = z.object({
   newestKey: z.literal(true).optional(),
 });
 
-export const admitInput = ubuntuInput.extend({ facts: joinFacts, labels: stringMap, taints });
+/** `restore` identifies the snapshot that the cluster has been restored from. */
+export const admitInput = ubuntuInput.extend({
+  facts: joinFacts,
+  labels: stringMap,
+  taints,
+  restore: z.string().optional(),
+});
 
 export type SshHost = z.output<typeof sshHost>;
 export type Login = z.output<typeof login>;

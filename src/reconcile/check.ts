@@ -7,7 +7,7 @@ import { unionBy } from "es-toolkit/array";
 import type { KubeNode } from "../clients/kube.ts";
 import { PLATFORM_LABEL, POOL_LABEL } from "../model/labels.ts";
 import type { Payload } from "../protocol/actions.ts";
-import type { CheckMemory, DesiredNode } from "../protocol/payloads.ts";
+import type { CheckMemory, DesiredNode, Restore } from "../protocol/payloads.ts";
 import type { TalosContext } from "./context.ts";
 import { execute } from "./execute/execute.ts";
 import { withGroupMembers } from "./observe/groups.ts";
@@ -16,6 +16,8 @@ import { hardwareNotice } from "./plan/hardware.ts";
 import { type Refusal, refuse } from "./plan/plan.ts";
 import { plan } from "./plan/planner.ts";
 import { observeAndPlan, preflight, RefusedError } from "./reconcile.ts";
+import { checkRestore } from "./restore/checks.ts";
+import { isKnownToBeRestored } from "./restore/record.ts";
 import { isKnown, type ObservedState } from "./state.ts";
 
 type Declared = Payload<"check">;
@@ -82,16 +84,26 @@ function withDataDisks(memory: CheckMemory, { nodes }: Declared, kubeNodes?: Kub
   return { ...memory, dataDisks: Object.fromEntries([...kept, ...current]) };
 }
 
+/** The snapshot that this `up` will restore, once it has passed its checks. */
+async function checkedRestore(context: TalosContext, restore?: Restore): Promise<string | undefined> {
+  if (!restore || (await isKnownToBeRestored(context.kube, restore.from))) return undefined;
+  await checkRestore(context, restore);
+  return restore.from;
+}
+
 /** The first run in a stack has nothing to compare with. In a new cluster it asks the machines that the user has booted. */
 export async function firstCheck(context: TalosContext<Declared>): Promise<CheckMemory> {
   const memory = withDataDisks({ bootstrapped: false, drains: 0, dataDisks: {} }, context.input);
-  const booted = withTargets(context.input, [], memory).filter(({ arrival }) => arrival === "booted");
+  const nodes = withTargets(context.input, [], memory);
+  const restoring = await checkedRestore({ ...context, input: { ...context.input, nodes } }, context.input.restore);
+  const booted = nodes.filter(({ arrival }) => arrival === "booted");
   if (context.input.isNewCluster) await preflight({ ...context, input: { ...context.input, nodes: booted } }, "check");
-  return memory;
+  return { ...memory, restoring };
 }
 
 /** It writes nothing until it has passed. Then it drains the nodes that are about to lose a data disk. */
-export async function check(declared: TalosContext<Declared>, memory: CheckMemory): Promise<CheckMemory> {
+export async function check(declared: TalosContext<Declared>, last: CheckMemory): Promise<CheckMemory> {
+  const memory = { ...last, restoring: undefined };
   const kubeNodes = await declared.kube.nodes().catch(() => undefined);
   const unnamed = unnamedNodes(declared.input, kubeNodes ?? []);
   const nodes = [...withTargets(declared.input, kubeNodes ?? [], memory), ...unnamed];
@@ -99,6 +111,8 @@ export async function check(declared: TalosContext<Declared>, memory: CheckMemor
     declared.input.skipNodes.includes(declared.input.nodes[at]?.name ?? "");
   const skipNodes = nodes.filter(isSkipped).map(({ name }) => name);
   const context = await withGroupMembers({ ...declared, input: { ...declared.input, nodes, skipNodes } });
+  const restoring = await checkedRestore(context, declared.input.restore);
+  if (restoring) return withDataDisks({ ...memory, restoring }, declared.input);
   // Without the API, the addresses in a cloud are not known. The rollout may still be able to repair the cluster.
   const isBlind = !kubeNodes && (nodes.some(({ dial }) => !dial) || context.input.groups.length > 0);
   if (isBlind && !nodes.some(({ removedDisks }) => removedDisks?.length)) return withDataDisks(memory, declared.input);

@@ -9,6 +9,7 @@ import { GROUP_LABEL } from "../model/labels.ts";
 import type { Payload } from "../protocol/actions.ts";
 import type { Target } from "../protocol/payloads.ts";
 import { messageOf, UserError } from "../util/errors.ts";
+import { backUpBefore } from "./backup.ts";
 import type { Context, TalosContext } from "./context.ts";
 import { releaseVips } from "./execute/vip.ts";
 import { identify } from "./observe/identify.ts";
@@ -59,7 +60,7 @@ export async function guardEtcd(context: TalosContext<Payload<"guard-etcd">>): P
     throw refuseDeletion(
       name,
       "etcd does not answer, and this machine may be needed to bring it back",
-      "Bring back a majority of the control planes first.",
+      "Bring back a majority of the control planes first, or set restore.from and give the new machine a new name.",
     );
   }
   if (!members.some((member) => nodeOfMember(member, [node]))) return;
@@ -77,6 +78,7 @@ export async function guardEtcd(context: TalosContext<Payload<"guard-etcd">>): P
       `etcd cannot spare it while ${namesOf(unhealthy)} is not healthy`,
       "Repair or remove that control plane first.",
     );
+  await backUpBefore(context, targets, `the removal of ${name}`);
   await releaseVips(context, node);
   report(`${node.name}: leaving etcd`);
   await talos.leaveEtcd(node);

@@ -10,6 +10,8 @@ import { wasRebuilt } from "./plan/identity.ts";
 import { formatPlan, type Phase, type Plan, type Refusal } from "./plan/plan.ts";
 import { plan } from "./plan/planner.ts";
 import { describeProgress } from "./progress.ts";
+import { preflightRestore } from "./restore/checks.ts";
+import { isKnownToBeRestored } from "./restore/record.ts";
 import { isControlPlane, isKnown, namesOf, type ObservedNode, type ObservedState } from "./state.ts";
 
 /** The seconds between further observations of a control plane that may be starting. */
@@ -84,6 +86,8 @@ export async function reconcile(context: TalosContext, phase: Phase): Promise<Ob
 
 /** Brings the nodes that exist to their desired state, before any new one joins. */
 export async function rollout(context: TalosContext): Promise<void> {
+  const { restoring } = context.input;
+  if (restoring && !(await isKnownToBeRestored(context.kube, restoring))) return preflightRestore(context);
   await reconcile(await withGroupMembers(context), "rollout");
 }
 

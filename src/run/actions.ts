@@ -18,6 +18,8 @@ import { check, firstCheck } from "../reconcile/check.ts";
 import type { Context, TalosContext } from "../reconcile/context.ts";
 import { FORCE_VARIABLE, guardEtcd, guardRemoval } from "../reconcile/guards.ts";
 import { preflight, rollout } from "../reconcile/reconcile.ts";
+import { recoverEtcd } from "../reconcile/restore/recover.ts";
+import { wipeEtcd } from "../reconcile/restore/wipe.ts";
 import { settle } from "../reconcile/settle.ts";
 import { PrivateFolder } from "../util/private-folder.ts";
 import { appendOnly } from "./append-only.ts";
@@ -56,7 +58,7 @@ const onUbuntu =
     act({ ...contextOf(input, input.access, folder), ssh: openSsh(input.login, folder) });
 
 /** Pulumi shows a Command's lines only while it runs. So the warnings are its answer too, and the program logs them. */
-const reconciling = (act: (context: TalosContext) => Promise<void>): Run<DesiredState> =>
+const reconciling = <Input extends DesiredState>(act: (context: TalosContext<Input>) => Promise<void>): Run<Input> =>
   onTalos(async (context) => {
     const answer: Warnings = { at: Date.now(), warnings: [] };
     const warn = (line: string): void => {
@@ -87,6 +89,8 @@ const ACTIONS: { [A in Action]: Run<Payload<A>> } = {
   preflight: onTalos((context) => preflight(context)),
   rollout: reconciling(rollout),
   "deliver-first-config": onTalos(deliverFirstConfig),
+  "wipe-etcd": reconciling(wipeEtcd),
+  "recover-etcd": reconciling(recoverEtcd),
   bootstrap: onTalos(bootstrap),
   "await-api": onTalos(awaitApi),
   settle: reconciling(settle),

@@ -38,7 +38,7 @@ export async function awaitApi(context: Context<TalosAccess>): Promise<void> {
   const { kube, input, report } = context;
   const hint = (reason: string): string =>
     `${reason}\nCheck that this address leads to the control planes from here, and that they can pull images, then run \`pulumi up\` again. ` +
-    "If every control plane was rebuilt, etcd is empty: restore it with `talosctl bootstrap --recover-from SNAPSHOT`, which Talos accepts once the node has installed itself and rebooted.";
+    "If every control plane was rebuilt, etcd is empty: set restore.from to a snapshot.";
   const goal = `the Kubernetes API at ${kube.url}`;
   await withHint(hint, () => waitUntil(context, goal, input.timeouts.nodeMinutes, () => kube.checkReady()));
   report(`the Kubernetes API answers at ${kube.url}`);

@@ -1,5 +1,6 @@
 /** The settings that apply to every Talos node of a cluster, wherever it runs. */
 import { apiUrl, hostOf, isAddress, isDnsName } from "../util/network.ts";
+import { backupSchema, restoreSchema } from "./backup.ts";
 import { strictObject } from "./check.ts";
 import { healthChecksSchema } from "./health-checks.ts";
 import { imageSettings, patchList } from "./node.ts";
@@ -69,6 +70,10 @@ export const talosSettings = {
   controlPlanePatches: patchList,
   /** Talos patches for workers, applied after `patches`. */
   workerPatches: patchList,
+  /** Encrypted etcd snapshots in S3-compatible storage: on a schedule, and before upgrades and control plane removals. */
+  backup: backupSchema.optional(),
+  /** Replaces etcd's data with a snapshot's. It wipes every control plane's EPHEMERAL volume. */
+  restore: restoreSchema.optional(),
 };
 
 export const talosSchema = strictObject(talosSettings);

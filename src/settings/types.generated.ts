@@ -3,6 +3,43 @@ import type * as pulumi from "@pulumi/pulumi";
 import type { Patch, SourceCidrs } from "../model/inputs.ts";
 import type { Role } from "../model/machine.ts";
 
+/**
+ * Encrypted etcd snapshots in S3-compatible storage: on a schedule, and before upgrades and control plane
+ * removals.
+ */
+export type BackupOptions = {
+  /** The bucket's name. It must exist. */
+  bucket: string;
+  /** The storage's URL, without the bucket; by default Amazon S3 in `region`. */
+  endpoint?: pulumi.Input<string>;
+  /**
+   * The bucket's region.
+   * @default "us-east-1"
+   */
+  region?: string;
+  /** The folder in the bucket; by default the cluster's name. */
+  prefix?: string;
+  /** The id of an access key that may put, get and list the objects under `prefix`. */
+  accessKeyId: pulumi.Input<string>;
+  /** That key's secret. */
+  secretAccessKey: pulumi.Input<string>;
+  /**
+   * When the cluster takes a snapshot, as a CronJob's schedule in UTC.
+   * @default "0 * * * *"
+   */
+  schedule?: string;
+  /** An age public key to encrypt to; by default one that is derived from the cluster's secrets. */
+  ageRecipient?: string;
+};
+
+/** Replaces etcd's data with a snapshot's. It wipes every control plane's EPHEMERAL volume. */
+export type RestoreOptions = {
+  /** The snapshot: its key in the backup's bucket, or a file's path from the project's folder. It is restored once. */
+  from: string;
+  /** The cluster's name. It confirms the restore of a cluster whose etcd still has its quorum. */
+  overwrite?: string;
+};
+
 /** One entry of this setting: More traffic to allow to every node, keyed by a name for the rule. */
 export type CloudFirewallRule = {
   /**
@@ -1052,6 +1089,13 @@ export type BuildClusterArgs = {
   controlPlanePatches?: Patch[];
   /** Talos patches for workers, applied after `patches`. */
   workerPatches?: Patch[];
+  /**
+   * Encrypted etcd snapshots in S3-compatible storage: on a schedule, and before upgrades and control plane
+   * removals.
+   */
+  backup?: BackupOptions;
+  /** Replaces etcd's data with a snapshot's. It wipes every control plane's EPHEMERAL volume. */
+  restore?: RestoreOptions;
   /** Servers on Hetzner Cloud. */
   hetzner?: HetznerOptions;
   /** Instances and autoscaling groups on AWS. */
@@ -1162,6 +1206,13 @@ export type TalosConfigArgs = {
   controlPlanePatches?: Patch[];
   /** Talos patches for workers, applied after `patches`. */
   workerPatches?: Patch[];
+  /**
+   * Encrypted etcd snapshots in S3-compatible storage: on a schedule, and before upgrades and control plane
+   * removals.
+   */
+  backup?: BackupOptions;
+  /** Replaces etcd's data with a snapshot's. It wipes every control plane's EPHEMERAL volume. */
+  restore?: RestoreOptions;
 };
 
 /** How changes are rolled out to running nodes. */
@@ -1312,6 +1363,29 @@ export type ChartArgs = {
   values?: pulumi.Input<Record<string, unknown>>;
 };
 
+/**
+ * Encrypted etcd snapshots in S3-compatible storage: on a schedule, and before upgrades and control plane
+ * removals.
+ */
+export type ParsedTalosBackupSettings = {
+  /** The bucket's name. It must exist. */
+  bucket: string;
+  /** The storage's URL, without the bucket; by default Amazon S3 in `region`. */
+  endpoint?: pulumi.Input<string>;
+  /** The bucket's region. */
+  region: string;
+  /** The folder in the bucket; by default the cluster's name. */
+  prefix?: string;
+  /** The id of an access key that may put, get and list the objects under `prefix`. */
+  accessKeyId: pulumi.Input<string>;
+  /** That key's secret. */
+  secretAccessKey: pulumi.Input<string>;
+  /** When the cluster takes a snapshot, as a CronJob's schedule in UTC. */
+  schedule: string;
+  /** An age public key to encrypt to; by default one that is derived from the cluster's secrets. */
+  ageRecipient?: string;
+};
+
 /** `TalosConfigArgs` with the defaults filled in. */
 export type ParsedTalosSettings = {
   /** The cluster's name; by default the stack's. Fixed for the cluster's life. */
@@ -1353,6 +1427,13 @@ export type ParsedTalosSettings = {
   controlPlanePatches: Patch[];
   /** Talos patches for workers, applied after `patches`. */
   workerPatches: Patch[];
+  /**
+   * Encrypted etcd snapshots in S3-compatible storage: on a schedule, and before upgrades and control plane
+   * removals.
+   */
+  backup?: ParsedTalosBackupSettings;
+  /** Replaces etcd's data with a snapshot's. It wipes every control plane's EPHEMERAL volume. */
+  restore?: RestoreOptions;
 };
 
 /**

@@ -33,6 +33,11 @@ export function planTalos(
       });
     }
   }
+  const { overwrite = clusterName } = settings.restore ?? {};
+  if (overwrite !== clusterName) {
+    const message = `is ${overwrite}, but this cluster is ${clusterName}. Check that this is the right stack, and give its cluster's name.`;
+    issues.push({ path: "restore.overwrite", message });
+  }
   const shared = loadPatches(settings.patches, "patches", issues);
   const loadedPatches = {
     controlplane: [...shared, ...loadPatches(settings.controlPlanePatches, "controlPlanePatches", issues)],

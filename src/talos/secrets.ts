@@ -6,7 +6,7 @@ import type { KeyPair } from "../model/access.ts";
 /** The cluster's secrets, in the Talos provider's format. */
 export interface MachineSecrets {
   cluster: { id: string; secret: string };
-  secrets: { bootstrapToken: string; secretboxEncryptionSecret: string };
+  secrets: { bootstrapToken: string; secretboxEncryptionSecret: string; aescbcEncryptionSecret?: string };
   trustdinfo: { token: string };
   certs: { etcd: KeyPair; k8s: KeyPair; k8sAggregator: KeyPair; os: KeyPair; k8sServiceaccount: { key: string } };
 }

@@ -75,3 +75,10 @@ export function awsStack(aws) {
     aws: { zones: ["us-east-1a"], pools, ...aws },
   };
 }
+
+export const backupBlock = () => ({
+  bucket: "etcd-backups",
+  endpoint: "https://s3.example.com",
+  accessKeyId: "the-access-key-id",
+  secretAccessKey: "the-secret-access-key",
+});

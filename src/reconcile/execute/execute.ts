@@ -1,7 +1,9 @@
 /** Carries out a plan's batches, and stops after the first one in which a step fails. */
 import { REVISION_ANNOTATION } from "../../protocol/annotations.ts";
 import { messageOf, UserError } from "../../util/errors.ts";
+import { backUpBefore } from "../backup.ts";
 import type { TalosContext } from "../context.ts";
+import { changesNeedingBackup } from "../plan/backups.ts";
 import type { Plan } from "../plan/plan.ts";
 import { impactOf, kindOf, type Step } from "../plan/steps.ts";
 import { describeProgress } from "../progress.ts";
@@ -75,18 +77,23 @@ export async function execute(context: TalosContext, observed: ObservedState, { 
     const place = `${kindOf(step)}, node ${alike.indexOf(step) + 1} of ${alike.length}`;
     return { ...execution, report: (line) => context.report(`[${place}] ${line}`) };
   };
+  const withNode = (step: Step<string>): Step => ({ ...step, node: nodes.get(step.node) as ObservedNode });
+  const backups = changesNeedingBackup(batches.map((batch) => batch.map(withNode)));
   for (const [done, batch] of batches.entries()) {
+    const stop = (...failures: string[]): UserError =>
+      new UserError([...failures, ...describeProgress(observed, batches.slice(0, done))].join("\n"));
+    const change = backups.get(done);
+    const failure = change && (await backUpBefore(context, remainingControlPlanes(execution), change).catch(messageOf));
+    if (failure) throw stop(failure);
     const attempts = batch.map(async (step) => {
       const handler: Handler = HANDLERS[step.action];
-      const node = nodes.get(step.node) as ObservedNode;
-      const reason = await perform(executionOf(step), { ...step, node }, handler).catch(messageOf);
+      const reason = await perform(executionOf(step), withNode(step), handler).catch(messageOf);
       const next = `The rollout stopped there. ${handler.remedy}, then run \`pulumi up\` again to resume.`;
-      return reason === undefined ? [] : [`${node.name}: ${step.action} failed: ${reason}\n${next}`];
+      return reason === undefined ? [] : [`${step.node}: ${step.action} failed: ${reason}\n${next}`];
     });
     // The other steps of the batch finish first, even after an unexpected error.
     await Promise.allSettled(attempts);
     const failures = (await Promise.all(attempts)).flat();
-    if (failures.length > 0)
-      throw new UserError([...failures, ...describeProgress(observed, batches.slice(0, done))].join("\n"));
+    if (failures.length > 0) throw stop(...failures);
   }
 }

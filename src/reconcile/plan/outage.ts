@@ -55,7 +55,10 @@ function outageRefusal(observed: ObservedState, controlPlanes: ObservedNode[]): 
         "api-down",
         "Bring back the control planes that are down. If an edit broke the API, revert it and change nothing else.",
       ]
-    : ["etcd-no-quorum", "Bring back a majority of the control planes. Going on without one would lose the cluster."];
+    : [
+        "etcd-no-quorum",
+        "Bring back a majority of the control planes. Going on without one would lose the cluster. If they are gone for good, set restore.from to a snapshot.",
+      ];
   return refusal(code, `${problem} (${states}). ${remedy}`);
 }
 

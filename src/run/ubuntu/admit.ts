@@ -1,5 +1,6 @@
 /** Gives a machine's kubelet a bootstrap token, waits for its Node, and sets that Node's labels and taints. */
 import type { Payload } from "../../protocol/actions.ts";
+import { RESTORE_ANNOTATION } from "../../protocol/annotations.ts";
 import { uncordonNode } from "../../reconcile/execute/drain.ts";
 import { nodeMetadataPatch } from "../../reconcile/plan/node-metadata.ts";
 import { waitUntil } from "../../reconcile/wait.ts";
@@ -44,9 +45,18 @@ async function awaitNode(context: AdmitContext, needsToken: boolean): Promise<vo
   throw new UserError(`${input.name}: ${failure}. ${advice}\n${log}`);
 }
 
+/** After a restore, a kubelet has a stale cache, and does not register again by itself. True if it was restarted. */
+async function restartAfterRestore({ kube, ssh, input: { name, restore }, report }: AdmitContext): Promise<boolean> {
+  if (!restore || (await kube.node(name))?.restartedAfterRestore === restore) return false;
+  const failure = await ssh.sudo("systemctl", "restart", "kubelet").then(() => undefined, messageOf);
+  if (failure) report(`${name}: its kubelet was not restarted after the restore: ${failure}`);
+  return !failure;
+}
+
 export async function admit(context: AdmitContext): Promise<void> {
   const { kube, ssh, input, report } = context;
   const { name, facts, labels, taints } = input;
+  const isRestarted = await restartAfterRestore(context);
   // An edit of labels runs this too, and must not depend on SSH.
   const needsToken =
     facts.token !== "" && !((await kube.node(name))?.alive && (await hasCertificate(ssh).catch(() => true)));
@@ -63,6 +73,7 @@ export async function admit(context: AdmitContext): Promise<void> {
     const { address } = node;
     const patch = nodeMetadataPatch(node, { address, dial: address, maxUnavailable: 1, fixed: {}, labels, taints });
     if (patch) await kube.patchNode(name, patch);
+    if (isRestarted) await kube.patchNode(name, { metadata: { annotations: { [RESTORE_ANNOTATION]: input.restore } } });
     if (node.cordonedByUs) await uncordonNode(context, name);
   });
   report(`${name}: is a node, at ${facts.kubernetesVersion}`);

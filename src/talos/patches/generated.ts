@@ -55,6 +55,11 @@ function kubeSpanPatch({ podCidrs, serviceCidrs, vip }: TalosSettings, { mtu }: 
   return { machine: { network: { kubespan: { enabled: true, mtu, filters: { endpoints } } } } };
 }
 
+export const BACKUP_NAMESPACE = "talos-backup";
+export const BACKUP_ROLE = "os:etcd:backup";
+
+const BACKUP_ACCESS = { enabled: true, allowedRoles: [BACKUP_ROLE], allowedKubernetesNamespaces: [BACKUP_NAMESPACE] };
+
 /** The patches for the base config that all nodes of a role share. */
 export function rolePatches(
   settings: TalosSettings,
@@ -76,6 +81,9 @@ export function rolePatches(
     ...(cni === "flannel" ? [] : [assetPatch(cni === "cilium" ? "cilium" : "no-cni")]),
     ...(cni === "flannel" && controlPlane && flannelTarget ? [JSON.stringify(flannelPatch(flannelTarget))] : []),
     ...(controlPlane && scheduleOnControlPlanes ? [assetPatch("schedule-on-control-planes")] : []),
+    ...(controlPlane && settings.backup
+      ? [JSON.stringify({ machine: { features: { kubernetesTalosAPIAccess: BACKUP_ACCESS } } })]
+      : []),
   ];
 }
 
