@@ -5,7 +5,7 @@ import tseslint from "typescript-eslint";
 
 /** The folders of src/. Each may import only from those after it. */
 const LAYERS =
-  "cli run reconcile backup clients cluster platforms addons ubuntu talos protocol settings pulumi model util".split(
+  "cli adopt run reconcile backup clients cluster platforms addons ubuntu talos protocol settings pulumi model util".split(
     " ",
   );
 

@@ -1,4 +1,5 @@
 /** One stack in one simulated world, and the things that can happen to it. */
+import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
@@ -9,8 +10,10 @@ import { SECRETS_PROVIDER } from "./engine/secrets-provider.ts";
 import { prepareStackFile } from "./engine/stack-file.ts";
 import type { LiveSsh } from "./providers/command.ts";
 import { reveal } from "./providers/model.ts";
+import { real } from "./real-tools.ts";
 import { EXISTING_KUBECONFIG } from "./world/existing-cluster.ts";
 import { provideForCommand, providePremises } from "./world/premises.ts";
+import { startRunningCluster } from "./world/running-cluster.ts";
 import { patchByHand } from "./world/talosctl.ts";
 import { type Event, World } from "./world/world.ts";
 
@@ -25,6 +28,7 @@ export interface Result extends Run {
   violations: string[];
   /** The simulated time that it took. */
   minutes: number;
+  wroteStackFile?: boolean;
 }
 
 export interface Resource {
@@ -54,6 +58,7 @@ export class Rehearsal {
   readonly engine: Engine;
   readonly #stack: string;
   #config: Data = {};
+  #newSecrets?: string;
   readonly #nextFlags: string[] = [];
 
   private constructor(world: World, engine: Engine, stack: string) {
@@ -66,28 +71,59 @@ export class Rehearsal {
     const world = new World();
     const rehearsal = new Rehearsal(world, await Engine.start(world, project, live), stack);
     rehearsal.use("config: {}");
-    const { secretsprovider } = SECRETS_PROVIDER;
-    const { code, output } = await rehearsal.engine.pulumi(
-      "stack",
-      "init",
-      stack,
-      "--secrets-provider",
-      secretsprovider,
-    );
+    const { code, output } = await rehearsal.#initStack();
     if (code === 0) return rehearsal;
     rehearsal.close();
     return refuse(output);
   }
 
+  #initStack(): Promise<Outcome> {
+    return this.engine.pulumi("stack", "init", this.#stack, "--secrets-provider", SECRETS_PROVIDER.secretsprovider);
+  }
+
+  /** Leaves an empty stack with the same stack file. The machines go on running. */
+  async loseState(): Promise<void> {
+    const stackFile = readFileSync(this.stackFile);
+    await this.engine.pulumi("stack", "rm", this.#stack, "--yes", "--force");
+    const { code, output } = await this.#initStack();
+    if (code !== 0) refuse(output);
+    writeFileSync(this.stackFile, stackFile);
+  }
+
+  /** `files` are the machine configs, by address. */
+  startRunning(files: Map<string, string>): void {
+    startRunningCluster(this.world, files);
+  }
+
+  /** The secrets of the cluster that runs in this world, or else new ones that stay the same. */
+  #secrets(): string {
+    const config = [...this.world.machines].find((machine) => machine.config?.isControlPlane)?.config;
+    const file = join(this.engine.folder, "controlplane.yaml");
+    if (config) writeFileSync(file, config.text);
+    const args = ["gen", "secrets", "--output-file", "-", ...(config ? ["--from-controlplane-config", file] : [])];
+    const generate = (): string => execFileSync("talosctl", args, { encoding: "utf8" });
+    return config ? generate() : (this.#newSecrets ??= generate());
+  }
+
+  readonly #placeholderFor = (key: string): string => (key === "talosSecrets" ? this.#secrets() : placeholderFor(key));
+
+  /** A talosconfig for the cluster that runs in this world, and its path. */
+  async talosconfig(): Promise<string> {
+    const flags = ["--with-secrets", { file: this.#secrets() }, "--output-types", "talosconfig", "--output", "-"];
+    const file = join(this.engine.folder, "talosconfig");
+    writeFileSync(file, await real("talosctl", "gen", "config", "running", "https://192.0.2.1", ...flags));
+    return file;
+  }
+
   /** Makes this the stack file of the operations that follow. Its patch files are in `checkout`, if given. */
   use(stackFile: string, checkout?: string): void {
-    const { text, config } = prepareStackFile(stackFile, placeholderFor, checkout);
-    writeFileSync(this.#file, text);
+    const { text, config } = prepareStackFile(stackFile, this.#placeholderFor, checkout);
+    writeFileSync(this.stackFile, text);
     this.#config = config;
     providePremises(this.world, config);
   }
 
-  get #file(): string {
+  get stackFile(): string {
     return join(this.engine.folder, `Pulumi.${this.#stack}.yaml`);
   }
 
@@ -99,21 +135,24 @@ export class Rehearsal {
   /** Writes a stack file that this stack's engine can read, and gives its path. */
   copyOf(stackFile: string, checkout?: string): string {
     const file = join(this.engine.folder, "other.yaml");
-    writeFileSync(file, prepareStackFile(stackFile, placeholderFor, checkout).text);
+    writeFileSync(file, prepareStackFile(stackFile, this.#placeholderFor, checkout).text);
     return file;
   }
 
   /** A preview with a stack file that is then forgotten. */
   async preview(stackFile: string, checkout?: string): Promise<Result> {
-    const current = readFileSync(this.#file);
-    writeFileSync(this.#file, readFileSync(this.copyOf(stackFile, checkout)));
-    return this.run("preview", "--diff").finally(() => writeFileSync(this.#file, current));
+    const current = readFileSync(this.stackFile);
+    writeFileSync(this.stackFile, readFileSync(this.copyOf(stackFile, checkout)));
+    return this.run("preview", "--diff").finally(() => writeFileSync(this.stackFile, current));
   }
 
   /** Runs the `talos-anywhere` command. Its exit code 2 reports drift, and is no failure. */
   async cli(...args: string[]): Promise<Result> {
     const result = await this.#observing(() => this.engine.runOnStack(join(PROJECT_ROOT, "cli.js"), args));
-    return { ...result, ok: [0, 2].includes(result.code) && result.violations.length === 0 };
+    const wroteStackFile = args[0] === "adopt" && result.code !== 1;
+    // That file names only machines that are running, so nothing needs to be provided for it.
+    if (wroteStackFile) this.#config = {};
+    return { ...result, wroteStackFile, ok: [0, 2].includes(result.code) && result.violations.length === 0 };
   }
 
   /** As `talosctl patch machineconfig` does it. */

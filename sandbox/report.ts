@@ -1,5 +1,5 @@
 /** What a rehearsal tells a person, and the files that it leaves for programs. */
-import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Rehearsal, Result } from "./rehearsal.ts";
 import { table } from "./world/command-line.ts";
@@ -110,6 +110,11 @@ export async function writeStep(folder: string, rehearsal: Rehearsal, result: Re
   write("output.txt", result.output);
   write("stdout.txt", result.stdout);
   write("state.json", await rehearsal.exportState("--show-secrets"));
+  if (result.wroteStackFile) {
+    cpSync(rehearsal.stackFile, join(folder, "stack.yaml"));
+    const patches = join(rehearsal.engine.folder, "patches");
+    if (existsSync(patches)) cpSync(patches, join(folder, "patches"), { recursive: true });
+  }
   for (const { config, name, platform } of rehearsal.world.machines) {
     if (config && platform !== "existing") write(`machines/${name}.yaml`, config.text);
   }

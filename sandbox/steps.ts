@@ -21,7 +21,7 @@ export interface Step {
   flag?: string;
   program?: Program;
   /** A step that runs no command has no result. */
-  take: (rehearsal: Rehearsal) => Promise<Result> | void;
+  take: (rehearsal: Rehearsal) => Promise<Result | void> | void;
 }
 
 export interface Place {
@@ -40,6 +40,8 @@ const STEPS = `Steps apply in order to one simulated world; the default is the s
   replace:NODE         pulumi up --replace of that node's machine
   patch:NODE=FILE      someone applies this Talos patch to the node by hand
   cli:ARGS             talos-anywhere ARGS, such as "cli:plan new.yaml" or cli:status
+  running:DIR          a cluster that other tools built is running; DIR has ADDRESS.yaml for each node
+  lose-state           the stack's state is gone, and the machines go on running
   age:DAYS             the world's clock advances
   with:FLAG            the next pulumi command gets this flag
   program:DIR          later steps run the program in DIR
@@ -74,6 +76,7 @@ function stackFile(word: string, { folder, project }: Place) {
 
 const PLAIN_STEPS = new Map<string, Meaning>([
   ["again", { title: "pulumi up again", command: "up", take: (rehearsal) => rehearsal.again(...UNATTENDED) }],
+  ["lose-state", { title: "the stack's state is lost", take: (rehearsal) => rehearsal.loseState() }],
   [
     "destroy",
     { title: "pulumi destroy", command: "destroy", take: (rehearsal) => rehearsal.run("destroy", ...UNATTENDED) },
@@ -109,14 +112,27 @@ const VERBS = new Map<string, (operand: string, place: Place) => Meaning>([
       const words = [...line.matchAll(/"([^"]*)"|'([^']*)'|\S+/g)].map(
         ([word, double, single]) => double ?? single ?? word,
       );
-      const argument = (rehearsal: Rehearsal, word: string, at: number): string => {
+      const argument = async (rehearsal: Rehearsal, word: string, at: number): Promise<string> => {
+        // The secrets of a simulated cluster exist nowhere else.
+        if (words[at - 1] === "--talosconfig")
+          return word === "auto" ? rehearsal.talosconfig() : resolve(place.folder, word);
         if (words[at - 1] === "--out") return resolve(place.folder, word);
         const isStackFile = words[0] === "plan" && at > 0 && isFile(resolve(place.folder, word));
         return isStackFile ? rehearsal.copyOf(...stackFile(word, place).read(rehearsal)) : word;
       };
-      const take: Step["take"] = (rehearsal) =>
-        rehearsal.cli(...words.map((word, at) => argument(rehearsal, word, at)));
+      const take: Step["take"] = async (rehearsal) =>
+        rehearsal.cli(...(await Promise.all(words.map((word, at) => argument(rehearsal, word, at)))));
       return { title: `talos-anywhere ${line}`, showsOutput: true, take };
+    },
+  ],
+  [
+    "running",
+    (path, { folder }) => {
+      const home = resolve(folder, path);
+      if (!existsSync(home) || isFile(home)) refuse(`running:${path}: ${path} is not a folder.`);
+      const names = readdirSync(home).filter((name) => /\.ya?ml$/.test(name));
+      const files = new Map(names.map((name) => [name.replace(/\.\w+$/, ""), readStackFile(join(home, name))]));
+      return { title: `the cluster in ${path} is running`, take: (rehearsal) => rehearsal.startRunning(files) };
     },
   ],
   ["down", (node) => ({ title: `${node} stops answering`, take: (rehearsal) => rehearsal.power(node, false) })],
@@ -187,7 +203,7 @@ export function parseSteps(words: string[], place: Place, stack?: string): Step[
   const steps = words.length > 0 ? words.map((word) => parseStep(word, place)) : [defaultStep(place, stack)];
   const { name } = firstProgram(steps, place.project);
   for (const [index, { word, flag, program }] of steps.entries()) {
-    if (word === "again" && !steps.slice(0, index).some(({ file }) => file))
+    if (word === "again" && !steps.slice(0, index).some(({ file, word }) => file ?? word.startsWith("cli:adopt")))
       refuse("again: no stack file comes before it. Give one first, such as `dev again`.");
     if (flag && !commandAfter(steps, index))
       refuse(`${word}: no pulumi command comes after it. Put it before the step that needs the flag.`);

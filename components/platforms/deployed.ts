@@ -3,7 +3,8 @@ import { lookup } from "node:dns/promises";
 import * as pulumi from "@pulumi/pulumi";
 import { Deployed } from "../../src/model/deployed.ts";
 import type { ValidationIssue } from "../../src/model/issues.ts";
-import { endpointFindings, type ReleasedAddress } from "../../src/platforms/edits.ts";
+import type { NodeSpec } from "../../src/model/machine.ts";
+import { endpointFindings, type ReleasedAddress, takenNameIssues } from "../../src/platforms/edits.ts";
 import { abortDeployment } from "../../src/pulumi/abort.ts";
 import { isMocked } from "../../src/pulumi/engine.ts";
 import { warnOnce } from "../../src/pulumi/errors.ts";
@@ -60,4 +61,22 @@ export function checkFixedSettings<Outputs extends object>(
   const check = (outputs: unknown) => abortDeployment(outputs && !isMocked() ? issuesOf(outputs as Outputs) : []);
   config.beforeCheck.push(recorded.apply(check));
   return pulumi.output(registered).apply(check);
+}
+
+/**
+ * Aborts the deployment if the platform already has machines of these names for this cluster, while the state has no
+ * resource of these types. A preview does not ask, because it must work without the platform.
+ */
+export function checkNamesFree(
+  deployed: pulumi.Output<Deployed>,
+  types: string[],
+  nodes: { spec: NodeSpec }[],
+  listNames: () => Promise<string[]>,
+): pulumi.Output<void> {
+  return deployed.apply(async (known) => {
+    const isFirst = known.isKnown && nodes.length > 0 && types.every((type) => known.all(type).size === 0);
+    if (!isFirst || pulumi.runtime.isDryRun() || isMocked()) return;
+    const taken = await listNames();
+    await abortDeployment(takenNameIssues(nodes.map(({ spec }) => spec).filter(({ name }) => taken.includes(name))));
+  });
 }

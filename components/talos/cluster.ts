@@ -5,7 +5,7 @@ import { topologyIssues, topologyWarnings } from "../../src/cluster/topology.ts"
 import type { ClusterAccess, KeyPair } from "../../src/model/access.ts";
 import { isGroup, isSingle, type Machine, type MachineGroup, type Role } from "../../src/model/machine.ts";
 import { planNodeNetwork } from "../../src/model/node-network.ts";
-import { digest } from "../../src/protocol/digest.ts";
+import { digest, restoreId } from "../../src/protocol/digest.ts";
 import { packInput } from "../../src/protocol/packing.ts";
 import type { Timeouts } from "../../src/protocol/payloads.ts";
 import { abortUnlessDone } from "../../src/pulumi/abort.ts";
@@ -34,7 +34,7 @@ import { type Endpoint, planEndpoint, toPlannedNode } from "./endpoint.ts";
 import { firstConfig, moveToOwnAddress } from "./first-config.ts";
 import { guardMachine } from "./guards.ts";
 import { previewChange } from "./preview.ts";
-import { checkInput, declareRestore, restoreId } from "./restore.ts";
+import { checkInput, declareRestore } from "./restore.ts";
 
 const rolloutSchema = strictObject(rolloutSettings);
 
@@ -171,7 +171,8 @@ export class TalosCluster extends pulumi.ComponentResource {
       const [endpoints, addresses] = [targets.map(({ dial }) => dial), targets.map(({ address }) => address)];
       return talosconfig(cluster, client, endpoints, addresses.slice(0, 1));
     });
-    this.talosSecrets = config.machineSecrets.apply(secretsFile);
+    // Secrets that the check refuses must not take the place of the right ones in the outputs.
+    this.talosSecrets = valueAfter(config.machineSecrets.apply(secretsFile), config.checkPassed);
     this.registerOutputs({ endpoint: this.endpoint });
   }
 
@@ -233,10 +234,11 @@ export class TalosCluster extends pulumi.ComponentResource {
 
   /** Refuses what can be refused before any machine is created or changed. */
   #check(state: object): ReturnType<typeof declareCheck> {
-    const { checked, beforeCheck, wasCreatedWithCheck } = this.#config;
+    const { settings, machineSecrets, checked, beforeCheck, wasCreatedWithCheck } = this.#config;
     const ofGroups = this.#machines.filter(isGroup).map(({ checked }) => checked);
     const opts = { parent: this, dependsOn: dependsOnChecks(checked, ...beforeCheck, ...ofGroups) };
-    const input = checkInput(this, this.#config, { ...state, isNewCluster: wasCreatedWithCheck });
+    const givenSecrets = settings.talosSecrets && machineSecrets.apply((secrets) => digest(secrets));
+    const input = checkInput(this, this.#config, { ...state, isNewCluster: wasCreatedWithCheck, givenSecrets });
     return declareCheck(`${this.#name}-check`, input, opts);
   }
 
@@ -258,7 +260,9 @@ export class TalosCluster extends pulumi.ComponentResource {
 
   /** Deleting this Command resets the machines, which only a destroy may do. So it exists even if it has no targets. */
   #resetOnDestroy(): local.Command {
-    const targets = targetsOf(this.#machines.filter(isSingle).filter(({ resetOnRemoval }) => resetOnRemoval));
+    const targets = targetsOf(
+      this.#machines.filter(isSingle).filter(({ resetOnRemoval, adopted }) => resetOnRemoval && !adopted),
+    );
     const args = { delete: "reset", input: { ...this.#access, targets } } as const;
     return actionCommand(`${this.#name}-reset-on-destroy`, args, { parent: this, dependsOn: this.rollout });
   }
@@ -266,7 +270,8 @@ export class TalosCluster extends pulumi.ComponentResource {
   #sendFirstConfigs(role: Role, nodes: Desired<Machine, unknown>[], reset: pulumi.Resource): void {
     const access = { ...this.#access, apiUrls: this.#endpoint.allUrls };
     const connection = { client: this.#talosClient, timeouts: access.timeouts };
-    for (const node of nodes.filter(({ machine }) => machine.role === role && machine.arrival !== "user-data")) {
+    const waiting = nodes.filter(({ machine }) => machine.arrival !== "user-data" && !machine.adopted);
+    for (const node of waiting.filter(({ machine }) => machine.role === role)) {
       const { name, maintenanceAddress } = node.machine;
       let dependsOn = [reset];
       if (maintenanceAddress) {

@@ -14,10 +14,16 @@ import { parseSettings } from "../../src/settings/check.ts";
 import type { TalosSettings } from "../../src/settings/talos-settings.ts";
 import { talosSchema } from "../../src/settings/talos.ts";
 import type { TalosConfigArgs } from "../../src/settings/types.generated.ts";
+import { readBundle } from "../../src/talos/bundle.ts";
 import { planGrub } from "../../src/talos/grub.ts";
 import { idOfSchematic, schematicOf } from "../../src/talos/image.ts";
 import { assemblePatches, latePatches, userPatches } from "../../src/talos/patches/assemble.ts";
-import { type ClusterFacts, clusterFactsOf, rolePatches } from "../../src/talos/patches/generated.ts";
+import {
+  type ClusterFacts,
+  clusterFactsOf,
+  legacyEncryptionPatches,
+  rolePatches,
+} from "../../src/talos/patches/generated.ts";
 import { validUnder } from "../../src/talos/patches/samples.ts";
 import { planTalos, versionWarnings } from "../../src/talos/plan.ts";
 import { type MachineSecrets, mockSecrets } from "../../src/talos/secrets.ts";
@@ -28,6 +34,13 @@ import * as talos from "./binding.ts";
 import type { Endpoint } from "./endpoint.ts";
 
 type Resolve<T> = (source: pulumi.Output<T>) => void;
+
+const givenSecrets = (text: pulumi.Input<string>): pulumi.Output<MachineSecrets> =>
+  pulumi.secret(text).apply(async (known) => {
+    const { secrets, issues } = readBundle(known);
+    await abortDeployment(issues);
+    return secrets as MachineSecrets;
+  });
 
 /**
  * A cluster's secrets, versions and machine configs. Platforms take it for their images and user data, and exactly one
@@ -92,22 +105,28 @@ export class TalosConfig extends pulumi.ComponentResource {
       `The TalosConfig ${name} was given to no TalosCluster. Pass it to one, or remove it.`,
     );
 
-    const { clusterName, podCidrs, serviceCidrs, dnsDomain, cni, talosVersion } = settings;
+    const { clusterName, podCidrs, serviceCidrs, dnsDomain, cni, talosVersion, configContract, talosSecrets } =
+      settings;
     const fixed = { clusterName, podCidrs, serviceCidrs, dnsDomain, cni };
-    const atCreation = { ...fixed, contract: contractFor(talosVersion), defaults: DEFAULTS, hasCheck: true };
+    const contract = configContract ?? contractFor(talosVersion);
+    const atCreation = { ...fixed, contract, defaults: DEFAULTS, hasCheck: true };
     const run = markOfRun();
     const { resource, initial } = immutableValue(`${name}-fixed`, { ...atCreation, run }, { parent: this });
     this.hasCheckpoint = run ? initial.apply((old) => old.run !== run) : knownOr(resource.id, "").apply(Boolean);
     this.defaults = initial.apply(({ defaults }) => defaultsFrom(defaults));
     this.wasCreatedWithCheck = initial.apply(({ hasCheck }) => hasCheck === true);
     this.contract = initial.contract;
-    this.unchanged = dependsOnChecks(checkUnchanged(initial, fixed, "", CLUSTER_REMEDY));
+    const created = initial.apply((old) => ({ ...old, configContract: old.contract }));
+    const asked = { ...fixed, ...(configContract && { configContract }) };
+    const given = talosSecrets === undefined ? undefined : givenSecrets(talosSecrets);
+    this.unchanged = dependsOnChecks(checkUnchanged(created, asked, "", CLUSTER_REMEDY), given);
     this.checked = dependsOnChecks(this.unchanged, this.#checks);
 
     // A lower version would replace the secrets, and lock everyone out of the cluster.
     const keep = { parent: this, dependsOn: this.unchanged, ignoreChanges: ["talosVersion"] };
     this.secrets = new talos.Secrets(`${name}-secrets`, { talosVersion: this.contract }, keep);
-    this.machineSecrets = pulumi.secret(orMock(this.secrets.machineSecrets, mockSecrets));
+    // With `talosSecrets` the resource stays, because others name it as their `deletedWith`.
+    this.machineSecrets = given ?? pulumi.secret(orMock(this.secrets.machineSecrets, mockSecrets));
     this.baseConfigs = { controlplane: this.#generate("controlplane", []), worker: this.#generate("worker", []) };
     this.registerOutputs();
   }
@@ -210,8 +229,12 @@ export class TalosConfig extends pulumi.ComponentResource {
       clusterName: this.settings.clusterName,
       kubernetesVersion: this.settings.kubernetesVersion,
       configPatches: pulumi
-        .all([this.#topology, patches, this.checked])
-        .apply(([{ facts }, patches]) => [...rolePatches(this.settings, role, facts), ...patches]),
+        .all([this.#topology, patches, this.machineSecrets.secrets, this.checked])
+        .apply(([{ facts }, patches, { aescbcEncryptionSecret }]) => [
+          ...rolePatches(this.settings, role, facts),
+          ...(role === "controlplane" ? legacyEncryptionPatches(aescbcEncryptionSecret) : []),
+          ...patches,
+        ]),
       docs: false,
       examples: false,
       clusterEndpoint: this.#topology.url,

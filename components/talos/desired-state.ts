@@ -7,7 +7,7 @@ import type { DesiredGroup, DesiredNode, NodeTemplate, Target } from "../../src/
 import { orMock } from "../../src/pulumi/engine.ts";
 import { secretValuesIn } from "../../src/pulumi/secrets.ts";
 import { isLazy } from "../../src/settings/values.ts";
-import { extensionsOf, installerImage } from "../../src/talos/image.ts";
+import { extensionsOf, installerImage, schematicOf } from "../../src/talos/image.ts";
 import { userPatches } from "../../src/talos/patches/assemble.ts";
 import { labelsOf } from "../../src/talos/patches/generated.ts";
 import { apiUrl, hostOf } from "../../src/util/network.ts";
@@ -67,6 +67,7 @@ function describe<Source extends Machine | MachineGroup>(config: TalosConfig, ma
       labels: labelsOf(machine, settings.clusterName),
       taints: parseTaints(taints),
       fixed: { platform, ...fixed },
+      adopted: machine.adopted ? { schematic: schematicOf(settings, machine) } : undefined,
     }));
   const { dataDisks } = machine;
   const extensions = extensionsOf(settings, machine);

@@ -29,7 +29,14 @@ function declaredMachine({ machine, forCheck, forSettle }: PreviewArgs["machines
   const placement = { path, role, pool, maxUnavailable };
   if (!isGroup(machine)) {
     const [node, template] = [forSettle, forCheck].map(ifKnown);
-    return { name, placement: { ...placement, arrival: machine.arrival }, dataDisks, node, template };
+    return {
+      name,
+      placement: { ...placement, arrival: machine.arrival },
+      isAdopted: machine.adopted,
+      dataDisks,
+      node,
+      template,
+    };
   }
   const template = ifKnown(forCheck.apply((group) => (group as { template: object }).template));
   const group = { ...machine.group, isPrivate: machine.isPrivate };
@@ -50,6 +57,7 @@ function declaredCluster(
     baseConfigs,
     machines: machines.map(declaredMachine),
     schematics,
+    restore: config.settings.restore,
   };
   return pulumi.output(declared) as pulumi.Output<unknown> as pulumi.Output<DeclaredCluster>;
 }

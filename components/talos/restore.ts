@@ -4,14 +4,12 @@
  */
 import * as pulumi from "@pulumi/pulumi";
 import { readPayload } from "../../src/protocol/actions.ts";
-import { digest } from "../../src/protocol/digest.ts";
+import { restoreId } from "../../src/protocol/digest.ts";
 import { packInput } from "../../src/protocol/packing.ts";
-import type { DesiredState, Restore, Target } from "../../src/protocol/payloads.ts";
+import type { DesiredState, Target } from "../../src/protocol/payloads.ts";
 import { actionCommand, loggingWarnings } from "../internal/commands.ts";
 import { deployedUnder } from "../platforms/deployed.ts";
 import type { TalosConfig } from "./config.ts";
-
-export const restoreId = ({ from }: Restore): string => digest(from, 8);
 
 /** The input that each of the cluster's Commands had before this `up`, by what follows the cluster's name in its own. */
 const lastInputs = (

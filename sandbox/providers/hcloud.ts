@@ -162,5 +162,13 @@ export function hcloudProvider(world: World): ProviderModel {
     name: "hcloud",
     version: "1.41.0",
     resources: Object.fromEntries(Object.entries(resources).map(([name, model]) => [token(name), model])),
+    functions: {
+      "hcloud:index/getServers:getServers": ({ withSelector }) => ({
+        servers: cloud
+          .all("server")
+          .filter((server) => selects(withSelector, server))
+          .map(({ name, labels }) => ({ name, labels })),
+      }),
+    },
   };
 }

@@ -33,8 +33,11 @@ function nest(entries: [string, unknown][]): Data {
   return root;
 }
 
+/** The provider accepts this one too, and never generates it. */
+const AES_CBC = { provider: "secrets.aescbcEncryptionSecret", file: "secrets.aescbcencryptionsecret" };
+
 const secretsFile = (secrets: unknown): { file: string } => ({
-  file: stringify(nest(SECRET_NAMES.map(({ provider, file }) => [file, at(secrets, provider)]))),
+  file: stringify(nest([...SECRET_NAMES, AES_CBC].map(({ provider, file }) => [file, at(secrets, provider)]))),
 });
 
 const patchFlags = (flag: string, inputs: Data): (string | { file: string; prefix: string })[] =>

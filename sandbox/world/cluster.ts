@@ -64,6 +64,8 @@ export class Cluster {
   /** Helm releases and other objects, by kind, namespace and name. */
   readonly objects = new Map<string, Data>();
   bootstrapped = false;
+  /** Whoever built it has installed a CNI. */
+  hasOwnCni = false;
   secondsWithoutQuorum = 0;
   readonly vips = new Vips();
   readonly #bringsCni: boolean;
@@ -79,7 +81,7 @@ export class Cluster {
   }
 
   get hasCni(): boolean {
-    return this.#bringsCni || this.objects.has("Release/kube-system/cilium");
+    return this.#bringsCni || this.hasOwnCni || this.objects.has("Release/kube-system/cilium");
   }
 
   get talosApiAccess(): Data | undefined {

@@ -1,6 +1,7 @@
 /** `talosctl get`, in the format of cmd/talosctl/cmd/talos/output/json.go. */
 import { type Data, refuse } from "../data.ts";
 import type { Machine } from "./machine.ts";
+import type { World } from "./world.ts";
 
 /** Talos asks etcd only now and then, so it notices a lost quorum late. */
 const ETCD_CHECK_SECONDS = 10;
@@ -40,7 +41,7 @@ interface Resource {
   updated?: string;
 }
 
-function resources(machine: Machine, type: string): Resource[] {
+function resources(world: World, machine: Machine, type: string): Resource[] {
   const { config, image, nodeName, link } = machine;
   switch (type) {
     case "version":
@@ -56,8 +57,18 @@ function resources(machine: Machine, type: string): Resource[] {
     case "extensions":
       return (image?.schematic ? [image] : []).map(({ schematic }) => ({
         id: 0,
-        spec: { image: "0.sqsh", metadata: { name: "schematic", version: schematic, author: "Image Factory" } },
+        spec: {
+          image: "0.sqsh",
+          metadata: {
+            name: "schematic",
+            version: schematic,
+            author: "Image Factory",
+            extraInfo: world.schematics.get(schematic),
+          },
+        },
       }));
+    case "platformmetadata":
+      return [{ id: "platformmetadata", spec: { platform: image?.platform ?? "metal" } }];
     case "staticpods":
       return machine.staticPods.definitions.map(({ id, updated }) => ({ id, updated, spec: { kind: "Pod" } }));
     case "staticpodstatus":
@@ -93,8 +104,8 @@ function resources(machine: Machine, type: string): Resource[] {
   }
 }
 
-export function getResources(machine: Machine, type: string, node: string): string {
-  return resources(machine, type)
+export function getResources(world: World, machine: Machine, type: string, node: string): string {
+  return resources(world, machine, type)
     .map(({ id, updated, spec }) => ({ metadata: { id, phase: "running", updated, version: 1 }, node, spec }))
     .map((resource) => `${JSON.stringify(resource, null, 4)}\n`)
     .join("");

@@ -84,7 +84,7 @@ async function inMaintenance(world: World, line: CommandLine): Promise<string> {
   const [verb, type = ""] = line.words;
   const address = line.flag("nodes");
   const machine = reachTalos(world, address, address);
-  if (verb === "get") return getResources(machine, type, "");
+  if (verb === "get") return getResources(world, machine, type, "");
   if (verb !== "apply-config") refuse(`the rehearsal does not simulate "talosctl ${verb} --insecure"`);
   const config = await world.validate(machine, readFileSync(line.flag("file"), "utf8"), line.isOn("dry-run"));
   if (line.isOn("dry-run")) return "";
@@ -132,7 +132,7 @@ export async function talosctl(world: World, args: string[], talosconfig: string
   if (["reboot", "upgrade", "reset"].includes(verb ?? "") && line.isOn("wait", true))
     refuse("the rehearsal does not simulate --wait");
 
-  if (verb === "get") return getResources(machine, rest[0] ?? "", node);
+  if (verb === "get") return getResources(world, machine, rest[0] ?? "", node);
   if (verb === "etcd") return etcd(world, machine, cluster, rest, node);
   if (verb === "read" && rest[0] === "/proc/sys/kernel/random/boot_id") return `${machine.bootId}\n`;
   if (verb === "list" && rest[0] === "/var/lib/etcd") return listEtcd(machine, node);

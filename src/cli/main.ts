@@ -1,6 +1,8 @@
 /** The `talos-anywhere` command. Each subcommand is loaded only when it runs, so that `plan` starts its preview at once. */
+import { isIPv4 } from "node:net";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { UserError } from "../util/errors.ts";
+import type { AdoptOptions } from "./adopt.ts";
 import type { BackupOptions } from "./backup.ts";
 import type { CredentialsOptions } from "./credentials.ts";
 import type { PlanOptions } from "./plan.ts";
@@ -19,6 +21,11 @@ function parseDays(text: string): number {
 function parseName(text: string): string {
   if (/^\w[\w.@-]{0,63}$/.test(text)) return text;
   throw new InvalidArgumentError("Use at most 64 letters, digits and . _ @ -");
+}
+
+function parseAddress(text: string): string {
+  if (isIPv4(text)) return text;
+  throw new InvalidArgumentError("Give the IPv4 address of one control plane. The other nodes are found through it.");
 }
 
 const program = new Command("talos-anywhere").description(
@@ -83,6 +90,12 @@ backupCommand
   .command("key")
   .description("print the age private key that is derived from the cluster's secrets")
   .action(async () => (await import("./backup.ts")).key(backupCommand.opts()));
+
+command("adopt", "write the stack file of a cluster that is already running, and change nothing on it")
+  .requiredOption("--talosconfig <file>", "a talosconfig of the cluster, with the role os:admin")
+  .requiredOption("--nodes <address>", "the address of one control plane", parseAddress)
+  .addHelpText("after", "\nThe exit code is 2 if the files are written, but the first `up` will be refused.")
+  .action(async (options: AdoptOptions) => exitWith(await (await import("./adopt.ts")).adopt(options)));
 
 command("rehearse [steps...]", "run the program on simulated machines, with no credentials")
   .option("--keep-going", "go on after a failed step, and exit non-zero at the end")

@@ -6,20 +6,19 @@ import type * as automation from "@pulumi/pulumi/automation/index.js";
 import { mapValues } from "es-toolkit/object";
 import type { ResourceStates } from "../model/deployed.ts";
 import { isData } from "../util/data.ts";
-import { messageOf, UserError } from "../util/errors.ts";
-import { isOnPath } from "../util/exec.ts";
+import { messageOf, type ToolError, UserError } from "../util/errors.ts";
+import { isOnPath, runTool } from "../util/exec.ts";
 
 export interface StackOptions {
   stack?: string;
   cwd?: string;
 }
 
+export const NO_PROJECT = "There is no Pulumi.yaml here. Go to the project's folder, or pass --cwd.";
+
 /** Pulumi's own words for these name commands that a user may not want, or say nothing of the remedy. */
 const CAUSES: [RegExp, (found: string) => string][] = [
-  [
-    /no Pulumi.yaml project file found/,
-    () => "There is no Pulumi.yaml here. Go to the project's folder, or pass --cwd.",
-  ],
+  [/no Pulumi.yaml project file found/, () => NO_PROJECT],
   [/no stack named '(.*)' found/, (name) => `There is no stack ${name}. \`pulumi stack ls\` lists the stacks.`],
   [/incorrect passphrase/, () => "The stack's passphrase is wrong. Correct PULUMI_CONFIG_PASSPHRASE."],
   [/passphrase must be set/, () => "The stack's passphrase is missing. Set PULUMI_CONFIG_PASSPHRASE."],
@@ -84,6 +83,17 @@ export class Stack {
     const name = options.stack ?? process.env.PULUMI_STACK ?? (await workspace.stack().catch(explain))?.name;
     if (!name) throw new UserError("No stack is selected. Pass --stack, or run `pulumi stack select`.");
     return new Stack(await sdk.Stack.select(name, workspace));
+  }
+
+  get name(): string {
+    return this.#stack.name;
+  }
+
+  /** Encrypts a value into a stack file. The SDK's own method would put it on a command line, which any user can read. */
+  async setSecret(key: string, value: string, configFile: string): Promise<void> {
+    const where = ["--stack", this.name, "--cwd", this.#stack.workspace.workDir, "--config-file", configFile];
+    const args = ["config", "set", "--secret", key, ...where, "--non-interactive"];
+    await runTool("pulumi", args, { stdin: value }).catch(({ output }: ToolError) => explain(output));
   }
 
   /** The state, with its secrets in plain text. */

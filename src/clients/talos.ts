@@ -1,4 +1,5 @@
 import type { Target } from "../protocol/payloads.ts";
+import type { RunningImage } from "../talos/adopted.ts";
 import type { MachineConfig } from "../talos/config-change.ts";
 
 export interface MachineStatus {
@@ -39,6 +40,9 @@ export interface TalosClient {
   nodeName(node: Target): Promise<string>;
   version(node: Target): Promise<string>;
   schematic(node: Target): Promise<string | undefined>;
+  image(node: Target): Promise<RunningImage>;
+  /** The platform that Talos runs on, such as `metal`, and whether it has booted with Secure Boot. */
+  bootFacts(node: Target): Promise<{ platform: string; secureBoot: boolean }>;
   machineStatus(node: Target): Promise<MachineStatus>;
   /** Describes the services that hold the boot, such as an extension's. The machine's status does not list them. */
   waitingServices(node: Target): Promise<string[]>;

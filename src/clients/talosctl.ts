@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { once } from "es-toolkit/function";
 import { minor } from "../model/versions.ts";
 import type { TalosAccess, Target } from "../protocol/payloads.ts";
-import { parseConfig } from "../talos/config-change.ts";
+import type { RunningImage } from "../talos/adopted.ts";
+import { type MachineConfig, parseConfig } from "../talos/config-change.ts";
 import { oneRun, talosClient, talosconfig } from "../talos/credentials.ts";
 import { runTool } from "../util/exec.ts";
 import type { PrivateFolder } from "../util/private-folder.ts";
@@ -22,7 +23,8 @@ const UPGRADE_PROGRESS =
 interface Specs {
   nodename: { nodename: string };
   version: { version: string };
-  extensions: { metadata: { name: string; version: string } };
+  extensions: { metadata: { name: string; version: string; extraInfo?: string } };
+  platformmetadata: { platform: string };
   machinestatus: { stage: string; status: { unmetConditions?: { name: string; reason: string }[] | null } };
   staticpods: unknown;
   staticpodstatus: {
@@ -39,7 +41,7 @@ interface Specs {
   };
   disks: { dev_path: string };
   volumestatus: { phase: string; type?: string; encryptionProvider?: string };
-  securitystate: { bootedWithUKI?: boolean };
+  securitystate: { bootedWithUKI?: boolean; secureBoot?: boolean };
   machineconfig: string;
 }
 
@@ -54,6 +56,14 @@ const toLink = ({ metadata, spec }: Resource<"links">): Link => ({
   isPhysical: spec.type === "ether" && !spec.kind,
   aliases: [spec.hardwareAddr, spec.permanentAddr, spec.alias, spec.altNames].flatMap((alias) => alias ?? []),
 });
+
+/** The Image Factory lists the schematic as an extension whose version is its id. Talos adds `modules.dep` by itself. */
+function toImage(resources: Resource<"extensions">[]): RunningImage {
+  const all = resources.map(({ spec }) => spec.metadata);
+  const own = all.find(({ name }) => name === "schematic");
+  const extensions = all.map(({ name }) => name).filter((name) => name !== "schematic" && name !== "modules.dep");
+  return { id: own?.version, schematic: own?.extraInfo, extensions };
+}
 
 /** Cells may be empty or hold spaces, so a table is cut where its headings start. */
 export function parseTable(output: string): Record<string, string>[] {
@@ -73,6 +83,18 @@ export const offlineTalosctl = (folder: PrivateFolder): Pick<TalosClient, "patch
     return parseConfig(await runTool("talosctl", ["machineconfig", "patch", folder.write(base), ...flags]));
   },
 });
+
+/** A node's running config, read with a user's own talosconfig. */
+export async function configWithTalosconfig(file: string, address: string): Promise<MachineConfig> {
+  const args = ["get", "machineconfig", "--output", "json", "--nodes", address, "--endpoints", address];
+  const output = await runTool("talosctl", args, { seconds: PROBE_SECONDS, env: { TALOSCONFIG: file } });
+  return parseConfig(
+    parseResources<"machineconfig">(output).find(({ metadata }) => metadata.id === "v1alpha1")?.spec ?? "",
+  );
+}
+
+export const secretsOfConfig = ({ text }: MachineConfig, folder: PrivateFolder): Promise<string> =>
+  runTool("talosctl", ["gen", "secrets", "--from-controlplane-config", folder.write(text), "--output-file", "-"]);
 
 /** A client with credentials that are issued for this run. */
 export function talosctl(access: TalosAccess, folder: PrivateFolder): TalosClient {
@@ -108,9 +130,12 @@ export function talosctl(access: TalosAccess, folder: PrivateFolder): TalosClien
     },
     nodeName: async (node) => (await get(node, "nodename"))[0]?.spec.nodename ?? "",
     version: async (node) => (await get(node, "version"))[0]?.spec.version ?? "",
-    // The Image Factory lists the schematic as an extension whose version is its id.
-    schematic: async (node) =>
-      (await get(node, "extensions")).find(({ spec }) => spec.metadata.name === "schematic")?.spec.metadata.version,
+    schematic: async (node) => toImage(await get(node, "extensions")).id,
+    image: async (node) => toImage(await get(node, "extensions")),
+    bootFacts: async (node) => ({
+      platform: (await get(node, "platformmetadata"))[0]?.spec.platform ?? "metal",
+      secureBoot: (await get(node, "securitystate"))[0]?.spec.secureBoot === true,
+    }),
     async machineStatus(node) {
       const machine = (await get(node, "machinestatus"))[0]?.spec;
       const unmet = (machine?.status.unmetConditions ?? []).filter(({ name }) => name !== "nodeReady");

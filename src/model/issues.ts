@@ -50,3 +50,5 @@ export const NODE_REMEDY =
   "Restore the old value, or add a node with a new name and remove this one (for a pool with a count, rename the pool). One `up` can do both.";
 export const CLUSTER_REMEDY =
   "Restore the old value, or build a second cluster in a new stack. If this cluster never came up, `pulumi destroy` it first.";
+
+export const LOST_STATE = 'If this stack has lost its state, follow "A lost state" in the manual (docs/lost-state.md).';

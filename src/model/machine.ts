@@ -58,6 +58,8 @@ export interface NodeSpec {
   userDataLimit?: number;
   /** The machine outlives the stack, so it is reset when it leaves the cluster. */
   resetOnRemoval?: boolean;
+  /** It ran in the cluster before the stack had it. It gets no first config, and a destroy leaves it running. */
+  adopted?: boolean;
   /** Settings that cannot change once the node has joined, by key. */
   fixed?: Record<string, string>;
   /** The names of its data disks. The node is drained before one is taken away. */

@@ -6,6 +6,9 @@ export const minor = (version: string): number => semverMinor(version);
 export const OLDEST_TALOS = 10;
 export const NEWEST_TALOS = 14;
 
+/** An older contract would leave the key for secretbox out of the configs. */
+export const OLDEST_CONTRACT = 3;
+
 /** The newest config contract that Talos provider 0.8.1 can generate. */
 const NEWEST_CONTRACT = 13;
 

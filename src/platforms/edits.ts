@@ -1,6 +1,8 @@
 /** What the platforms share in comparing an edit with the deployed resources. */
 import type { Deployed } from "../model/deployed.ts";
-import { CLUSTER_REMEDY, type ValidationIssue } from "../model/issues.ts";
+import { CLUSTER_REMEDY, LOST_STATE, type ValidationIssue } from "../model/issues.ts";
+import type { NodeSpec } from "../model/machine.ts";
+import { listed } from "../util/prose.ts";
 
 export interface Findings {
   issues: ValidationIssue[];
@@ -62,4 +64,13 @@ export function addOnWarnings(
   return (["cloudController", "csi"] as const)
     .filter((key) => !settings[key].enabled && deployed.release(releases[key]))
     .map((key) => `${platform}.${key} is turned off. ${consequences[key]} Turn it on again if any are left.`);
+}
+
+/** One issue is enough, because a lost state concerns every node. */
+export function takenNameIssues(taken: NodeSpec[]): ValidationIssue[] {
+  const names = listed(taken.map(({ name }) => name));
+  return taken.slice(0, 1).map(({ path, platform }) => ({
+    path,
+    message: `is new to this stack, but ${platform} already has machines of this cluster named ${names}. ${LOST_STATE} Otherwise choose another clusterName, or delete those machines.`,
+  }));
 }

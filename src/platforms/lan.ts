@@ -47,9 +47,12 @@ export function lanIssues(platform: string, lan: Lan, nodes: { spec: NodeSpec; a
 
 export const withPrefix = (address: string, lan: Lan): string => `${address}/${prefixLength(lan.cidr)}`;
 
-export const lanPatches = (node: NodeSpec, { cidr, nameservers }: Lan): Data[] => [
-  subnetPatch(node, cidr),
-  ...(nameservers.length > 0 ? [{ machine: { network: { nameservers } } }] : []),
+export const nameserverPatches = ({ nameservers }: Lan): Data[] =>
+  nameservers.length > 0 ? [{ machine: { network: { nameservers } } }] : [];
+
+export const lanPatches = (node: NodeSpec, lan: Lan): Data[] => [
+  subnetPatch(node, lan.cidr),
+  ...nameserverPatches(lan),
 ];
 
 export const sharesVip = ({ role }: NodeSpec, lan: Lan | undefined, vip: string | undefined): vip is string =>

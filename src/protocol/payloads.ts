@@ -46,6 +46,8 @@ const nodeTemplate = z.object({
   taints,
   fixed: stringMap,
   hardware: z.object({ summary: z.string(), restart: z.string() }).optional(),
+  /** An adopted node is compared with the text of its schematic, not with the id. */
+  adopted: z.object({ schematic: z.string() }).optional(),
 });
 
 /** `firstContact` is where the machine waits for its first config. */
@@ -116,6 +118,8 @@ export const declaredState = desiredState.extend({
   ),
   isNewCluster: z.boolean(),
   restore: restore.optional(),
+  /** A digest of the setting `talosSecrets`. */
+  givenSecrets: z.string().optional(),
 });
 
 /** What the check prints, and reads back in its next run. */
@@ -125,6 +129,9 @@ export const checkMemory = z.object({
   dataDisks: z.record(z.string(), strings),
   /** How many checks have drained a node. A new value makes the rollout run, which ends the cordon. */
   drains: z.number(),
+  givenSecrets: z.string().optional(),
+  /** The adopted nodes that have been found to match the stack. */
+  adopted: strings.optional(),
   /** The snapshot that this `up` is going to restore. */
   restoring: z.string().optional(),
 });

@@ -19,6 +19,7 @@ import { observeAndPlan, preflight, RefusedError } from "./reconcile.ts";
 import { checkRestore } from "./restore/checks.ts";
 import { isKnownToBeRestored } from "./restore/record.ts";
 import { isKnown, type ObservedState } from "./state.ts";
+import { checkAddressesFree, checkAdoption, checkSecretsAccepted } from "./take-over.ts";
 
 type Declared = Payload<"check">;
 
@@ -91,19 +92,31 @@ async function checkedRestore(context: TalosContext, restore?: Restore): Promise
   return restore.from;
 }
 
-/** The first run in a stack has nothing to compare with. In a new cluster it asks the machines that the user has booted. */
-export async function firstCheck(context: TalosContext<Declared>): Promise<CheckMemory> {
-  const memory = withDataDisks({ bootstrapped: false, drains: 0, dataDisks: {} }, context.input);
-  const nodes = withTargets(context.input, [], memory);
-  const restoring = await checkedRestore({ ...context, input: { ...context.input, nodes } }, context.input.restore);
-  const booted = nodes.filter(({ arrival }) => arrival === "booted");
-  if (context.input.isNewCluster) await preflight({ ...context, input: { ...context.input, nodes: booted } }, "check");
+/** What a check that has passed remembers of the secrets and of the adopted nodes. */
+function accepted({ givenSecrets, nodes }: Declared): Pick<CheckMemory, "givenSecrets" | "adopted"> {
+  const adopted = nodes.filter(({ adopted }) => adopted).map(({ name, target }) => target?.name ?? name);
+  return { givenSecrets, adopted: adopted.length > 0 ? adopted : undefined };
+}
+
+/** The first run in a stack has nothing to compare with. In a new cluster it asks the machines whose addresses it knows. */
+export async function firstCheck(declared: TalosContext<Declared>): Promise<CheckMemory> {
+  const { input } = declared;
+  const memory = withDataDisks({ bootstrapped: false, drains: 0, dataDisks: {}, ...accepted(input) }, input);
+  const kubeNodes = input.givenSecrets && !input.isNewCluster ? await declared.kube.nodes().catch(() => []) : [];
+  const nodes = withTargets(input, kubeNodes, memory);
+  const context = { ...declared, input: { ...input, nodes } };
+  if (input.givenSecrets && !input.isNewCluster) await checkSecretsAccepted(await withGroupMembers(context));
+  if (input.isNewCluster) await checkAddressesFree(context);
+  const restoring = await checkedRestore(context, input.restore);
+  if (!restoring) await checkAdoption(context, input.isNewCluster ? undefined : []);
+  const booted = nodes.filter(({ arrival, adopted }) => arrival === "booted" && !adopted);
+  if (input.isNewCluster) await preflight({ ...context, input: { ...input, nodes: booted } }, "check");
   return { ...memory, restoring };
 }
 
 /** It writes nothing until it has passed. Then it drains the nodes that are about to lose a data disk. */
 export async function check(declared: TalosContext<Declared>, last: CheckMemory): Promise<CheckMemory> {
-  const memory = { ...last, restoring: undefined };
+  const memory = { ...last, ...accepted(declared.input), restoring: undefined };
   const kubeNodes = await declared.kube.nodes().catch(() => undefined);
   const unnamed = unnamedNodes(declared.input, kubeNodes ?? []);
   const nodes = [...withTargets(declared.input, kubeNodes ?? [], memory), ...unnamed];
@@ -111,8 +124,10 @@ export async function check(declared: TalosContext<Declared>, last: CheckMemory)
     declared.input.skipNodes.includes(declared.input.nodes[at]?.name ?? "");
   const skipNodes = nodes.filter(isSkipped).map(({ name }) => name);
   const context = await withGroupMembers({ ...declared, input: { ...declared.input, nodes, skipNodes } });
+  if (memory.givenSecrets !== last.givenSecrets) await checkSecretsAccepted(context);
   const restoring = await checkedRestore(context, declared.input.restore);
   if (restoring) return withDataDisks({ ...memory, restoring }, declared.input);
+  await checkAdoption(context, last.adopted ?? []);
   // Without the API, the addresses in a cloud are not known. The rollout may still be able to repair the cluster.
   const isBlind = !kubeNodes && (nodes.some(({ dial }) => !dial) || context.input.groups.length > 0);
   if (isBlind && !nodes.some(({ removedDisks }) => removedDisks?.length)) return withDataDisks(memory, declared.input);

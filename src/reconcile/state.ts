@@ -30,6 +30,8 @@ export interface ConfigStatus {
   kubeSpan: boolean;
   /** The desired config has other links, addresses, routes or firewall rules. */
   changesNetwork: boolean;
+  /** It will boot with another config than it runs. */
+  isStaged?: boolean;
 }
 
 /** What a reachable node says about itself. */

@@ -1,4 +1,5 @@
 /** The settings that apply to every Talos node of a cluster, wherever it runs. */
+import { isData } from "../util/data.ts";
 import { apiUrl, hostOf, isAddress, isDnsName } from "../util/network.ts";
 import { backupSchema, restoreSchema } from "./backup.ts";
 import { strictObject } from "./check.ts";
@@ -18,6 +19,7 @@ import {
   name,
   oneOf,
   stringMatching,
+  text,
   version,
 } from "./values.ts";
 
@@ -40,6 +42,18 @@ export const talosSettings = {
   talosVersion: version,
   /** The Kubernetes release, such as `v1.34.3`. Raising it upgrades the cluster, one minor at a time. */
   kubernetesVersion: version,
+  /**
+   * The cluster's secrets, as `talosctl gen secrets` writes them; by default generated ones. Set it as a Pulumi secret.
+   * It can change only to secrets that the control planes already run with.
+   */
+  talosSecrets: input(coerce(text, (value) => (isData(value) ? JSON.stringify(value) : value))).optional(),
+  /**
+   * The Talos minor whose config format the cluster was made with, such as `v1.11`; by default that of the first
+   * `talosVersion`. Fixed for the cluster's life.
+   */
+  configContract: coerce(stringMatching(/^v1\.[1-9]\d?$/, "a Talos minor such as v1.11"), (value) =>
+    typeof value === "string" ? value.trim().replace(/^v?(1\.\d+)(\.\d+)?$/i, "v$1") : value,
+  ).optional(),
   /** A virtual IP for the Kubernetes API: an unused address on the LAN that all control planes are on. */
   vip: address.optional(),
   /**

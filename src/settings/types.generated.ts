@@ -680,12 +680,21 @@ export type MetalPoolNode = {
    * @default false
    */
   secureBoot?: boolean;
+  /** The Image Factory's name for the platform that the machine runs on, such as `nocloud`; by default `metal`. */
+  imagePlatform?: string;
+  /**
+   * The machine already runs in this cluster. It gets no first config, and a destroy leaves it running.
+   * @default false
+   */
+  adopted?: boolean;
   /** Where the node is reached. With `interface` or `mac` it is set as a static address, and then fixed. */
   address: string;
   /** Where the machine waits in maintenance mode, if DHCP has given it another address than `address`. */
   maintenanceAddress?: string;
   /** Picks the interface for the static address by its MAC address. */
   mac?: string;
+  /** The name of an adopted node's Node, if that is a qualified name and so differs from its key. */
+  nodeName?: string;
 };
 
 /** One entry of this setting: Groups of similar nodes, keyed by name. */
@@ -728,6 +737,13 @@ export type MetalPool = {
    * @default false
    */
   secureBoot?: boolean;
+  /** The Image Factory's name for the platform that the machine runs on, such as `nocloud`; by default `metal`. */
+  imagePlatform?: string;
+  /**
+   * The machine already runs in this cluster. It gets no first config, and a destroy leaves it running.
+   * @default false
+   */
+  adopted?: boolean;
   /** The pool's nodes, keyed by name. The name is the node's identity and its host name. */
   nodes?: Record<string, MetalPoolNode>;
 };
@@ -1044,6 +1060,16 @@ export type BuildClusterArgs = {
   talosVersion: string;
   /** The Kubernetes release, such as `v1.34.3`. Raising it upgrades the cluster, one minor at a time. */
   kubernetesVersion: string;
+  /**
+   * The cluster's secrets, as `talosctl gen secrets` writes them; by default generated ones. Set it as a Pulumi
+   * secret. It can change only to secrets that the control planes already run with.
+   */
+  talosSecrets?: pulumi.Input<string>;
+  /**
+   * The Talos minor whose config format the cluster was made with, such as `v1.11`; by default that of the first
+   * `talosVersion`. Fixed for the cluster's life.
+   */
+  configContract?: string;
   /** A virtual IP for the Kubernetes API: an unused address on the LAN that all control planes are on. */
   vip?: string;
   /**
@@ -1161,6 +1187,16 @@ export type TalosConfigArgs = {
   talosVersion: string;
   /** The Kubernetes release, such as `v1.34.3`. Raising it upgrades the cluster, one minor at a time. */
   kubernetesVersion: string;
+  /**
+   * The cluster's secrets, as `talosctl gen secrets` writes them; by default generated ones. Set it as a Pulumi
+   * secret. It can change only to secrets that the control planes already run with.
+   */
+  talosSecrets?: pulumi.Input<string>;
+  /**
+   * The Talos minor whose config format the cluster was made with, such as `v1.11`; by default that of the first
+   * `talosVersion`. Fixed for the cluster's life.
+   */
+  configContract?: string;
   /** A virtual IP for the Kubernetes API: an unused address on the LAN that all control planes are on. */
   vip?: string;
   /**
@@ -1394,6 +1430,16 @@ export type ParsedTalosSettings = {
   talosVersion: string;
   /** The Kubernetes release, such as `v1.34.3`. Raising it upgrades the cluster, one minor at a time. */
   kubernetesVersion: string;
+  /**
+   * The cluster's secrets, as `talosctl gen secrets` writes them; by default generated ones. Set it as a Pulumi
+   * secret. It can change only to secrets that the control planes already run with.
+   */
+  talosSecrets?: pulumi.Input<string>;
+  /**
+   * The Talos minor whose config format the cluster was made with, such as `v1.11`; by default that of the first
+   * `talosVersion`. Fixed for the cluster's life.
+   */
+  configContract?: string;
   /** A virtual IP for the Kubernetes API: an unused address on the LAN that all control planes are on. */
   vip?: string;
   /**

@@ -30,6 +30,10 @@ const encode = (pem: string | Buffer): string => Buffer.from(pem).toString("base
 const base64url = (bytes: Uint8Array): string => Buffer.from(bytes).toString("base64url");
 const arrayBuffer = (bytes: Uint8Array): ArrayBuffer => new Uint8Array(bytes).buffer;
 
+/** Talos puts its own PEM label on an ordinary PKCS #8 key. */
+export const privateKeyOf = (base64: string): KeyObject =>
+  createPrivateKey(decode(base64).replaceAll("ED25519 PRIVATE KEY", "PRIVATE KEY"));
+
 export const issuedAt = (pair: KeyPair): Date => new Date(new X509Certificate(decode(pair.cert)).validFrom);
 
 export const expiryOf = (cert: string): Date => new Date(new X509Certificate(decode(cert)).validTo);
@@ -44,8 +48,7 @@ function keyFrom(seed: Uint8Array): KeyObject {
 
 /** Every signature is deterministic: Ed25519 and RSA with PKCS #1 v1.5 by design, and ECDSA by RFC 6979. */
 function signerFor(authority: KeyPair): Partial<x509.AlgorithmIdentifier> & { sign: (data: Uint8Array) => Uint8Array } {
-  // Talos puts its own PEM label on an ordinary PKCS #8 key.
-  const key = createPrivateKey(decode(authority.key).replaceAll("ED25519 PRIVATE KEY", "PRIVATE KEY"));
+  const key = privateKeyOf(authority.key);
   const type = key.asymmetricKeyDetails?.namedCurve ?? key.asymmetricKeyType;
   if (type === "ed25519") return { algorithm: OID.ed25519, sign: (data) => sign(null, data, key) };
   if (type === "rsa") return { algorithm: OID.rsaSha256, parameters: null, sign: (data) => sign("sha256", data, key) };

@@ -1,10 +1,20 @@
 /** Checks and completes the settings that need no knowledge of the nodes. */
+import { inRange } from "es-toolkit/math";
 import type { z } from "zod";
 import type { ValidationIssue } from "../model/issues.ts";
-import { describeRange, minor, NEWEST_TALOS, OLDEST_TALOS, talosRuns } from "../model/versions.ts";
+import {
+  contractFor,
+  describeRange,
+  minor,
+  NEWEST_TALOS,
+  OLDEST_CONTRACT,
+  OLDEST_TALOS,
+  talosRuns,
+} from "../model/versions.ts";
 import type { TalosSettings } from "../settings/talos-settings.ts";
 import type { talosSchema } from "../settings/talos.ts";
 import { isDnsLabel, overlap } from "../util/network.ts";
+import { readBundle } from "./bundle.ts";
 import { loadPatches } from "./patches/load.ts";
 
 export function planTalos(
@@ -32,6 +42,13 @@ export function planTalos(
         message: `has ${pods}, which overlaps ${services} of serviceCidrs. Choose separate ranges.`,
       });
     }
+  }
+  const { talosSecrets, configContract } = settings;
+  if (typeof talosSecrets === "string") issues.push(...readBundle(talosSecrets).issues);
+  const newest = contractFor(talosVersion);
+  if (configContract && !inRange(minor(`${configContract}.0`), OLDEST_CONTRACT, minor(`${newest}.0`) + 1)) {
+    const message = `is ${configContract}. With this talosVersion, use one from v1.${OLDEST_CONTRACT} to ${newest}.`;
+    issues.push({ path: "configContract", message, missing: true });
   }
   const { overwrite = clusterName } = settings.restore ?? {};
   if (overwrite !== clusterName) {

@@ -11,6 +11,21 @@ export interface MachineSecrets {
   certs: { etcd: KeyPair; k8s: KeyPair; k8sAggregator: KeyPair; os: KeyPair; k8sServiceaccount: { key: string } };
 }
 
+/** Where a control plane's config holds them. */
+export const SECRET_FIELDS = [
+  "machine.token",
+  "machine.ca",
+  "cluster.id",
+  "cluster.secret",
+  "cluster.token",
+  "cluster.ca",
+  "cluster.aggregatorCA",
+  "cluster.serviceAccount",
+  "cluster.secretboxEncryptionSecret",
+  "cluster.aescbcEncryptionSecret",
+  "cluster.etcd.ca",
+];
+
 /** For Pulumi's mocks only. The key does not belong to the certificate, so what it signs is well-formed but useless. */
 export function mockSecrets(): MachineSecrets {
   const key = generateKeyPairSync("ed25519").privateKey.export({ type: "pkcs8", format: "pem" });
@@ -28,7 +43,11 @@ export function secretsFile({ cluster, secrets, trustdinfo, certs }: MachineSecr
   const pair = ({ cert, key }: KeyPair): { crt: string; key: string } => ({ crt: cert, key });
   const file = {
     cluster: { id: cluster.id, secret: cluster.secret },
-    secrets: { bootstraptoken: secrets.bootstrapToken, secretboxencryptionsecret: secrets.secretboxEncryptionSecret },
+    secrets: {
+      bootstraptoken: secrets.bootstrapToken,
+      aescbcencryptionsecret: secrets.aescbcEncryptionSecret || undefined,
+      secretboxencryptionsecret: secrets.secretboxEncryptionSecret || undefined,
+    },
     trustdinfo: { token: trustdinfo.token },
     certs: {
       etcd: pair(certs.etcd),

@@ -1,7 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
+import { filterAsync } from "es-toolkit/array";
 import type { Deployed } from "../../../src/model/deployed.ts";
 import type { ValidationIssue } from "../../../src/model/issues.ts";
 import { awsWarnings, deletions, type MemberQuery, releasedAtAws } from "../../../src/platforms/aws/edits.ts";
+import { clusterTag } from "../../../src/platforms/aws/layout.ts";
 import type { PlannedInstance } from "../../../src/platforms/aws/plan.ts";
 import { planZones, zoneInUse, type ZonePlan } from "../../../src/platforms/aws/zones.ts";
 import { abortDeployment } from "../../../src/pulumi/abort.ts";
@@ -11,13 +13,34 @@ import { checkEndpointKept } from "../deployed.ts";
 import type { AwsContext } from "./context.ts";
 import { sdk } from "./sdk.ts";
 
+const NOT_TERMINATED = ["pending", "running", "stopping", "stopped"];
+
 async function memberIssues(
   { group, filter, issue }: MemberQuery,
   parent: pulumi.Resource,
 ): Promise<ValidationIssue[]> {
   const instanceTags = { "aws:autoscaling:groupName": group };
-  const query = { instanceTags, filters: [filter], instanceStateNames: ["pending", "running", "stopping", "stopped"] };
+  const query = { instanceTags, filters: [filter], instanceStateNames: NOT_TERMINATED };
   return (await sdk.ec2.getInstances(query, { parent })).ids.length > 0 ? [issue] : [];
+}
+
+/** Those of these nodes' names that an instance with the cluster's tag has. A group's members have the group's name. */
+export async function instanceNames(
+  nodes: PlannedInstance[],
+  clusterName: string,
+  parent: pulumi.Resource,
+): Promise<string[]> {
+  const exists = async (tags: Record<string, string>): Promise<boolean> => {
+    const query = { instanceTags: { ...clusterTag(clusterName), ...tags }, instanceStateNames: NOT_TERMINATED };
+    return (await sdk.ec2.getInstances(query, { parent })).ids.length > 0;
+  };
+  // The answer has no tags, so each name takes a call of its own. A new cluster needs none of them.
+  if (!(await exists({}))) return [];
+  return filterAsync(
+    nodes.map(({ spec }) => spec.name),
+    (Name) => exists({ Name }),
+    { concurrency: 8 },
+  );
 }
 
 /** AWS would refuse to delete the subnet, but only after the stack has deleted its route. */

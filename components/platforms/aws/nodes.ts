@@ -18,13 +18,13 @@ import { cached } from "../../../src/util/data.ts";
 import { API_PORT, KUBESPAN_PORT, SSH_PORT, TALOS_API_PORT } from "../../../src/util/network.ts";
 import { immutableValue, inOrderOfAddition } from "../../internal/commands.ts";
 import type { UbuntuHost } from "../../ubuntu/node.ts";
-import { deployedUnder } from "../deployed.ts";
+import { checkNamesFree, deployedUnder } from "../deployed.ts";
 import { planPlatform } from "../plan.ts";
 import { type Platform, type PlatformArgs, tolerationsFor } from "../platform.ts";
 import { AwsCloudController, AwsEbsCsi } from "./addons.ts";
 import { createBastion } from "./bastion.ts";
 import { type AwsContext, type CreatedInstance, nameTag } from "./context.ts";
-import { checkEdit } from "./edits.ts";
+import { checkEdit, instanceNames } from "./edits.ts";
 import { createGroup } from "./groups.ts";
 import { instanceProfile, managedPolicy } from "./iam.ts";
 import { createInstance, type InstanceDeps, newestImage } from "./instances.ts";
@@ -47,6 +47,7 @@ const KUBERNETES_API = { protocol: "tcp", port: String(API_PORT) };
 function checkFixed(
   context: Omit<AwsContext, "fixedChecked">,
   deployed: pulumi.Output<Deployed>,
+  nodes: PlannedInstance[],
 ): pulumi.Output<pulumi.Resource[]> {
   const { name, config, settings, region, parent } = context;
   const providerRegion = orMock(sdk.region.getRegionOutput({}, { parent }).region, () => region);
@@ -54,7 +55,10 @@ function checkFixed(
     const message = `are in ${region}, but the AWS provider's region is ${actual}. Set aws:region to match. A cluster cannot move.`;
     return abortDeployment(actual === region ? [] : [{ path: "aws.zones", message }]);
   });
-  const opts = { parent, dependsOn: dependsOnChecks(config.unchanged, inRegion) };
+  const namesFree = checkNamesFree(deployed, ["aws:Instance", "aws:Group"], nodes, () =>
+    instanceNames(nodes, config.settings.clusterName, parent),
+  );
+  const opts = { parent, dependsOn: dependsOnChecks(config.unchanged, inRegion, namesFree) };
   const { vpcCidr, vpcId = "", loadBalancer, zones, subnetIds } = settings;
   const fixed = pulumi.output({ vpcCidr, vpcId, private: settings.private, loadBalancer });
   // Where the state cannot be read, nothing shows which zones are in use, so none may be taken away.
@@ -101,8 +105,9 @@ export class AwsNodes extends pulumi.ComponentResource implements Platform {
     const deployed = deployedUnder(config, this);
     const instances = deployed.apply((known) => known.all<CreatedInstance>("aws:Instance"));
     const base = { name, config, settings, region, parent: this, children, instances };
-    const context = (this.#context = { ...base, fixedChecked: checkFixed(base, deployed) });
-    const { zones, checked } = checkEdit(context, deployed, [...plan.nodes, ...(plan.ubuntu ?? [])]);
+    const allNodes = [...plan.nodes, ...(plan.ubuntu ?? [])];
+    const context = (this.#context = { ...base, fixedChecked: checkFixed(base, deployed, allNodes) });
+    const { zones, checked } = checkEdit(context, deployed, allNodes);
     this.#hasControlPlanes = plan.nodes.some(({ spec }) => spec.role === "controlplane");
     this.addOns = [settings.cloudController, settings.csi];
 

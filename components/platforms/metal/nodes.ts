@@ -16,10 +16,17 @@ export class MetalNodes extends pulumi.ComponentResource {
   constructor(name: string, args: MetalNodesArgs, opts?: pulumi.ComponentResourceOptions) {
     const { plan } = planPlatform("metal", metalSchema, planMetal, args);
     super("talos-anywhere:index:MetalNodes", name, {}, opts);
-    this.machines = plan.nodes.map(({ spec, address, maintenanceAddress }) => {
+    this.machines = plan.nodes.map(({ spec, address, maintenanceAddress, nodeName }) => {
       // The claim represents the machine in the state. `pulumi up --replace` on it configures a reinstalled machine.
       const claim = args.config.claimAddress(spec, address);
-      return { ...spec, id: valueAfter(claim.id, claim.checked), address, maintenanceAddress, arrival: "booted" };
+      return {
+        ...spec,
+        id: valueAfter(claim.id, claim.checked),
+        address,
+        maintenanceAddress,
+        nodeName,
+        arrival: "booted",
+      };
     });
     this.registerOutputs();
   }

@@ -29,6 +29,23 @@ async function fromAny<T>(requests: Promise<T[]>[]): Promise<T[] | undefined> {
   return answers.length > 0 ? answers.flatMap(({ value }) => value) : undefined;
 }
 
+/** One host that is down may fail the whole list. Then each of these hosts is asked for its own. */
+function listVms(provider: pulumi.ProviderResource, hosts: string[]): Promise<ListedVm[] | undefined> {
+  const list = async (nodeName?: string): Promise<ListedVm[]> =>
+    (await sdk.proxmox.getVmsLegacy({ nodeName }, { provider })).vms;
+  return list().catch(() => fromAny(hosts.map(list)));
+}
+
+/** The names of the VMs that have the cluster's tag. A Proxmox that does not answer creates no VM either. */
+export async function vmNames(
+  provider: pulumi.ProviderResource,
+  vms: PlannedVm[],
+  clusterName: string,
+): Promise<string[]> {
+  const listed = await listVms(provider, uniq(vms.map(({ host }) => host)));
+  return (listed ?? []).filter(({ tags }) => tags?.includes(clusterName)).map(({ name }) => name);
+}
+
 /** Aborts the deployment if the provider leads to a Proxmox that does not have the stack's VMs. */
 export async function checkSameProxmox(
   deployed: Deployed,
@@ -38,11 +55,7 @@ export async function checkSameProxmox(
 ): Promise<void> {
   const ours = deployedVms(deployed);
   if (ours.length === 0 || isAllowed("proxmox.endpoint")) return;
-  const provider = connect();
-  const list = async (nodeName?: string): Promise<ListedVm[]> =>
-    (await sdk.proxmox.getVmsLegacy({ nodeName }, { provider })).vms;
-  // One host that is down may fail the whole list, and is a common reason for a new endpoint.
-  const listed = await list().catch(() => fromAny(hostsOf(deployed).map(list)));
+  const listed = await listVms(connect(), hostsOf(deployed));
   await abortDeployment(endpointIssues(ours, listed, clusterName, hasChanged));
 }
 

@@ -24,11 +24,11 @@ import { diskImageUrl } from "../../../src/talos/image.ts";
 import { cached } from "../../../src/util/data.ts";
 import { inOrderOfAddition } from "../../internal/commands.ts";
 import type { TalosConfig } from "../../talos/config.ts";
-import { checkFixedSettings, deployedUnder } from "../deployed.ts";
+import { checkFixedSettings, checkNamesFree, deployedUnder } from "../deployed.ts";
 import { planPlatform } from "../plan.ts";
 import { type Platform, type PlatformArgs, tolerationsFor } from "../platform.ts";
 import { ProxmoxCsi } from "./addons.ts";
-import { checkDisks, checkSameProxmox } from "./edits.ts";
+import { checkDisks, checkSameProxmox, vmNames } from "./edits.ts";
 import { sdk } from "./sdk.ts";
 
 export interface ProxmoxNodesArgs extends PlatformArgs, ProxmoxOptions {}
@@ -63,6 +63,9 @@ export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
     args.config.beforeCheck.push(
       this.provider.urn,
       deployed.apply((known) => checkDisks(known, settings, plan.nodes, this.provider)),
+      checkNamesFree(deployed, ["proxmoxve:VmLegacy"], plan.nodes, () =>
+        vmNames(this.provider, plan.nodes, args.config.settings.clusterName),
+      ),
     );
     const recorded = deployed.apply((known) => known.all<CreatedVm>("proxmoxve:VmLegacy"));
     this.machines = plan.nodes.map((vm) => this.#createVm(vm, recorded));

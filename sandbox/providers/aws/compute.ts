@@ -31,6 +31,7 @@ export function instanceResource(world: World, ec2: Ec2): ResourceModel {
       const text = (path: string): string => at(inputs, path) ?? "";
       const launch = {
         name: text("tags.Name"),
+        tags: at<Data>(inputs, "tags"),
         ami: text("ami"),
         instanceType: text("instanceType"),
         subnetId: text("subnetId"),
@@ -95,6 +96,9 @@ export function groupResource(world: World, ec2: Ec2): ResourceModel {
         ...{
           name: `${String(group.name)}-${number}`,
           group: String(group.name),
+          tags: Object.fromEntries(
+            listAt<{ key: string; value: string }>(group, "tags").map(({ key, value }) => [key, value]),
+          ),
           subnetId: subnets[number % subnets.length] ?? "",
         },
         ...{

@@ -22,6 +22,7 @@ export interface Launch {
   instanceProfile?: string;
   userData?: string;
   group?: string;
+  tags?: Data;
 }
 
 export interface Instance extends Launch {

@@ -150,9 +150,13 @@ export function awsProvider(world: World): ProviderModel {
         ),
       }),
       "aws:ec2/getInstances:getInstances": (args) => {
-        const group = at<Data>(args, "instanceTags")?.["aws:autoscaling:groupName"];
+        const wanted = Object.entries(at<Data>(args, "instanceTags") ?? {});
+        const hasTags = (tags: Data): boolean => wanted.every(([key, value]) => tags[key] === value);
         const found = [...ec2.instances.values()]
-          .filter((instance) => instance.group === group && instance.machine.powered)
+          .filter(
+            (instance) =>
+              hasTags({ ...instance.tags, "aws:autoscaling:groupName": instance.group }) && instance.machine.powered,
+          )
           .filter((instance) => passes(args, filterValues(instance)))
           .reverse();
         const all = (key: string): unknown[] => found.map(({ outputs }) => outputs[key]).filter(Boolean);

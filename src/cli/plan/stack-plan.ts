@@ -9,6 +9,7 @@ import { type DeclaredCluster, missingMembers } from "../../reconcile/preview/de
 import { deployedCluster, deployedClusters } from "../../reconcile/preview/deployed.ts";
 import { comparisonOf, reportOffline, unknownsOf } from "../../reconcile/preview/offline.ts";
 import { type Report, reportChange, summariseNodes } from "../../reconcile/preview/report.ts";
+import { pendingRestore } from "../../reconcile/preview/restore.ts";
 import { observeAndPlan } from "../../reconcile/reconcile.ts";
 import { byName } from "../../util/data.ts";
 import { UserError } from "../../util/errors.ts";
@@ -56,7 +57,8 @@ function failedPlan(preview: Preview, failure: string): StackPlan {
 
 async function reportLive(declared: DeclaredCluster, { states, folder }: Sources): Promise<Report> {
   const deployed = deployedCluster(states, declared.urn);
-  if (!deployed) return reportOffline(declared, states, offlineTalosctl(folder));
+  // What the nodes say now does not hold after a restore.
+  if (!deployed || pendingRestore(declared, states)) return reportOffline(declared, states, offlineTalosctl(folder));
   const comparison = comparisonOf(declared, deployed, states);
   const context = await liveContextFor(comparison.desired, folder);
   // The check also asks the machines that are about to join.

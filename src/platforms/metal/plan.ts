@@ -5,7 +5,7 @@ import { planInstallDisk } from "../../settings/install-disk.ts";
 import type { TalosSettings } from "../../settings/talos-settings.ts";
 import { GUEST_AGENT } from "../../talos/image.ts";
 import { mentions } from "../../talos/patches/mentions.ts";
-import { lanIssues, lanPatches, lanSite, sharesVip, staticAddressPatch } from "../lan.ts";
+import { lanIssues, lanPatches, lanSite, nameserverPatches, sharesVip, staticAddressPatch } from "../lan.ts";
 import type { Planner } from "../plan.ts";
 import { resolveNodes } from "../pools.ts";
 import { machineSettings, type MetalSettings } from "./settings.ts";
@@ -14,6 +14,7 @@ export interface PlannedMachine {
   spec: NodeSpec;
   address: string;
   maintenanceAddress?: string;
+  nodeName?: string;
 }
 
 /** Only a warning, because a `metal` machine may be a VM that does have the guest agent's device. */
@@ -29,7 +30,8 @@ function agentWarnings(cluster: TalosSettings, nodes: PlannedMachine[]): string[
 export const planMetal: Planner<MetalSettings, PlannedMachine> = ({ network, pools }, cluster, issues) => {
   const site = network && lanSite("metal", network);
   const nodes = resolveNodes("metal", pools, machineSettings, issues).map(({ spec, settings }): PlannedMachine => {
-    const { address, maintenanceAddress, mac, overlay, secureBoot } = settings;
+    const { address, maintenanceAddress, mac, overlay, secureBoot, adopted, nodeName } = settings;
+    const imagePlatform = settings.imagePlatform === "metal" ? undefined : settings.imagePlatform;
     const report = reporter(issues, spec.path);
 
     // A node's own choice of disk or link overrides its pool's, also where the two use different keys.
@@ -37,6 +39,8 @@ export const planMetal: Planner<MetalSettings, PlannedMachine> = ({ network, poo
     const installDisk = own?.installDiskSelector ? own.installDisk : settings.installDisk;
     const installDiskSelector = own?.installDisk ? own.installDiskSelector : settings.installDiskSelector;
     const disk = planInstallDisk({ installDisk, installDiskSelector }, spec.path, issues);
+    if (nodeName && !adopted)
+      report("nodeName", `is ${nodeName}, but the node is not adopted. Remove it: a new node is named after its key.`);
     if (mac && own?.interface) report("mac", `is ${mac}, and interface is set too. Keep one.`);
     if (secureBoot && overlay)
       report("secureBoot", "is true, but the Image Factory has no Secure Boot image with an overlay. Keep one.");
@@ -54,13 +58,19 @@ export const planMetal: Planner<MetalSettings, PlannedMachine> = ({ network, poo
 
     const platformPatches = [
       disk.patch,
-      ...(network ? lanPatches(spec, network) : []),
+      // Pinning the subnet of an adopted node's kubelet and etcd would take a reboot.
+      ...(network ? (adopted ? nameserverPatches(network) : lanPatches(spec, network)) : []),
       ...(network && link ? [staticAddressPatch(spec, link, address, network, cluster.vip)] : []),
     ];
     const fixed = { installDisk: disk.fixed, secureBoot: String(secureBoot), ...(link && { address }) };
     const linkName = mac ? undefined : settings.interface;
     const ofMetal = { site, link: linkName, overlay, secureBoot, platformPatches, fixed, resetOnRemoval: true };
-    return { spec: { ...spec, ...ofMetal }, address, maintenanceAddress };
+    const ofAdopted = {
+      ...(adopted && { adopted }),
+      ...(nodeName && { namedByPlatform: true }),
+      ...(imagePlatform && { imagePlatform }),
+    };
+    return { spec: { ...spec, ...ofMetal, ...ofAdopted }, address, maintenanceAddress, nodeName };
   });
   if (network) issues.push(...lanIssues("metal", network, nodes));
   return { nodes, site, warnings: agentWarnings(cluster, nodes) };

@@ -2,7 +2,7 @@ import type { z } from "zod";
 import { strictObject } from "../../settings/check.ts";
 import { diskSettings } from "../../settings/install-disk.ts";
 import { nodeSettings, poolsOf } from "../../settings/node.ts";
-import { address, coerce, flag, stringMatching, text } from "../../settings/values.ts";
+import { address, coerce, dnsName, flag, stringMatching, text } from "../../settings/values.ts";
 import { lanSettings } from "../lan.ts";
 
 const mac = coerce(
@@ -24,6 +24,10 @@ export const machineSettings = {
   }).optional(),
   /** Installs the Secure Boot image; the machine must have booted one. Fixed once the node has joined. */
   secureBoot: flag.default(false),
+  /** The Image Factory's name for the platform that the machine runs on, such as `nocloud`; by default `metal`. */
+  imagePlatform: stringMatching(/^[a-z][a-zA-Z0-9-]*$/, "a platform such as nocloud or hcloud").optional(),
+  /** The machine already runs in this cluster. It gets no first config, and a destroy leaves it running. */
+  adopted: flag.default(false),
 };
 
 export const metalSchema = strictObject({
@@ -39,6 +43,8 @@ export const metalSchema = strictObject({
       maintenanceAddress: address.optional(),
       /** Picks the interface for the static address by its MAC address. */
       mac: mac.optional(),
+      /** The name of an adopted node's Node, if that is a qualified name and so differs from its key. */
+      nodeName: dnsName.optional(),
     },
     {},
   ),

@@ -1,11 +1,11 @@
 /** The handlers of the steps that change a node's image, config or Kubernetes version. */
 import { RESTART_ANNOTATION } from "../../protocol/annotations.ts";
-import type { DesiredNode, Target } from "../../protocol/payloads.ts";
+import type { Target } from "../../protocol/payloads.ts";
+import type { MachineConfig } from "../../talos/config-change.ts";
 import { IMAGE_KERNEL_ARGS } from "../../talos/grub.ts";
 import { withHint } from "../../util/errors.ts";
-import { desiredConfig } from "../context.ts";
 import type { Step } from "../plan/steps.ts";
-import { isControlPlane } from "../state.ts";
+import { isControlPlane, type ReachableNode } from "../state.ts";
 import { API_MINUTES, retryApi, waitUntil } from "../wait.ts";
 import { uncordonNode } from "./drain.ts";
 import { type Execution, remainingControlPlanes } from "./execution.ts";
@@ -29,7 +29,8 @@ export async function configure(
   { node, change, triesNetwork }: Step & { action: "configure" },
 ): Promise<void> {
   const { talos, report } = execution;
-  const config = await desiredConfig(execution, node.desired as DesiredNode);
+  // The observed one has an adopted node's own values too.
+  const config = (node as ReachableNode).probe.configs?.desired as MachineConfig;
   const { text } = config;
   if (triesNetwork) await tryNetwork(execution, node, config);
   report(`${node.name}: applying the new config`);

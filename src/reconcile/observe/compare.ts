@@ -21,6 +21,7 @@ export function compareConfigs(
     configs: desired && { active, desired },
     installer: textAt(active, "machine.install.image"),
     change: desired ? configChange(active, stored, desired, talosVersion) : "none",
+    isStaged: stored !== active && configChange(active, stored, active, talosVersion) !== "none",
     lacksExtensionConfig: desired !== undefined && lacksExtensionConfig(active, desired),
     ignoresKernelArgs: desired !== undefined && usesImageKernelArgs(desired) && !usesImageKernelArgs(active),
     kubelet: versionOf("machine.kubelet"),

@@ -1,5 +1,6 @@
 /** Asks one node for its versions, its config and its health. */
 import type { TalosClient } from "../../clients/talos.ts";
+import { hasSchematic, withOwnValues } from "../../talos/adopted.ts";
 import { type MachineConfig, withMachineFields } from "../../talos/config-change.ts";
 import { encryptionProblems, usesEncryption } from "../../talos/encryption.ts";
 import { linkOf } from "../../talos/network.ts";
@@ -33,13 +34,25 @@ async function misfitsOf(talos: TalosClient, node: ObservedNode, active: Machine
   ];
 }
 
+/** An adopted node counts as having the desired schematic if its image has the same content. */
+async function schematicOf(talos: TalosClient, node: ObservedNode): Promise<string | undefined> {
+  const { adopted, schematic } = node.desired ?? {};
+  if (!adopted) return talos.schematic(node);
+  const image = await talos.image(node);
+  // An id that is the desired one needs no comparison, and an older image could not prove its kernel arguments.
+  return image.id !== schematic && hasSchematic(image, adopted.schematic) ? schematic : image.id;
+}
+
 async function statusOf(context: TalosContext, node: ObservedNode, rendered?: MachineConfig): Promise<Probe> {
   const { talos } = context;
   const { active, stored } = await talos.configs(node);
   if (!active.main.machine) return { kind: "unreachable", reason: "its config cannot be read" };
-  const desired = rendered && node.desired?.isPartial ? withMachineFields(rendered, active) : rendered;
   const { stage, problems } = await healthOf(context, node);
   const version = await talos.version(node);
+  const schematic = await schematicOf(talos, node);
+  let desired = rendered && node.desired?.isPartial ? withMachineFields(rendered, active) : rendered;
+  const runsDesiredImage = version === context.input.talosVersion && schematic === node.desired?.schematic;
+  if (desired && node.desired?.adopted) desired = withOwnValues(desired, active, runsDesiredImage);
   const compared = compareConfigs({ active, stored }, desired, version);
   return {
     ...compared,
@@ -47,7 +60,7 @@ async function statusOf(context: TalosContext, node: ObservedNode, rendered?: Ma
     stage,
     problems,
     version,
-    schematic: await talos.schematic(node),
+    schematic,
     ignoresKernelArgs: compared.ignoresKernelArgs && (await talos.bootsWithGrub(node)),
     misfits: desired ? await misfitsOf(talos, node, active, desired) : [],
     hasEtcdData: false,

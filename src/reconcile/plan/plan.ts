@@ -13,6 +13,7 @@ export type Phase = "check" | "preflight" | "rollout" | "before-join" | "settle"
 /** Programs may rely on a code, but not on a message. */
 export type RefusalCode =
   | `address-${"changed" | "in-use"}`
+  | `adoption-${"changes-node" | "incomplete"}`
   | `api-${"down" | "upgrade-first"}`
   | `control-plane-${"unhealthy" | "not-in-etcd" | "not-replaced"}`
   | `etcd-${"no-quorum" | "two-members"}`

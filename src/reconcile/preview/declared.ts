@@ -1,5 +1,12 @@
 /** What a preview knows of the desired state. It lacks the outputs of machines that do not exist yet. */
-import type { DesiredGroup, DesiredNode, DesiredState, NodeTemplate, Target } from "../../protocol/payloads.ts";
+import type {
+  DesiredGroup,
+  DesiredNode,
+  DesiredState,
+  NodeTemplate,
+  Restore,
+  Target,
+} from "../../protocol/payloads.ts";
 import { nameInSettings } from "../plan/node-metadata.ts";
 import type { DeployedCluster } from "./deployed.ts";
 
@@ -8,6 +15,7 @@ export interface DeclaredMachine {
   /** Its name in the settings. */
   name: string;
   placement: Pick<NodeTemplate, "path" | "role" | "pool" | "maxUnavailable" | "arrival">;
+  isAdopted?: boolean;
   dataDisks?: string[];
   group?: { min: number; max: number; isPrivate: boolean };
   node?: DesiredNode;
@@ -26,6 +34,7 @@ export interface DeclaredCluster {
   machines: DeclaredMachine[];
   /** The text of each schematic, by its id. */
   schematics: Record<string, string>;
+  restore?: Restore;
 }
 
 const NO_TEMPLATE = { installer: "", patches: [], revision: "", labels: {}, taints: [], fixed: {} };

@@ -7,6 +7,7 @@ import { type DeployedCluster, deployedCluster, schematicsIn } from "./deployed.
 import type { Comparison } from "./differences.ts";
 import { observeFromState, withDeployedMembers } from "./from-state.ts";
 import { type Report, reportChange, reportCreation } from "./report.ts";
+import { withRestore } from "./restore.ts";
 
 const ASK_NODES = "Run `talos-anywhere plan --live` to ask the nodes.";
 
@@ -40,7 +41,7 @@ export async function reportOffline(
   talos: Pick<TalosClient, "patchConfig">,
 ): Promise<Report> {
   const deployed = deployedCluster(states, declared.urn);
-  if (!deployed) return reportCreation(declared);
+  if (!deployed) return withRestore(reportCreation(declared), declared, states);
   const comparison = comparisonOf(declared, deployed, states);
   const before = withDeployedMembers(deployed.desired, deployed.desired);
   const desired = withDeployedMembers(comparison.desired, deployed.desired);
@@ -56,5 +57,5 @@ export async function reportOffline(
       : []),
     ...unknownsOf(declared, deployed),
   ];
-  return { ...report, warnings: [...warnings, ...report.warnings] };
+  return withRestore({ ...report, warnings: [...warnings, ...report.warnings] }, declared, states);
 }

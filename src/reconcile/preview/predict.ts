@@ -21,6 +21,7 @@ export type NodeAction =
   | "create"
   | "configure"
   | "bootstrap"
+  | "restore"
   | "join"
   | "drain"
   | "upgrade"
@@ -36,8 +37,14 @@ export interface Prediction extends Omit<Plan, "partial"> {
   actions: Map<string, NodeAction[]>;
 }
 
-export const joinActions = ({ arrival }: Pick<DesiredNode, "arrival">): NodeAction[] =>
-  arrival === "booted" ? ["configure", "join"] : ["create", "configure", "join"];
+export const joinActions = ({
+  arrival,
+  adopted,
+}: {
+  arrival: DesiredNode["arrival"];
+  adopted?: unknown;
+}): NodeAction[] =>
+  adopted ? ["configure"] : arrival === "booted" ? ["configure", "join"] : ["create", "configure", "join"];
 
 function actionsOf(step: Step<string>, node: ObservedNode): NodeAction[] {
   const { kubeNode, member, leaving } = node;

@@ -29,12 +29,13 @@ export interface Report {
 
 /** A cluster whose first `up` has not finished. */
 export function reportCreation({ machines }: DeclaredCluster): Report {
-  const first = machines.find(({ placement }) => isControlPlane(placement));
+  const isRunning = machines.some(({ isAdopted }) => isAdopted);
+  const first = machines.find(({ placement }) => isControlPlane(placement) && !isRunning);
   const nodes = machines.flatMap((machine) => {
     const { name, placement, group } = machine;
     const names = group ? Array.from({ length: group.min }, (_, at) => `${placement.pool}-new-${at + 1}`) : [name];
     return names.map((one, at) => {
-      const actions = joinActions(placement);
+      const actions = joinActions({ ...placement, adopted: machine.isAdopted });
       return [
         one,
         { actions: machine === first && at === 0 ? actions.toSpliced(-1, 0, "bootstrap") : actions },
@@ -85,6 +86,9 @@ export function summariseNodes({ nodes, reboots, refusals }: Report): string[] {
   const order = listed(reboots.map((together) => listed(together).replaceAll(",", " and")));
   return [
     ...(refusals.length > 0 ? ["The `up` will be refused."] : []),
+    ...(having("restore").length > 0
+      ? ["etcd is RESTORED from a snapshot, and every control plane's data is wiped."]
+      : []),
     ...sentence(uniq(reboots.flat()), "drains and reboots", "drain and reboot, in this order", order),
     ...sentence(having("leave"), "leaves the cluster", "leave the cluster"),
     ...sentence(having("drain", "ready", "leave"), "is drained", "are drained"),

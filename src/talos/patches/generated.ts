@@ -87,6 +87,10 @@ export function rolePatches(
   ];
 }
 
+/** From contract 1.3, Talos' generator leaves this key out. Secrets that were written with it could not be read then. */
+export const legacyEncryptionPatches = (aescbcEncryptionSecret?: string): string[] =>
+  aescbcEncryptionSecret ? [JSON.stringify({ cluster: { aescbcEncryptionSecret } })] : [];
+
 export function labelsOf(node: NodeSpec, clusterName: string): Record<string, string> {
   return {
     [CLUSTER_LABEL]: clusterName,

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { type Data, valueAt } from "../../util/data.ts";
 import { parseField } from "./content.ts";
 
-const SECRETS = "The cluster's secrets are generated once and kept in the stack.";
+const SECRETS = "The cluster's secrets are generated once, or come from the setting talosSecrets.";
 const HOST_NAME = "The host name is the node's key under nodes.";
 const KUBE_PRISM = "Remove that: nodes and Cilium reach the API through KubePrism on 7445.";
 const use = (key: string): string => `Use the setting ${key}.`;

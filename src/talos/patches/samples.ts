@@ -126,4 +126,8 @@ export function validUnder(
 
 /** The cluster's contract is known only once the stack has a resource, so this refuses only what no contract accepts. */
 export const validUnderAnyContract = (settings: TalosSettings, nodes: PatchedNode[]): pulumi.Output<unknown> =>
-  validUnder(possibleContracts(settings.talosVersion), settings, nodes);
+  validUnder(
+    settings.configContract ? [settings.configContract] : possibleContracts(settings.talosVersion),
+    settings,
+    nodes,
+  );

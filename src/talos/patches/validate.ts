@@ -32,15 +32,27 @@ export const throwAwaySecrets = once(() =>
   runTool("talosctl", ["gen", "secrets", "--talos-version", "v1.6", "--output-file", "-"]),
 );
 
+/** What the Talos provider would generate, by the same code. `secrets` is the text of a bundle. */
+export function generateConfig(
+  folder: PrivateFolder,
+  cluster: { clusterName: string; endpoint: string; secrets: string; kubernetesVersion?: string },
+  { role, contract }: Sample,
+  patches: string[],
+): Promise<string> {
+  const { clusterName, endpoint, secrets, kubernetesVersion } = cluster;
+  const patchFlag = role === "worker" ? "--config-patch-worker" : "--config-patch-control-plane";
+  const patchFlags = patches.flatMap((patch) => [patchFlag, `@${folder.write(patch)}`]);
+  const version = kubernetesVersion ? ["--kubernetes-version", kubernetesVersion.slice(1)] : [];
+  const inputs = ["--with-secrets", folder.write(secrets), "--talos-version", contract, ...version];
+  const outputs = ["--output-types", role, "--output", "-", "--with-docs=false", "--with-examples=false"];
+  return runTool("talosctl", ["gen", "config", clusterName, endpoint, ...inputs, ...outputs, ...patchFlags]);
+}
+
 /** Returns the config that these patches give, or talosctl's error. */
 async function render(folder: PrivateFolder, sample: Sample, patches: string[]): Promise<ToolError | string> {
-  const patchFlag = sample.role === "worker" ? "--config-patch-worker" : "--config-patch-control-plane";
-  const patchFlags = patches.flatMap((patch) => [patchFlag, `@${folder.write(patch)}`]);
-  const inputs = ["--with-secrets", folder.write(await throwAwaySecrets()), "--talos-version", sample.contract];
-  const outputs = ["--output-types", sample.role, "--output", "-", "--with-docs=false", "--with-examples=false"];
-  const generate = ["gen", "config", "check", "https://192.0.2.1:6443", ...inputs, ...outputs, ...patchFlags];
+  const cluster = { clusterName: "check", endpoint: "https://192.0.2.1:6443", secrets: await throwAwaySecrets() };
   try {
-    const config = await runTool("talosctl", generate);
+    const config = await generateConfig(folder, cluster, sample, patches);
     await runTool("talosctl", ["validate", "--config", folder.write(config), "--mode", sample.mode]);
     return config;
   } catch (error) {

@@ -5,7 +5,7 @@ import { backupBlock, proxmoxStack } from "../../support/stacks.js";
 
 /** The uploads among the calls that change the cluster, in order. */
 const uploadsAmongChanges = ({ calls }) =>
-  calls.flatMap((call) => /^s3 PUT|^talosctl (upgrade\S*|etcd leave)/.exec(call)?.[0] ?? []);
+  calls.flatMap((call) => /^s3 PUT|^talosctl (upgrade on|upgrade-k8s on|etcd leave)/.exec(call)?.[0] ?? []);
 
 test("backups are added to a running cluster, and come before upgrades and removals", async (t) => {
   const stack = proxmoxStack({ controlPlanes: 4, workers: 0 });
@@ -30,8 +30,8 @@ test("backups are added to a running cluster, and come before upgrades and remov
 
   Object.assign(stack, { talosVersion: "v1.12.7", kubernetesVersion: "v1.34.4" });
   delete stack.proxmox.pools.control.nodes["cp-4"];
-  const upgrades = Array(3).fill("talosctl upgrade");
-  const expected = ["s3 PUT", ...upgrades, "s3 PUT", "talosctl upgrade-k8s", "s3 PUT", "talosctl etcd leave"];
+  const upgrades = Array(3).fill("talosctl upgrade on");
+  const expected = ["s3 PUT", ...upgrades, "s3 PUT", "talosctl upgrade-k8s on", "s3 PUT", "talosctl etcd leave"];
   assert.deepEqual(uploadsAmongChanges(await up()), expected);
   assert.deepEqual(uploadsAmongChanges(passed(await rehearsal.replace("cp-3", "--skip-preview"))), [
     "s3 PUT",

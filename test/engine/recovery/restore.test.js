@@ -3,6 +3,7 @@ import { mkdtempSync, readdirSync, rmSync, truncateSync, copyFileSync } from "no
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
+import { stringify } from "yaml";
 import { assertFailed, assertRefused, passed, rehearse, story } from "../../support/engine.js";
 import { awsStack, backupBlock, hetznerStack, host, metalBlock, proxmoxStack, VERSIONS } from "../../support/stacks.js";
 
@@ -29,6 +30,16 @@ test("two of three control planes are lost, and one up restores the cluster onto
   stack.restore = { from };
   assertRefused(await tryUp(), /nothing was wiped/, /cp-2: .* remove it from the stack/);
   stack.proxmox.pools.control.nodes = { "cp-1": host(11), "cp-4": host(14), "cp-5": host(15) };
+  const plan = JSON.parse(
+    passed(await rehearsal.cli("plan", "--live", "--json", rehearsal.copyOf(stringify({ config: stack })))).stdout,
+  );
+  assert.deepEqual(
+    [plan.nodes["cp-1"].actions, plan.nodes["cp-2"].actions],
+    [
+      ["reboot", "restore"],
+      ["leave", "delete"],
+    ],
+  );
   const restored = await up();
   assert.deepEqual(story(restored, "reboot", "restore"), ["cp-1 reboot", "cp-1 restore"]);
   assert.deepEqual(members(), ["cp-1", "cp-4", "cp-5"]);
@@ -51,9 +62,11 @@ test("two of three control planes are lost, and one up restores the cluster onto
     async () => {
       const key = [...world.storage.keys()].find((path) => path.includes("before-restore"));
       stack.restore = { from: key.replace("etcd-backups/", ""), overwrite: "lab" };
+      delete rehearsal.engine.processes.env.PULUMI_SKIP_CHECKPOINTS;
       world.onEvent = ({ action }) => action === "restore" && rehearsal.engine.processes.killAll();
       assert.deepEqual(story(await tryUp(), "restore"), ["cp-1 restore"]);
       world.onEvent = undefined;
+      await rehearsal.engine.pulumi("cancel", "--yes");
       assert.deepEqual(story(await up(), "reboot", "restore"), []);
       assert.deepEqual(written(cluster()), ["before", "after"]);
       assert.deepEqual(members(), ["cp-1", "cp-4", "cp-5"]);
