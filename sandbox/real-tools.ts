@@ -1,6 +1,6 @@
 /** The real programs on the PATH. They are only ever asked to do what needs no network. */
-import { execFile } from "node:child_process";
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { execFile, execFileSync } from "node:child_process";
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { Refusal, remembered } from "./data.ts";
@@ -38,4 +38,18 @@ const parsed = new Map<string, Promise<string>>();
 export async function checkFlags(tool: string, args: string[]): Promise<void> {
   const shape = [tool, args[0], ...args.filter((arg) => arg.startsWith("-"))].join(" ");
   await remembered(parsed, shape, () => real(tool, ...args, "--help"));
+}
+
+/** `talosctl gen secrets`, for a new cluster or from a control plane's config. Before 1.12 it can write only to a file. */
+export function realSecrets(from: { contract: string } | { config: string }): string {
+  const folder = mkdtempSync(join(tmpdir(), "rehearsal-tool-"));
+  const [input, output] = [join(folder, "config"), join(folder, "secrets")];
+  try {
+    if ("config" in from) writeFileSync(input, from.config);
+    const flags = "config" in from ? ["--from-controlplane-config", input] : ["--talos-version", from.contract];
+    execFileSync("talosctl", ["gen", "secrets", ...flags, "--output-file", output]);
+    return readFileSync(output, "utf8");
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
 }

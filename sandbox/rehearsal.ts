@@ -1,5 +1,4 @@
 /** One stack in one simulated world, and the things that can happen to it. */
-import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
@@ -10,7 +9,7 @@ import { SECRETS_PROVIDER } from "./engine/secrets-provider.ts";
 import { prepareStackFile } from "./engine/stack-file.ts";
 import type { LiveSsh } from "./providers/command.ts";
 import { reveal } from "./providers/model.ts";
-import { real } from "./real-tools.ts";
+import { real, realSecrets } from "./real-tools.ts";
 import { EXISTING_KUBECONFIG } from "./world/existing-cluster.ts";
 import { provideForCommand, providePremises } from "./world/premises.ts";
 import { startRunningCluster } from "./world/running-cluster.ts";
@@ -98,11 +97,7 @@ export class Rehearsal {
   /** The secrets of the cluster that runs in this world, or else new ones that stay the same. */
   #secrets(): string {
     const config = [...this.world.machines].find((machine) => machine.config?.isControlPlane)?.config;
-    const file = join(this.engine.folder, "controlplane.yaml");
-    if (config) writeFileSync(file, config.text);
-    const args = ["gen", "secrets", "--output-file", "-", ...(config ? ["--from-controlplane-config", file] : [])];
-    const generate = (): string => execFileSync("talosctl", args, { encoding: "utf8" });
-    return config ? generate() : (this.#newSecrets ??= generate());
+    return config ? realSecrets({ config: config.text }) : (this.#newSecrets ??= realSecrets({ contract: "v1.12" }));
   }
 
   readonly #placeholderFor = (key: string): string => (key === "talosSecrets" ? this.#secrets() : placeholderFor(key));

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Joins a real systemd guest to a real control plane with the commands that UbuntuNode declares.
+# Runs the tests that need a real etcd, API server, S3 server or systemd guest. Usage: lab.sh [TEST-FILE...]
 set -eu
 root=$(cd "$(dirname "$0")/.." && pwd)
 
@@ -11,4 +11,4 @@ fi
 cd "$root"
 sh scripts/with-tools.sh bash test/lab/machine/install.sh
 exec sh scripts/with-tools.sh bash test/lab/machine/isolate.sh node --test --test-concurrency=1 --test-reporter=spec \
-  test/lab/shellcheck.test.js test/lab/ubuntu-node.test.js
+  "${@:-test/lab/*.test.js}"

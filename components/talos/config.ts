@@ -229,9 +229,9 @@ export class TalosConfig extends pulumi.ComponentResource {
       clusterName: this.settings.clusterName,
       kubernetesVersion: this.settings.kubernetesVersion,
       configPatches: pulumi
-        .all([this.#topology, patches, this.machineSecrets.secrets, this.checked])
-        .apply(([{ facts }, patches, { aescbcEncryptionSecret }]) => [
-          ...rolePatches(this.settings, role, facts),
+        .all([this.#topology, patches, this.contract, this.machineSecrets.secrets, this.checked])
+        .apply(([{ facts }, patches, contract, { aescbcEncryptionSecret }]) => [
+          ...rolePatches(this.settings, role, facts, contract),
           ...(role === "controlplane" ? legacyEncryptionPatches(aescbcEncryptionSecret) : []),
           ...patches,
         ]),

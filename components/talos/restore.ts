@@ -7,6 +7,7 @@ import { readPayload } from "../../src/protocol/actions.ts";
 import { restoreId } from "../../src/protocol/digest.ts";
 import { packInput } from "../../src/protocol/packing.ts";
 import type { DesiredState, Target } from "../../src/protocol/payloads.ts";
+import { orMock } from "../../src/pulumi/engine.ts";
 import { actionCommand, loggingWarnings } from "../internal/commands.ts";
 import { deployedUnder } from "../platforms/deployed.ts";
 import type { TalosConfig } from "./config.ts";
@@ -55,11 +56,14 @@ export function declareRestore(
     const former = (settled ? controlPlanesOf(readPayload("settle", settled)) : []).filter(
       ({ dial }) => !kept.includes(dial),
     );
-    return packInput({ ...state, restore, former });
+    return { ...state, restore, former };
   });
   const prefix = `${name}-restore-${restoreId(restore)}`;
   const once = { ...opts, ignoreChanges: ["stdin"] };
-  const wipe = loggingWarnings(actionCommand(`${prefix}-wipe`, { create: "wipe-etcd", input, answers: true }, once));
-  const recover = { create: "recover-etcd", input, answers: true } as const;
+  const wiping = { create: "wipe-etcd", input: input.apply(packInput), answers: true } as const;
+  const wipe = loggingWarnings(actionCommand(`${prefix}-wipe`, wiping, once));
+  const wiped = orMock(wipe.stdout, () => "{}").apply((text) => JSON.parse(text) as object);
+  const afterWipe = pulumi.all([input, wiped]).apply(([input, wiped]) => packInput({ ...input, wiped }));
+  const recover = { create: "recover-etcd", input: afterWipe, answers: true } as const;
   return loggingWarnings(actionCommand(prefix, recover, { ...once, dependsOn: wipe }));
 }

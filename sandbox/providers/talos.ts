@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { parse, stringify } from "yaml";
 import { at, type Data, listAt, minorOf, Refusal, refuse, remembered } from "../data.ts";
-import { real } from "../real-tools.ts";
+import { real, realSecrets } from "../real-tools.ts";
 import { reachTalos } from "../world/access.ts";
 import type { Machine } from "../world/machine.ts";
 import type { World } from "../world/world.ts";
@@ -75,17 +75,7 @@ function secretsResource(world: World): ResourceModel {
         : [],
     create: async (inputs) => ({
       id: "machine_secrets",
-      ...(await outputs(
-        await real(
-          "talosctl",
-          "gen",
-          "secrets",
-          "--talos-version",
-          at(inputs, "talosVersion") ?? "v1.13",
-          "--output-file",
-          "-",
-        ),
-      )),
+      ...(await outputs(realSecrets({ contract: at(inputs, "talosVersion") ?? "v1.13" }))),
     }),
     update: (_id, state) => outputs(secretsFile(state.machineSecrets).file),
   };

@@ -3,10 +3,11 @@ import { uniq } from "es-toolkit/array";
 import type { KubeNode } from "../clients/kube.ts";
 import { kubectl } from "../clients/kubectl.ts";
 import type { TalosClient } from "../clients/talos.ts";
-import { configWithTalosconfig, secretsOfConfig, talosctl } from "../clients/talosctl.ts";
+import { configWithTalosconfig, talosctl } from "../clients/talosctl.ts";
 import { inParallel } from "../reconcile/observe/identify.ts";
 import { readBundle } from "../talos/bundle.ts";
 import { textAt } from "../talos/config-change.ts";
+import { generateSecrets } from "../talos/secrets.ts";
 import { byName } from "../util/data.ts";
 import { messageOf, UserError, withHint } from "../util/errors.ts";
 import { apiUrl } from "../util/network.ts";
@@ -52,7 +53,7 @@ export async function readCluster(
     throw new UserError(
       "This cluster's configs are in the format of Talos 1.14, which the Talos provider cannot generate yet.",
     );
-  const secrets = await secretsOfConfig(config, folder);
+  const secrets = await generateSecrets("--from-controlplane-config", folder.write(config.text));
   const bundle = readBundle(secrets);
   if (!bundle.secrets) throw new UserError(`The bundle of secrets from ${address} ${bundle.issues[0]?.message}`);
 

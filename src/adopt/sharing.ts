@@ -26,9 +26,9 @@ const isPortable = (change: Change): boolean => !OF_MACHINE.some((pattern) => pa
 
 /** Free text, in which no key's name shows a secret. */
 const FREE_TEXT =
-  /^(machine\.(files|env|pods)|cluster\.(inlineManifests|extraManifestHeaders)|(ExtensionService|Environment|SideroLink|RegistryAuth)Config)\b/;
+  /^(machine\.(files|env|pods|kubelet\.credentialProviderConfig)|cluster\.(\w+\.env|inlineManifests|extraManifestHeaders)|(ExtensionService|Environment|SideroLink|RegistryAuth)Config)\b/;
 const SECRET_KEY =
-  /"(auth|key|[^"]*(password|passphrase|(private|preshared|api|access)-?Key|token|secret))"[:,\]]|PRIVATE KEY|\?\w*(token|key)=/i;
+  /"(auth|key|[^"]*(password|passphrase|(private|preshared|api|access)[-_]?Key|token|secret))"[:,\]]|PRIVATE KEY|[?&]\w*(token|key|sig)=/i;
 
 export function isSecret(change: Change): boolean {
   const text = JSON.stringify([change.path, change.value]);
@@ -46,7 +46,12 @@ interface NodeChanges {
 /** Each change goes to the widest list whose nodes all have it: the cluster's, the role's, the pool's or the node's. */
 export function sharePatches(nodes: NodeChanges[]): Patch[] {
   const left = new Map(nodes.map((node) => [node, node.changes]));
-  function take(name: string, key: string[], among: NodeChanges[], mayShare = (_: Change): boolean => true): Patch[] {
+  function take(
+    name: string,
+    key: string[],
+    among: NodeChanges[],
+    mayShare: (change: Change) => boolean = () => true,
+  ): Patch[] {
     const [first = [], ...others] = among.map((node) => left.get(node) ?? []);
     const changes = others.reduce(
       (common, more) => intersectionWith(common, more, isDeepStrictEqual),

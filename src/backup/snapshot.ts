@@ -25,6 +25,10 @@ async function bytesOf(file: string, start: number, end?: number): Promise<Buffe
 const startsWith = async (file: string, header: Buffer): Promise<boolean> =>
   header.equals(await bytesOf(file, 0, header.length));
 
+/** What identifies a verified snapshot. */
+export const checksumOf = async (snapshot: string): Promise<string> =>
+  (await bytesOf(snapshot, -CHECKSUM_BYTES)).toString("hex");
+
 /** Makes a snapshot of a copy of etcd's database. */
 export async function appendChecksum(file: string): Promise<void> {
   const hash = createHash("sha256");

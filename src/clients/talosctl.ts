@@ -93,9 +93,6 @@ export async function configWithTalosconfig(file: string, address: string): Prom
   );
 }
 
-export const secretsOfConfig = ({ text }: MachineConfig, folder: PrivateFolder): Promise<string> =>
-  runTool("talosctl", ["gen", "secrets", "--from-controlplane-config", folder.write(text), "--output-file", "-"]);
-
 /** A client with credentials that are issued for this run. */
 export function talosctl(access: TalosAccess, folder: PrivateFolder): TalosClient {
   const credentials = talosClient(access.authorities.os, oneRun(Date.now()));

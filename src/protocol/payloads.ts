@@ -99,12 +99,17 @@ export const desiredState = talosAccess.extend({
   /** Only in settle's input: the values in the configs that the user has marked as secret. */
   secretValues: strings.optional(),
   backup: backupTarget.optional(),
-  /** Only in the rollout's input: the snapshot that the check has found still to be restored. */
+  /** Only in the rollout's input: the checksum of the snapshot that the check has found still to be restored. */
   restoring: z.string().optional(),
 });
 
 /** `former` are the control planes of the last complete `up` that are no longer desired. */
 export const restoreInput = desiredState.extend({ restore, former: z.array(target) });
+
+/** What the wipe of a restore prints. `nodes` are the names of the control planes that it has left empty, if any. */
+const wiped = z.object({ checksums: strings, nodes: strings });
+
+export const recoveryInput = restoreInput.extend({ wiped });
 
 /** The desired state as far as it is known before any machine exists. A cloud's machine has no `target` then. */
 export const declaredState = desiredState.extend({
@@ -132,7 +137,7 @@ export const checkMemory = z.object({
   givenSecrets: z.string().optional(),
   /** The adopted nodes that have been found to match the stack. */
   adopted: strings.optional(),
-  /** The snapshot that this `up` is going to restore. */
+  /** The checksum of the snapshot that this `up` is going to restore. */
   restoring: z.string().optional(),
 });
 
@@ -176,6 +181,7 @@ export type DesiredState = Omit<z.output<typeof desiredState>, "nodes"> & {
 export type BackupTarget = z.output<typeof backupTarget>;
 export type Restore = z.output<typeof restore>;
 export type RestoreInput = z.output<typeof restoreInput>;
+export type RecoveryInput = z.output<typeof recoveryInput>;
 export type HealthCheck = z.output<typeof healthCheck>;
 export type CheckMemory = z.output<typeof checkMemory>;
 /** What the rollout and settle print if they have warnings. `at` is when the action started, in milliseconds. */

@@ -7,7 +7,7 @@ import { unionBy } from "es-toolkit/array";
 import type { KubeNode } from "../clients/kube.ts";
 import { PLATFORM_LABEL, POOL_LABEL } from "../model/labels.ts";
 import type { Payload } from "../protocol/actions.ts";
-import type { CheckMemory, DesiredNode, Restore } from "../protocol/payloads.ts";
+import type { CheckMemory, DesiredNode } from "../protocol/payloads.ts";
 import type { TalosContext } from "./context.ts";
 import { execute } from "./execute/execute.ts";
 import { withGroupMembers } from "./observe/groups.ts";
@@ -17,9 +17,8 @@ import { type Refusal, refuse } from "./plan/plan.ts";
 import { plan } from "./plan/planner.ts";
 import { observeAndPlan, preflight, RefusedError } from "./reconcile.ts";
 import { checkRestore } from "./restore/checks.ts";
-import { isKnownToBeRestored } from "./restore/record.ts";
 import { isKnown, type ObservedState } from "./state.ts";
-import { checkAddressesFree, checkAdoption, checkSecretsAccepted } from "./take-over.ts";
+import { checkAddressesFree, checkAdoption, checkSecretsAccepted, checkStillAdopted } from "./take-over.ts";
 
 type Declared = Payload<"check">;
 
@@ -85,13 +84,6 @@ function withDataDisks(memory: CheckMemory, { nodes }: Declared, kubeNodes?: Kub
   return { ...memory, dataDisks: Object.fromEntries([...kept, ...current]) };
 }
 
-/** The snapshot that this `up` will restore, once it has passed its checks. */
-async function checkedRestore(context: TalosContext, restore?: Restore): Promise<string | undefined> {
-  if (!restore || (await isKnownToBeRestored(context.kube, restore.from))) return undefined;
-  await checkRestore(context, restore);
-  return restore.from;
-}
-
 /** What a check that has passed remembers of the secrets and of the adopted nodes. */
 function accepted({ givenSecrets, nodes }: Declared): Pick<CheckMemory, "givenSecrets" | "adopted"> {
   const adopted = nodes.filter(({ adopted }) => adopted).map(({ name, target }) => target?.name ?? name);
@@ -107,7 +99,7 @@ export async function firstCheck(declared: TalosContext<Declared>): Promise<Chec
   const context = { ...declared, input: { ...input, nodes } };
   if (input.givenSecrets && !input.isNewCluster) await checkSecretsAccepted(await withGroupMembers(context));
   if (input.isNewCluster) await checkAddressesFree(context);
-  const restoring = await checkedRestore(context, input.restore);
+  const restoring = await checkRestore(context, input.restore);
   if (!restoring) await checkAdoption(context, input.isNewCluster ? undefined : []);
   const booted = nodes.filter(({ arrival, adopted }) => arrival === "booted" && !adopted);
   if (input.isNewCluster) await preflight({ ...context, input: { ...input, nodes: booted } }, "check");
@@ -125,7 +117,8 @@ export async function check(declared: TalosContext<Declared>, last: CheckMemory)
   const skipNodes = nodes.filter(isSkipped).map(({ name }) => name);
   const context = await withGroupMembers({ ...declared, input: { ...declared.input, nodes, skipNodes } });
   if (memory.givenSecrets !== last.givenSecrets) await checkSecretsAccepted(context);
-  const restoring = await checkedRestore(context, declared.input.restore);
+  await checkStillAdopted(context, last.adopted ?? []);
+  const restoring = await checkRestore(context, declared.input.restore);
   if (restoring) return withDataDisks({ ...memory, restoring }, declared.input);
   await checkAdoption(context, last.adopted ?? []);
   // Without the API, the addresses in a cloud are not known. The rollout may still be able to repair the cluster.

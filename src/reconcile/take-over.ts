@@ -5,10 +5,10 @@ import { SECRET_FIELDS } from "../talos/secrets.ts";
 import { UserError } from "../util/errors.ts";
 import { listed } from "../util/prose.ts";
 import type { TalosContext } from "./context.ts";
-import { identify, inParallel } from "./observe/identify.ts";
+import { identify, identifyAtFirstContact, inParallel } from "./observe/identify.ts";
 import { observe } from "./observe/observe.ts";
 import { adoptionRefusals, foreignDifferences, occupiedRefusals } from "./plan/adoption.ts";
-import { type Refusal, refuse } from "./plan/plan.ts";
+import { type Refusal, refusal, refuse } from "./plan/plan.ts";
 import { RefusedError } from "./reconcile.ts";
 import { isControlPlane } from "./state.ts";
 import { retryApi } from "./wait.ts";
@@ -35,6 +35,19 @@ export async function checkAdoption(context: TalosContext, known?: string[]): Pr
   const annotations = { [RECORD_ANNOTATION]: null, [REVISION_ANNOTATION]: null, [LAST_APPLIED_ANNOTATION]: null };
   const stale = observed.nodes.filter(({ desired, kubeNode }) => !known && desired && kubeNode?.record);
   for (const { name } of stale) await retryApi(context, () => kube.patchNode(name, { metadata: { annotations } }));
+}
+
+/** Without `adopted`, a node would get a first config, all at once and whatever it takes, and a destroy would wipe it. */
+export async function checkStillAdopted({ talos, input }: TalosContext, known: string[]): Promise<void> {
+  const nodes = input.nodes.filter(
+    ({ name, adopted, arrival }) => !adopted && arrival === "booted" && known.includes(name),
+  );
+  const refusals = await inParallel.map(nodes, async (node) => {
+    const isEmpty = (await identifyAtFirstContact(talos, node)).kind === "maintenance";
+    const message = `${node.path}.adopted is no longer true, but the machine is not in maintenance mode. Put it back: it stays until the machine is reinstalled.`;
+    return isEmpty ? [] : [refusal("adoption-changes-node", message, node)];
+  });
+  refuseAny(refusals.flat());
 }
 
 const isSecret = (path: string): boolean => SECRET_FIELDS.some((field) => `${path}.`.startsWith(`${field}.`));

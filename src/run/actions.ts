@@ -58,16 +58,22 @@ const onUbuntu =
     act({ ...contextOf(input, input.access, folder), ssh: openSsh(input.login, folder) });
 
 /** Pulumi shows a Command's lines only while it runs. So the warnings are its answer too, and the program logs them. */
-const reconciling = <Input extends DesiredState>(act: (context: TalosContext<Input>) => Promise<void>): Run<Input> =>
+const reconciling = <Input extends DesiredState>(
+  act: (context: TalosContext<Input>) => Promise<object | void>,
+): Run<Input> =>
   onTalos(async (context) => {
     const answer: Warnings = { at: Date.now(), warnings: [] };
     const warn = (line: string): void => {
       context.report(line);
       answer.warnings.push(line);
     };
-    await act({ ...context, warn, input: { ...context.input, sync: process.env[SYNC_VARIABLE]?.split(",") } });
+    const result = await act({
+      ...context,
+      warn,
+      input: { ...context.input, sync: process.env[SYNC_VARIABLE]?.split(",") },
+    });
     // The command provider cannot read a line of over 64 KB.
-    if (answer.warnings.length > 0) console.log(JSON.stringify(answer, null, 1));
+    if (result ?? answer.warnings.length > 0) console.log(JSON.stringify({ ...answer, ...result }, null, 1));
   });
 
 /** The command provider passes on what this Command printed in its last run. */

@@ -8,7 +8,7 @@ import { type Data, isData, valueAt } from "../util/data.ts";
 
 type ZodIssue = z.core.$ZodIssue;
 
-const CREDENTIAL = /token|password|privateKey|accessKey|secrets|kubeconfig|values$/i;
+const CREDENTIAL = /token|password|privateKey|accessKey|ageRecipient|secrets|kubeconfig|values$/i;
 
 /** `user:password@host`, as in a URL that is refused for its missing scheme. */
 const hasLogin = (value: unknown): boolean => typeof value === "string" && /^[^:]*:[^@]*@/.test(value);

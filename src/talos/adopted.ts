@@ -53,6 +53,8 @@ export const OWN_FIELDS = [
 
 export const SAN_FIELDS = ["machine.certSANs", "cluster.apiServer.certSANs"];
 
+const SCHEDULING = "cluster.allowSchedulingOnControlPlanes";
+
 const at = (root: unknown, field: string): unknown => valueAt(root, field.split("."));
 
 /** Talos adds the endpoint's name and the node's addresses to its certificates by itself. */
@@ -76,6 +78,7 @@ function fieldsToKeep(desired: MachineConfig, running: MachineConfig, keepsImage
     ...(keepsImage ? ["machine.install.image", "machine.install.grubUseUKICmdline"] : []),
     // Only control planes read the CNI's name, and the setting `cni` has no word for a CNI from a URL.
     ...(isWorker || textAt(running, "cluster.network.cni.name") === "custom" ? ["cluster.network.cni"] : []),
+    ...(isWorker || (at(running.main, SCHEDULING) === false && !at(desired.main, SCHEDULING)) ? [SCHEDULING] : []),
     // An upgrade by talosctl leaves the version of a proxy that is turned off as it was.
     ...(both("cluster.proxy.disabled", true) ? ["cluster.proxy.image"] : []),
     ...(hasOwnKubeSpan ? ["machine.network.kubespan.mtu", "machine.network.kubespan.filters"] : []),

@@ -45,7 +45,7 @@ export function readBundle(text: string): { secrets?: MachineSecrets; issues: Va
   if (issue) return refuse(issue);
 
   const [missing, malformed]: [string[], string[]] = [[], []];
-  function read(path: string, isValid = (_value: string): boolean => true, isOptional = false): string {
+  function read(path: string, isValid: (value: string) => boolean = () => true, isOptional = false): string {
     const found = valueAt(document, path.split("."));
     const value = typeof found === "string" && found !== "null" ? found.trim() : "";
     if (value === "" && !isOptional) missing.push(path);

@@ -1,7 +1,11 @@
 import { generateKeyPairSync } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { rootCertificates } from "node:tls";
 import { stringify } from "yaml";
 import type { KeyPair } from "../model/access.ts";
+import { runTool } from "../util/exec.ts";
+import { PrivateFolder } from "../util/private-folder.ts";
 
 /** The cluster's secrets, in the Talos provider's format. */
 export interface MachineSecrets {
@@ -59,3 +63,11 @@ export function secretsFile({ cluster, secrets, trustdinfo, certs }: MachineSecr
   };
   return stringify(file, { indent: 4, lineWidth: 0 });
 }
+
+/** Runs `talosctl gen secrets`. Before 1.12 it cannot print them, and takes `-` for the name of a file. */
+export const generateSecrets = (...flags: string[]): Promise<string> =>
+  PrivateFolder.during(async (folder) => {
+    const file = join(folder.folder(), "secrets.yaml");
+    await runTool("talosctl", ["gen", "secrets", ...flags, "--output-file", file]);
+    return readFileSync(file, "utf8");
+  });

@@ -19,7 +19,10 @@ test("at Hetzner Flannel uses the link to the private network's gateway", async 
 test("a cluster that was created without that keeps its configs, and is warned if its pods are cut off", () => {
   const defaults = defaultsFrom(undefined);
   const { talos, nodes } = planned(hetznerStack({ cni }));
-  assert.doesNotMatch(rolePatches(talos, "controlplane", clusterFactsOf(talos, nodes, [], defaults)).join(), /flannel/);
+  assert.doesNotMatch(
+    rolePatches(talos, "controlplane", clusterFactsOf(talos, nodes, [], defaults), "v1.12").join(),
+    /flannel/,
+  );
   assert.match(warningsOf(hetznerStack({ cni }), defaults).join(), /Set kubeSpan to true/);
   assert.deepEqual(warningsOf(hetznerStack({ cni })), []);
   for (const stack of [hetznerStack({ cni, workers: 0 }), hybridStack({ cni }), proxmoxStack({ cni })])

@@ -3,6 +3,7 @@ import { mapValues } from "es-toolkit/object";
 import type { ResourceStates } from "../../model/deployed.ts";
 import { restoreId } from "../../protocol/digest.ts";
 import type { Restore } from "../../protocol/payloads.ts";
+import { WHAT_IS_LOST } from "../restore/checks.ts";
 import { isControlPlane } from "../state.ts";
 import type { DeclaredCluster } from "./declared.ts";
 import { childUrn } from "./deployed.ts";
@@ -24,7 +25,7 @@ export function withRestore(report: Report, declared: DeclaredCluster, states: R
     if (actions.includes("leave-etcd")) return { actions: actions.filter((action) => /^(leave|delete)$/.test(action)) };
     if (!names.includes(name)) return { actions };
     const restores: NodeAction[] = name === names[0] ? ["restore"] : [];
-    const others = actions.filter((action) => action !== "bootstrap");
+    const others: NodeAction[] = actions.filter((action) => action !== "bootstrap");
     return {
       actions: others.includes("join")
         ? others.toSpliced(-1, 0, ...restores)
@@ -32,6 +33,6 @@ export function withRestore(report: Report, declared: DeclaredCluster, states: R
     };
   });
   const consent = restore.overwrite ? "" : " It is refused if etcd still has its quorum.";
-  const warning = `This \`up\` restores etcd from ${restore.from}, and discards everything that was written after that snapshot.${consent}`;
+  const warning = `This \`up\` restores etcd from ${restore.from}. That ${WHAT_IS_LOST}.${consent}`;
   return { ...report, nodes, warnings: [warning, ...report.warnings] };
 }

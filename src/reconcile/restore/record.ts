@@ -1,19 +1,19 @@
-/** A restored cluster records its snapshot's name, so that a setting that comes back, as in a revert, restores nothing. */
+/** A cluster lists the checksums of the snapshots that it was restored from, so that a reverted setting restores nothing. */
 import type { KubeClient } from "../../clients/kube.ts";
 import { valueAt } from "../../util/data.ts";
 
-const metadata = { name: "talos-anywhere-restore", namespace: "kube-system" };
+export const RECORD = { name: "talos-anywhere-restore", namespace: "kube-system" };
 
 /** It throws if the API does not answer. */
-export const isRestored = async (kube: KubeClient, from: string): Promise<boolean> =>
-  valueAt(await kube.get("configmap", metadata.namespace, metadata.name), ["data", "from"]) === from;
+export async function restoredSnapshots(kube: KubeClient): Promise<string[]> {
+  // The version comes first, because kubectl needs five tries to give up on any other call to an API that is not there.
+  await kube.serverVersion();
+  const list = valueAt(await kube.get("configmap", RECORD.namespace, RECORD.name), ["data", "snapshots"]);
+  return typeof list === "string" ? list.split("\n") : [];
+}
 
-export const recordRestore = (kube: KubeClient, from: string): Promise<void> =>
-  kube.apply({ apiVersion: "v1", kind: "ConfigMap", metadata, data: { from } });
+export const recordRestores = (kube: KubeClient, checksums: string[]): Promise<void> =>
+  kube.apply({ apiVersion: "v1", kind: "ConfigMap", metadata: RECORD, data: { snapshots: checksums.join("\n") } });
 
-/** The version comes first, because kubectl needs five tries to give up on any other call to an API that is not there. */
-export const isKnownToBeRestored = (kube: KubeClient, from: string): Promise<boolean> =>
-  kube
-    .serverVersion()
-    .then(() => isRestored(kube, from))
-    .catch(() => false);
+export const isKnownToBeRestored = async (kube: KubeClient, checksum: string): Promise<boolean> =>
+  (await restoredSnapshots(kube).catch((): string[] => [])).includes(checksum);

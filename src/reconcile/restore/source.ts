@@ -1,11 +1,11 @@
 /** Finds the snapshot that `restore.from` names. */
 import { statSync } from "node:fs";
 import { identitiesOf } from "../../backup/key.ts";
-import { newFile, openSnapshot } from "../../backup/snapshot.ts";
+import { checksumOf, newFile, openSnapshot } from "../../backup/snapshot.ts";
 import { openBucket } from "../../clients/s3.ts";
 import type { DesiredState } from "../../protocol/payloads.ts";
 import { UserError, withHint } from "../../util/errors.ts";
-import type { PrivateFolder } from "../../util/private-folder.ts";
+import { PrivateFolder } from "../../util/private-folder.ts";
 
 type Cluster = Pick<DesiredState, "backup" | "baseConfigs" | "authorities">;
 
@@ -30,3 +30,7 @@ export function fetchSnapshot(cluster: Cluster, from: string, folder: PrivateFol
     openSnapshot(isFile(from) ? from : await download(cluster, from, folder), keys, folder),
   );
 }
+
+/** Returns the snapshot's checksum. */
+export const verifySnapshot = (cluster: Cluster, from: string): Promise<string> =>
+  PrivateFolder.during(async (folder) => checksumOf(await fetchSnapshot(cluster, from, folder)));

@@ -1,16 +1,16 @@
 /** The first half of a restore. When it has succeeded, no control plane has etcd's data. */
-import type { DesiredNode, RestoreInput, Target } from "../../protocol/payloads.ts";
-import { messageOf, UserError, withHint } from "../../util/errors.ts";
-import { PrivateFolder } from "../../util/private-folder.ts";
+import { filterAsync } from "es-toolkit/array";
+import type { DesiredNode, RecoveryInput, RestoreInput, Target } from "../../protocol/payloads.ts";
+import { messageOf, withHint } from "../../util/errors.ts";
 import { desiredConfig, type TalosContext } from "../context.ts";
 import { withGroupMembers } from "../observe/groups.ts";
 import { identify, inParallel } from "../observe/identify.ts";
 import { describeIdentity, isControlPlane, isWithoutApi } from "../state.ts";
 import { passesWithin, waitUntil } from "../wait.ts";
 import { beforeWipe, hasQuorum, quorumError, UNREACHABLE_REMEDY } from "./checks.ts";
-import { isKnownToBeRestored } from "./record.ts";
+import { RECORD, restoredSnapshots } from "./record.ts";
 import { saveDatabases } from "./save.ts";
-import { fetchSnapshot } from "./source.ts";
+import { verifySnapshot } from "./source.ts";
 
 /** Members that have only just started need some time to elect a leader. */
 const ELECTION_MINUTES = 1;
@@ -26,6 +26,9 @@ export async function pendingOn<Node extends Target>(
   });
   return answers.flat().join("; ");
 }
+
+export const withEtcdData = ({ talos }: TalosContext, nodes: Target[]): Promise<Target[]> =>
+  filterAsync(nodes, (node) => talos.hasEtcdData(node));
 
 /** A machine that was reinstalled by hand gets its config here, because the stack has sent it its first one already. */
 function awaitControlPlanes(context: TalosContext, nodes: DesiredNode[]): Promise<void> {
@@ -56,7 +59,7 @@ export async function runningFormer(context: TalosContext<RestoreInput>): Promis
 }
 
 /** A node that is back before another has gone down may join that one's etcd. So it is reset once in each boot with data. */
-function wipeAll(context: TalosContext, nodes: Target[]): Promise<void> {
+export function wipeAll(context: TalosContext, nodes: Target[]): Promise<void> {
   const { talos, input, report } = context;
   const resetIn = new Map<Target, string>();
   const wipe = async (node: Target): Promise<string | void> => {
@@ -77,26 +80,45 @@ function wipeAll(context: TalosContext, nodes: Target[]): Promise<void> {
   );
 }
 
-export async function wipeEtcd(declared: TalosContext<RestoreInput>): Promise<void> {
+/** An API that is only away for a moment must not make a restored cluster look like one that is not. */
+async function earlierRestores(context: TalosContext, survivors: Target[]): Promise<string[]> {
+  let checksums: string[] = [];
+  const minutes = (await hasQuorum(context, survivors)) ? ELECTION_MINUTES : 0;
+  await passesWithin(
+    context,
+    "the Kubernetes API",
+    minutes,
+    async () => void (checksums = await restoredSnapshots(context.kube)),
+  );
+  return checksums;
+}
+
+/** Returns what the second half needs to know. */
+export async function wipeEtcd(declared: TalosContext<RestoreInput>): Promise<RecoveryInput["wiped"]> {
   const { restore } = declared.input;
-  if (await isKnownToBeRestored(declared.kube, restore.from))
-    return declared.report(`etcd is restored from ${restore.from} already`);
   const context = await withGroupMembers(declared);
-  const { talos, input } = context;
-  const controlPlanes = await beforeWipe(async () => {
-    await PrivateFolder.during((folder) => fetchSnapshot(input, restore.from, folder));
-    const desired = input.nodes.filter(isControlPlane);
+  const { input } = context;
+  const desired = input.nodes.filter(isControlPlane);
+  const { checksums, nodes } = await beforeWipe(async () => {
+    const checksum = await verifySnapshot(input, restore.from);
+    const earlier = await earlierRestores(context, desired);
+    if (earlier.includes(checksum)) {
+      context.warn(
+        `Nothing is restored, because the cluster has been restored from ${restore.from} before. To do it again, delete the ConfigMap ${RECORD.namespace}/${RECORD.name}, remove restore for one \`up\`, and set it again.`,
+      );
+      return { checksums: earlier, nodes: [] };
+    }
     await awaitControlPlanes(context, desired);
     const all = [...desired, ...(await runningFormer(declared))];
-    const hasData = await Promise.all(all.map((node) => talos.hasEtcdData(node)));
-    const survivors = all.filter((_, at) => hasData[at]);
+    const survivors = await withEtcdData(context, all);
     const hasNone = async (): Promise<string | void> =>
       (await hasQuorum(context, survivors)) ? undefined : "etcd has no quorum";
     const needsConsent = survivors.length > 0 && !restore.overwrite;
     if (needsConsent && (await passesWithin(context, "etcd to recover by itself", ELECTION_MINUTES, hasNone)))
       throw quorumError(input, restore);
     await saveDatabases(context, restore.from, survivors);
-    return all;
+    return { checksums: [...earlier, checksum], nodes: all };
   });
-  await wipeAll(context, controlPlanes);
+  await wipeAll(context, nodes);
+  return { checksums, nodes: nodes.map(({ name }) => name) };
 }

@@ -55,6 +55,12 @@ function kubeSpanPatch({ podCidrs, serviceCidrs, vip }: TalosSettings, { mtu }: 
   return { machine: { network: { kubespan: { enabled: true, mtu, filters: { endpoints } } } } };
 }
 
+/** The asset deletes a label that older contracts do not have, and Talos refuses to delete what is not there. */
+const schedulingPatch = (contract: string): string =>
+  minor(`${contract}.0`) >= 8
+    ? assetPatch("schedule-on-control-planes")
+    : JSON.stringify({ cluster: { allowSchedulingOnControlPlanes: true } });
+
 export const BACKUP_NAMESPACE = "talos-backup";
 export const BACKUP_ROLE = "os:etcd:backup";
 
@@ -65,6 +71,7 @@ export function rolePatches(
   settings: TalosSettings,
   role: Role,
   { hasWorkers, nodeNetwork, certSans, flannelTarget }: ClusterFacts,
+  contract: string,
 ): string[] {
   const { podCidrs, serviceCidrs, dnsDomain, cni, scheduleOnControlPlanes = !hasWorkers } = settings;
   const controlPlane = role === "controlplane";
@@ -80,7 +87,7 @@ export function rolePatches(
     ...(nodeNetwork.kubeSpan ? [JSON.stringify(kubeSpanPatch(settings, nodeNetwork))] : []),
     ...(cni === "flannel" ? [] : [assetPatch(cni === "cilium" ? "cilium" : "no-cni")]),
     ...(cni === "flannel" && controlPlane && flannelTarget ? [JSON.stringify(flannelPatch(flannelTarget))] : []),
-    ...(controlPlane && scheduleOnControlPlanes ? [assetPatch("schedule-on-control-planes")] : []),
+    ...(controlPlane && scheduleOnControlPlanes ? [schedulingPatch(contract)] : []),
     ...(controlPlane && settings.backup
       ? [JSON.stringify({ machine: { features: { kubernetesTalosAPIAccess: BACKUP_ACCESS } } })]
       : []),

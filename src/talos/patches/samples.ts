@@ -40,7 +40,7 @@ export function samplesOf(
     const standIn = { ...node, publicAddress: node.publicAddress && "192.0.2.1" };
     const late = latePatches(standIn).filter((patch) => !holdsLazy(patch));
     const documents = assemblePatches(settings, node, { contract, schematic: "schematic", late, user });
-    const patches = [...rolePatches(settings, role, facts), ...documents];
+    const patches = [...rolePatches(settings, role, facts, contract), ...documents];
     const mode = node.imagePlatform ? "cloud" : "metal";
     return { path, role, mode, contract, userDataLimit, patches, userPatches: sources };
   });

@@ -9,6 +9,7 @@ import { cached, isData } from "../../util/data.ts";
 import { ToolError } from "../../util/errors.ts";
 import { runTool } from "../../util/exec.ts";
 import { PrivateFolder } from "../../util/private-folder.ts";
+import { generateSecrets } from "../secrets.ts";
 import { pack, sizeIssues } from "../user-data.ts";
 
 /** One node's config, as the patches that make it. */
@@ -28,9 +29,7 @@ export interface Sample {
 const RSA_KEY_BYTES = 2500;
 
 /** The 1.6 contract has an ECDSA service account key, which is much quicker to make than an RSA one. */
-export const throwAwaySecrets = once(() =>
-  runTool("talosctl", ["gen", "secrets", "--talos-version", "v1.6", "--output-file", "-"]),
-);
+export const throwAwaySecrets = once(() => generateSecrets("--talos-version", "v1.6"));
 
 /** What the Talos provider would generate, by the same code. `secrets` is the text of a bundle. */
 export function generateConfig(

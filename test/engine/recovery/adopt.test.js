@@ -87,6 +87,8 @@ test("the cluster of Talos' quick start keeps its made-up host names and its ima
   assert.doesNotMatch(stdout, /patches|Not carried over/);
   assert.deepEqual(story(passed(await rehearsal.again(...UP)), "reboot", "upgrade", "drain"), []);
   assert.deepEqual(snapshot(world), before);
+  edit(rehearsal, { "metal.pools.workers.nodes.talos-192-168-10-21.adopted": false });
+  assertRefused(await rehearsal.again(...UP), /adopted is no longer true/);
 });
 
 const metalStack = () => ({

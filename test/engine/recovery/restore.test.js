@@ -72,6 +72,13 @@ test("two of three control planes are lost, and one up restores the cluster onto
       assert.deepEqual(members(), ["cp-1", "cp-4", "cp-5"]);
     },
   );
+
+  await t.test("a revert to the earlier restore wipes nothing", async () => {
+    stack.restore = { from, overwrite: "lab" };
+    const reverted = await up();
+    assert.deepEqual(story(reverted), []);
+    assert.match(reverted.warnings.join("\n"), /Nothing is restored/);
+  });
 });
 
 test("at Hetzner, a new pool takes over from one that has a single survivor", async (t) => {
@@ -84,8 +91,10 @@ test("at Hetzner, a new pool takes over from one that has a single survivor", as
   const { backups } = JSON.parse(await backUp(rehearsal, "list", "--json"));
   const { control, ...others } = stack.hetzner.pools;
   Object.assign(stack, { restore: { from: backups.at(-1).key } }).hetzner.pools = { ...others, second: control };
+  // One of the lost machines comes back, with its old data, while the survivor is being wiped.
+  world.onEvent = ({ action }) => action === "reboot" && world.setPower(world.named(lost[0]), true);
   const restored = await up();
-  assert.deepEqual(story(restored, "reboot"), [`${survivor} reboot`]);
+  assert.deepEqual(story(restored, "reboot", "restore").slice(0, 2), [`${survivor} reboot`, `${lost[0]} reboot`]);
   assert.deepEqual(
     members().map((name) => name.replace("shop-", "")),
     ["second-1", "second-2", "second-3"],

@@ -8,7 +8,7 @@ cache=$tools/lab
 debian_tools() {
   local pair missing=()
   for pair in mmdebstrap:mmdebstrap systemd-nspawn:systemd-container ip:iproute2 apt-ftparchive:apt-utils gpg:gnupg \
-    gpg-agent:gpg-agent ssh:openssh-client openssl:openssl shellcheck:shellcheck; do
+    gpg-agent:gpg-agent ssh:openssh-client openssl:openssl shellcheck:shellcheck age:age zstd:zstd; do
     command -v "${pair%:*}" >/dev/null || missing+=("${pair#*:}")
   done
   [ -e /usr/share/keyrings/debian-archive-keyring.gpg ] || missing+=(debian-archive-keyring)
@@ -49,5 +49,6 @@ debian_tools
 guest &
 building=$!
 conda_prefix current etcd kubernetes-server=1.34.3
+conda_prefix storage minio-server
 conda_prefix previous kubernetes-node=1.33.4
 wait "$building"
