@@ -1,7 +1,7 @@
 /** Reads the cluster's secrets from the text that `talosctl gen secrets` writes. No message holds any of its values. */
 import { X509Certificate } from "node:crypto";
 import { attempt } from "es-toolkit/util";
-import { parse } from "yaml";
+import { parseAllDocuments } from "yaml";
 import type { KeyPair } from "../model/access.ts";
 import type { ValidationIssue } from "../model/issues.ts";
 import { isData, valueAt } from "../util/data.ts";
@@ -38,8 +38,9 @@ function documentIssue(document: unknown): string | undefined {
 /** It gives either the secrets or one issue. */
 export function readBundle(text: string): { secrets?: MachineSecrets; issues: ValidationIssue[] } {
   const refuse = (message: string) => ({ issues: [{ path: "talosSecrets", message }] });
+  // A machine config has further documents, and is told from a bundle by its first.
   const [, document] = attempt((): unknown =>
-    parse(text.replace(/\r\n?/g, "\n"), { schema: "failsafe", logLevel: "error" }),
+    parseAllDocuments(text.replace(/\r\n?/g, "\n"), { schema: "failsafe" })[0]?.toJS(),
   );
   const issue = documentIssue(document);
   if (issue) return refuse(issue);

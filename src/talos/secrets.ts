@@ -16,7 +16,7 @@ export interface MachineSecrets {
 }
 
 /** Where a control plane's config holds them. */
-export const SECRET_FIELDS = [
+export const SECRET_FIELDS: string[] = [
   "machine.token",
   "machine.ca",
   "cluster.id",

@@ -102,6 +102,7 @@ function call({ token, inputs }) {
   if (token.endsWith("getConfiguration")) return { machineConfiguration: `# ${digest(inputs)}\n` };
   if (token.endsWith("getAmi")) return { id: `ami-${digest(inputs, 8)}` };
   if (token.endsWith("readStackResourceOutputs")) return { outputs: run.deployed ?? {} };
+  if (token.endsWith("getServers")) return { servers: [] };
   if (token.endsWith("getInstances")) return { ids: [], privateIps: [], publicIps: [] };
   if (token.endsWith("getNetworkInterfaces")) return { ids: [] };
   if (token.endsWith("getFiles")) return { files: [] };

@@ -18,7 +18,7 @@ const withCa = (name, pair) => stringify({ ...bundle, certs: { ...bundle.certs, 
 
 test("the key of existing backups is still derived from their secret", () => {
   const secret = Buffer.alloc(32, 7).toString("base64");
-  assert.equal(recipientFrom(secret), "RECIPIENT");
+  assert.equal(recipientFrom(secret), "age1aarp0mudms2wc2u9807hm5qwtq365qz3khm0uf8t9xrmcs30h5vqfghztn");
   assert.deepEqual(
     identitiesOf({ baseConfigs: { controlplane: `cluster: { aescbcEncryptionSecret: "${secret}" }` } }),
     ["IDENTITY"],

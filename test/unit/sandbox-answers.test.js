@@ -44,7 +44,7 @@ test("from a first config to a lost quorum", async (t) => {
     configured("worker-1", "10.5.0.14", "worker"),
   ];
   const { cluster } = first;
-  const status = (machine) => specOf(getResources(machine, "machinestatus", ""));
+  const status = (machine) => specOf(getResources(world, machine, "machinestatus", ""));
   const api = () => routeToApi(world, `https://${VIP}:6443`);
 
   await t.test("a worker refuses connections until it reaches a control plane", () => {
@@ -60,7 +60,7 @@ test("from a first config to a lost quorum", async (t) => {
   await t.test("static pods have no status, are pending, and then serve", () => {
     world.bootstrap(first, cluster);
     world.wait(10);
-    assert.equal(getResources(first, "staticpodstatus", ""), "");
+    assert.equal(getResources(world, first, "staticpodstatus", ""), "");
     assert.deepEqual(
       status(first).status.unmetConditions.map(({ name }) => name),
       ["nodeReady"],
@@ -68,7 +68,7 @@ test("from a first config to a lost quorum", async (t) => {
     refusedAsRecorded(api, "kubectl-get-raw-readyz", /was refused/);
     while (first.staticPods.statuses.length === 0) world.wait(1);
     const real = specOf(recorded("talosctl-get-staticpodstatus", /ContainerCreating/).stdout);
-    const simulated = specOf(getResources(first, "staticpodstatus", ""));
+    const simulated = specOf(getResources(world, first, "staticpodstatus", ""));
     assert.deepEqual(
       pathsOf(simulated).filter((path) => !pathsOf(real).includes(path)),
       [],
@@ -90,7 +90,7 @@ test("from a first config to a lost quorum", async (t) => {
     for (const type of ["nodename", "extensions"]) {
       const real = pathsOf(specOf(recorded(`talosctl-get-${type}`, /"spec"/).stdout));
       assert.deepEqual(
-        pathsOf(specOf(getResources(first, type, ""))).filter((path) => !real.includes(path)),
+        pathsOf(specOf(getResources(world, first, type, ""))).filter((path) => !real.includes(path)),
         [],
       );
     }
