@@ -29,6 +29,7 @@ jobs:
       - run: npm run test:reconcile
       - run: npm run test:rollouts
       - run: npm run test:cli
+      - run: npm run test:recovery
       - run: npm run test:platforms
       - run: npm run test:compat
       - run: npm run test:package

@@ -119,6 +119,12 @@ export class Cluster {
 
   awaitMaintenance = (machine) => eventually(() => this.inMaintenance(machine));
 
+  async wipe(machine) {
+    const flags = ["--graceful=false", "--reboot", "--wait=false", "--system-labels-to-wipe", "STATE,EPHEMERAL"];
+    await eventually(() => this.talosctl(machine, "reset", ...flags));
+    await this.awaitMaintenance(machine);
+  }
+
   async nodes() {
     return JSON.parse(await this.kubectl("get", "nodes", "--output", "json")).items;
   }

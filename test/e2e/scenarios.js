@@ -5,6 +5,7 @@ import { mapValues } from "es-toolkit/object";
 import { eventually, UP } from "./cluster.js";
 import { COMMAND_SCENARIOS } from "./command-scenarios.js";
 import { longestOutage } from "./endpoint.js";
+import { adoptPlainCluster, restoreAfterLostQuorum } from "./recovery-scenarios.js";
 
 const BAD_FLAG = "no-such-flag";
 
@@ -164,11 +165,13 @@ export const SCENARIOS = {
       assert.match(output, new RegExp(`${dead}: could not be reset`));
       // The test wipes it, as that message asks.
       await cluster.power(machine, true);
-      const wipe = ["--graceful=false", "--reboot", "--wait=false", "--system-labels-to-wipe", "STATE,EPHEMERAL"];
-      await eventually(() => cluster.talosctl(machine, "reset", ...wipe));
-      await cluster.awaitMaintenance(machine);
+      await cluster.wipe(machine);
     },
   },
+
+  restore: { given: withSpareMachine, run: restoreAfterLostQuorum },
+
+  adopt: { given: withoutCluster, run: adoptPlainCluster },
 
   destroy: {
     given: withCluster,

@@ -78,6 +78,10 @@ export class Stack {
     return output;
   }
 
+  get config() {
+    return parse(readFileSync(this.#file, "utf8")).config;
+  }
+
   write(config) {
     const file = { ...parse(readFileSync(this.#file, "utf8")), config };
     writeFileSync(this.#file, stringify(file, { aliasDuplicateObjects: false }));

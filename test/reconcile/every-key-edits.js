@@ -2,7 +2,8 @@
 import { generateKeyPairSync } from "node:crypto";
 import { join } from "node:path";
 import { mapKeys, omit } from "es-toolkit/object";
-import { host, LAN, sysctl, VERSIONS } from "../support/stacks.js";
+import { newSecrets } from "../support/running.js";
+import { backupBlock, host, LAN, sysctl, VERSIONS } from "../support/stacks.js";
 
 const under = (prefix, edits) => mapKeys(edits, (_, key) => `${prefix}.${key}`);
 const onPoolAndNode = (pool, edits) => ({ ...under(pool, edits), ...under(`${pool}.nodes.n`, edits) });
@@ -94,6 +95,10 @@ export const EDITS = [
       patches: [sysctl(1)],
       controlPlanePatches: [sysctl(1)],
       protect: true,
+      talosSecrets: newSecrets(),
+      configContract: "v1.11",
+      "restore.from": "etcd.snapshot",
+      ...onPoolAndNode("metal.pools.main", { imagePlatform: "nocloud", adopted: true }),
       ...under("timeouts", { drainMinutes: 5, nodeMinutes: 5 }),
       ...under("metal.network", omit(LAN_EDITS, ["mtu"])),
       ...onPoolAndNode("metal.pools.main", { ...NODE, installDisk: "/dev/sdb", interface: "eth1", secureBoot: true }),
@@ -102,6 +107,16 @@ export const EDITS = [
         maintenanceAddress: "192.168.10.99",
         mac: "02:00:00:00:00:01",
       }),
+    },
+  ],
+  [metal({ adopted: true }), { "metal.pools.main.nodes.n.nodeName": "n.example.com" }],
+  [
+    { ...metal(), backup: backupBlock(), restore: { from: "etcd.snapshot" } },
+    {
+      ...under("backup", { bucket: "other", endpoint: "https://other.example", region: "eu-west-1", prefix: "other" }),
+      ...under("backup", { accessKeyId: "other", secretAccessKey: "other", schedule: "@daily" }),
+      "backup.ageRecipient": "age1aarp0mudms2wc2u9807hm5qwtq365qz3khm0uf8t9xrmcs30h5vqfghztn",
+      "restore.overwrite": "lab",
     },
   ],
   [metal({}, METAL_WORKERS), { skipNodes: ["w"], workerPatches: [sysctl(1)], ...under("metal.pools.workers", POOL) }],

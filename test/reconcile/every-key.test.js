@@ -24,7 +24,7 @@ const NOTHING_TO_APPLY = [
   /\.(ami|snapshotId|maintenanceAddress)$/,
   /^proxmox\.snippets\.datastore$/,
   // A confirmation, which only lifts a refusal.
-  /^ubuntu\.routed$/,
+  /^(ubuntu\.routed|restore\.overwrite)$/,
 ];
 
 /** A change in these alone applies nothing: they wait, keep a record, or reach only a group's future members. */
@@ -33,7 +33,7 @@ const NO_EFFECT = /Command cluster-(api|wanted|check|.*-chart|pool\..*)$|:Launch
 /** Inputs that are used once, and whose later changes reach the machine through the rollout or have no meaning. */
 const USED_ONCE = [
   /:ConfigurationApply /,
-  /Command cluster-(origin|fixed|bootstrap|before-pools|initialize-\w+|.*-(image|move)) /,
+  /Command cluster-(origin|fixed|bootstrap|restore-.*|before-pools|initialize-\w+|.*-(image|move)) /,
   /:FileLegacy .* sourceRaw$/,
   /:Instance .* ami$/,
 ];

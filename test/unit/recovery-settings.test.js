@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import { parse, stringify } from "yaml";
-import { identitiesOf, recipientFrom } from "../../src/backup/key.ts";
+import { recipientFrom, recipientOf } from "../../src/backup/key.ts";
 import { planCluster } from "../../src/cluster/plan.ts";
 import { readBundle } from "../../src/talos/bundle.ts";
 import { issueClient } from "../../src/talos/certificates.ts";
@@ -19,10 +19,8 @@ const withCa = (name, pair) => stringify({ ...bundle, certs: { ...bundle.certs, 
 test("the key of existing backups is still derived from their secret", () => {
   const secret = Buffer.alloc(32, 7).toString("base64");
   assert.equal(recipientFrom(secret), "age1aarp0mudms2wc2u9807hm5qwtq365qz3khm0uf8t9xrmcs30h5vqfghztn");
-  assert.deepEqual(
-    identitiesOf({ baseConfigs: { controlplane: `cluster: { aescbcEncryptionSecret: "${secret}" }` } }),
-    ["IDENTITY"],
-  );
+  const baseConfigs = { controlplane: `cluster: { aescbcEncryptionSecret: "${secret}" }` };
+  assert.equal(recipientOf({ baseConfigs }), recipientFrom(secret));
 });
 
 test("a bundle gives the same secrets however it was saved", () => {
