@@ -13,6 +13,7 @@ export { MetalNodes, type MetalNodesArgs } from "./platforms/metal/nodes.ts";
 export { ProxmoxCsi, type ProxmoxCsiArgs } from "./platforms/proxmox/addons.ts";
 export { ProxmoxNodes, type ProxmoxNodesArgs } from "./platforms/proxmox/nodes.ts";
 export { TalosCluster, type TalosClusterArgs, type BootstrappedCluster, type YoungCluster } from "./talos/cluster.ts";
+export type { TunnelMember } from "./talos/tunnel.ts";
 export { TalosConfig } from "./talos/config.ts";
 export { UbuntuNode, type UbuntuNodeArgs, type UbuntuHost } from "./ubuntu/node.ts";
 

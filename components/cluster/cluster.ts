@@ -2,7 +2,7 @@ import type * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { pickBy } from "es-toolkit/object";
 import { checkValues, valuesNeedingCrds } from "../../src/addons/cilium/value-checks.ts";
-import { addOnRevision } from "../../src/cluster/addons.ts";
+import { addOnRevision, hasBurstGpuPool } from "../../src/cluster/addons.ts";
 import { poolSizes } from "../../src/cluster/lost-nodes.ts";
 import { type BuildPlan, planCluster } from "../../src/cluster/plan.ts";
 import { clusterWarnings } from "../../src/cluster/warnings.ts";
@@ -27,8 +27,9 @@ import { createPlatforms } from "../platforms/index.ts";
 import type { Platform } from "../platforms/platform.ts";
 import { type BootstrappedCluster, TalosCluster } from "../talos/cluster.ts";
 import { TalosConfig } from "../talos/config.ts";
-import { hostsOf, joinAll } from "../ubuntu/fleet.ts";
-import type { UbuntuNode } from "../ubuntu/node.ts";
+import { withTunnelAddresses } from "../ubuntu/addresses.ts";
+import { hostsOf, joinAll, tunnelMembersOf } from "../ubuntu/fleet.ts";
+import type { UbuntuHost, UbuntuNode } from "../ubuntu/node.ts";
 import { refuseInFirstUp, THIS_RUN } from "./first-up.ts";
 import { type NodeRow, nodeTable } from "./node-table.ts";
 import { lostSizeIssues, recordSizes } from "./pool-sizes.ts";
@@ -55,6 +56,7 @@ interface Built {
   talos: TalosCluster;
   platforms: Map<PlatformName, Platform>;
   cilium?: Cilium;
+  hosts: UbuntuHost[];
 }
 
 /** A whole cluster: machines, Talos, the pod network, add-ons and Ubuntu nodes. */
@@ -139,7 +141,7 @@ export class Cluster extends pulumi.ComponentResource {
 
     const platforms = [...(built?.platforms.values() ?? [])];
     const machines = platforms.flatMap(({ machines }) => machines);
-    const hosts = [...hostsOf(ubuntu), ...platforms.flatMap(({ ubuntuHosts }) => ubuntuHosts ?? [])];
+    const hosts = built?.hosts ?? hostsOf(ubuntu);
     const target = talos ? { cluster: talos } : { kubeconfig: existingKubeconfig };
     this.ubuntuNodes = joinAll(
       name,
@@ -150,7 +152,8 @@ export class Cluster extends pulumi.ComponentResource {
       name,
       settings: build?.settings ?? settings,
       cilium: this.cilium,
-      hasGpuNodes: [...machines, ...hosts].some(({ gpu }) => gpu),
+      hasGpuNodes:
+        [...machines, ...hosts].some(({ gpu }) => gpu) || (build !== undefined && hasBurstGpuPool(build.settings)),
       opts: this.#addOnOptions(this.provider, this.config),
     });
     // Does not compile unless each add-on has a field.
@@ -181,12 +184,17 @@ export class Cluster extends pulumi.ComponentResource {
   #build(name: string, build: BuildPlan, dependsOn: pulumi.Output<pulumi.Resource[]>): Built {
     const { settings, defaultStorageClass } = build;
     const forTalos = pickBy(settings, (_, key) => key in talosSettings) as TalosConfigArgs;
-    const config = new TalosConfig(name, forTalos, { parent: this, dependsOn });
+    const config = new TalosConfig(name, { ...forTalos, tunnel: settings.ubuntu.tunnel }, { parent: this, dependsOn });
     config.defaults.apply((defaults) => {
       for (const warning of clusterWarnings(build, defaults)) void pulumi.log.warn(warning);
     });
     const platforms = createPlatforms(settings, { name, config, ubuntu: settings.ubuntu, opts: { parent: this } });
     const machines = [...platforms.values()].flatMap(({ machines }) => machines);
+    const all = [
+      ...hostsOf(settings.ubuntu),
+      ...[...platforms.values()].flatMap(({ ubuntuHosts }) => ubuntuHosts ?? []),
+    ];
+    const hosts = withTunnelAddresses(name, { config, hosts: all, needing: build.tunnelled }, this);
 
     // With address pools, a cloud controller must not give every Service a public load balancer too.
     const loadBalancers = Object.keys(settings.cilium?.addressPools ?? {}).length === 0;
@@ -215,12 +223,21 @@ export class Cluster extends pulumi.ComponentResource {
     const ofPlatforms = [...platforms.values()].map(({ addOns }) => addOns);
     const addOns = addOnRevision(settings, defaultStorageClass, ofPlatforms);
     const { timeouts, healthChecks } = settings;
-    const args = { config, machines, skipNodes, timeouts, healthChecks, networking, addOns };
+    const args = {
+      config,
+      machines,
+      skipNodes,
+      timeouts,
+      healthChecks,
+      networking,
+      addOns,
+      tunnelMembers: tunnelMembersOf(hosts),
+    };
     const talos = new TalosCluster(name, args, { parent: this });
     for (const [platform, component] of platforms) {
       const driver = component.installStorage?.(defaultStorageClass, this.#addOnOptions(talos.provider, config));
       if (driver) this.addOns.push((this.csiDrivers[platform] = driver));
     }
-    return { config, talos, platforms, cilium };
+    return { config, talos, platforms, cilium, hosts };
   }
 }

@@ -13,7 +13,7 @@ export interface NodeRow {
   nodeName?: string;
 }
 
-type UbuntuRow = Pick<UbuntuHost, "name" | "pool" | "address" | "nodeIp">;
+type UbuntuRow = Pick<UbuntuHost, "name" | "pool" | "address" | "nodeIp" | "tunnelAddress">;
 
 /** The stack's `nodes` output. */
 export function nodeTable(machines: (Machine | MachineGroup)[], ubuntu: UbuntuRow[]): pulumi.Output<NodeRow[]> {
@@ -28,7 +28,7 @@ export function nodeTable(machines: (Machine | MachineGroup)[], ubuntu: UbuntuRo
     };
     return pulumi.output(machine.members).apply((members) => members.map(rowOf));
   });
-  const joined = ubuntu.map(({ name, pool = "ubuntu", address, nodeIp }) => {
+  const joined = ubuntu.map(({ name, pool = "ubuntu", address, tunnelAddress, nodeIp = tunnelAddress }) => {
     const addresses = { address: nodeIp ?? address, publicAddress: nodeIp && address };
     return { name, role: "worker", platform: "ubuntu", pool, ...addresses };
   });

@@ -9,8 +9,9 @@ const require = createRequire(import.meta.url);
 export const lazyImport = <Module extends object>(path: string): Module =>
   new Proxy({} as Module, { get: (_, key) => (require(path) as Module)[key as keyof Module] });
 
-/** The Kubernetes SDK. Each platform's SDK is in its own sdk.ts. */
+/** The Kubernetes and TLS SDKs. Each platform's SDK is in its own sdk.ts. */
 export const sdk = {
+  tls: lazyImport<typeof import("@pulumi/tls")>("@pulumi/tls"),
   kubernetes: lazyImport<typeof import("@pulumi/kubernetes/provider.js")>("@pulumi/kubernetes/provider"),
   helm: lazyImport<typeof import("@pulumi/kubernetes/helm/v3/release.js")>("@pulumi/kubernetes/helm/v3/release"),
   core: lazyImport<typeof import("@pulumi/kubernetes/core/v1/index.js")>("@pulumi/kubernetes/core/v1"),

@@ -22,17 +22,21 @@ interface PlatformContext {
   opts: pulumi.ComponentResourceOptions;
 }
 
+/** planCluster has already reported a key that cannot be read. */
+const sharedArgs = ({ config, ubuntu }: PlatformContext) => ({
+  config,
+  ubuntuLoginKey: keyOf(ubuntu.ssh, "ubuntu.ssh", []),
+});
+
 const FACTORIES: {
   [Name in PlatformName]: (
     settings: PlatformSettings[Name],
     context: PlatformContext,
   ) => Platforms[Name] & Platform<HelmChart>;
 } = {
-  hetzner: (settings, { name, config, opts }) => new HetznerNodes(name, { ...settings, config }, opts),
-  // planCluster has already reported a key that cannot be read.
-  aws: (settings, { name, config, ubuntu, opts }) =>
-    new AwsNodes(name, { ...settings, config, ubuntuLoginKey: keyOf(ubuntu.ssh, "ubuntu.ssh", []) }, opts),
-  proxmox: (settings, { name, config, opts }) => new ProxmoxNodes(name, { ...settings, config }, opts),
+  hetzner: (settings, context) => new HetznerNodes(context.name, { ...settings, ...sharedArgs(context) }, context.opts),
+  aws: (settings, context) => new AwsNodes(context.name, { ...settings, ...sharedArgs(context) }, context.opts),
+  proxmox: (settings, context) => new ProxmoxNodes(context.name, { ...settings, ...sharedArgs(context) }, context.opts),
   metal: (settings, { name, config, opts }) => new MetalNodes(name, { ...settings, config }, opts),
 };
 

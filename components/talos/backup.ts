@@ -4,6 +4,7 @@ import { CRON_JOB, environmentOf, METADATA, SERVICE_ACCOUNT, SERVICE_ACCOUNT_CRD
 import { recipientFrom } from "../../src/backup/key.ts";
 import type { ClusterAccess } from "../../src/model/access.ts";
 import type { BackupTarget } from "../../src/protocol/payloads.ts";
+import { encryptionSecretOf } from "../../src/talos/secrets.ts";
 import { customObject, namespace } from "../addons/objects.ts";
 import { actionCommand } from "../internal/commands.ts";
 import { sdk } from "../internal/sdks.ts";
@@ -12,15 +13,14 @@ import type { TalosConfig } from "./config.ts";
 /** Undefined without the setting `backup`. */
 export function backupTarget({ settings, machineSecrets }: TalosConfig): pulumi.Output<BackupTarget> | undefined {
   if (!settings.backup) return undefined;
-  return pulumi.all([settings.backup, machineSecrets.secrets]).apply(([backup, secrets]) => ({
+  return pulumi.all([settings.backup, machineSecrets]).apply(([backup, secrets]) => ({
     bucket: backup.bucket,
     region: backup.region,
     endpoint: new URL(backup.endpoint ?? `https://s3.${backup.region}.amazonaws.com`).origin,
     prefix: backup.prefix ?? settings.clusterName,
     accessKeyId: backup.accessKeyId,
     secretAccessKey: backup.secretAccessKey,
-    recipient:
-      backup.ageRecipient ?? recipientFrom(secrets.secretboxEncryptionSecret || (secrets.aescbcEncryptionSecret ?? "")),
+    recipient: backup.ageRecipient ?? recipientFrom(encryptionSecretOf(secrets)),
   }));
 }
 

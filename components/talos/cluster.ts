@@ -14,6 +14,7 @@ import { dependsOnChecks, valueAfter } from "../../src/pulumi/outputs.ts";
 import { parseSettings, strictObject } from "../../src/settings/check.ts";
 import { rolloutSettings } from "../../src/settings/talos.ts";
 import type { RolloutOptions } from "../../src/settings/types.generated.ts";
+import { isLazy } from "../../src/settings/values.ts";
 import {
   type ClientConfiguration,
   currentTerm,
@@ -22,6 +23,7 @@ import {
   talosconfig,
 } from "../../src/talos/credentials.ts";
 import { secretsFile } from "../../src/talos/secrets.ts";
+import type { Tunnel, TunnelPeer } from "../../src/talos/tunnel.ts";
 import { byName } from "../../src/util/data.ts";
 import { apiUrl, hostAndPort } from "../../src/util/network.ts";
 import { actionCommand, countOfChanges, loggingWarnings } from "../internal/commands.ts";
@@ -35,12 +37,18 @@ import { firstConfig, moveToOwnAddress } from "./first-config.ts";
 import { guardMachine } from "./guards.ts";
 import { previewChange } from "./preview.ts";
 import { checkInput, declareRestore } from "./restore.ts";
+import { peerOf, type TunnelMember } from "./tunnel.ts";
 
 const rolloutSchema = strictObject(rolloutSettings);
 
 const NO_NETWORKING = {
   path: "networking",
   message: "is missing, but cni is cilium, so no node would become Ready. Create Cilium in it, or choose another cni.",
+};
+
+const TUNNEL_WITH_GROUP = {
+  path: "tunnel",
+  message: "is set, but a group's members share one config, and each needs a key of its own. Use a count.",
 };
 
 /** A cluster whose API is reachable, but whose nodes are not Ready yet. */
@@ -63,6 +71,8 @@ export interface TalosClusterArgs extends RolloutOptions {
   networking?: (cluster: BootstrappedCluster) => pulumi.Resource[];
   /** The add-ons' settings. When they change, the `up` waits for the API, so that no change is skipped unnoticed. */
   addOns?: pulumi.Input<unknown>;
+  /** With the setting `tunnel`: every Ubuntu node of the cluster, also those at home. */
+  tunnelMembers?: TunnelMember[];
 }
 
 /** What an action needs to reach the cluster. */
@@ -96,6 +106,13 @@ export class TalosCluster extends pulumi.ComponentResource {
   readonly secrets: pulumi.Resource;
   /** Internal. It identifies the snapshot of the setting `restore`. */
   readonly restoreId?: string;
+  /** Internal. What an `UbuntuNode` needs for its end of the tunnel. The VIP moves, so no peer can stand for it. */
+  readonly tunnel?: {
+    settings: pulumi.Output<Tunnel>;
+    names: string[];
+    members: pulumi.Output<TunnelPeer[]>;
+    apiServers: pulumi.Output<string[]>;
+  };
   readonly rollout: local.Command;
   readonly firstConfigs: Record<string, pulumi.CustomResource> = {};
   readonly bootstrap: local.Command;
@@ -105,18 +122,20 @@ export class TalosCluster extends pulumi.ComponentResource {
   readonly #config: TalosConfig;
   readonly #machines: (Machine | MachineGroup)[];
   readonly #controlPlanes: (Machine | MachineGroup)[];
+  readonly #listeners: TunnelMember[];
   readonly #endpoint: Endpoint;
   readonly #access: ActionAccess;
   readonly #talosClient: pulumi.Output<ClientConfiguration>;
 
   constructor(name: string, args: TalosClusterArgs, opts?: pulumi.ComponentResourceOptions) {
-    const { config, machines: unordered, networking, addOns, ...rest } = args;
+    const { config, machines: unordered, networking, addOns, tunnelMembers = [], ...rest } = args;
     const { skipNodes, timeouts, healthChecks } = parseSettings(rolloutSchema, rest);
     const { settings } = config;
     const machines = unordered.toSorted(byName);
     throwIfAny([
       ...topologyIssues(settings, machines.map(toPlannedNode), skipNodes),
       ...(settings.cni === "cilium" && !networking ? [NO_NETWORKING] : []),
+      ...(settings.tunnel && machines.some(isGroup) ? [TUNNEL_WITH_GROUP] : []),
     ]);
     super("talos-anywhere:index:TalosCluster", name, {}, opts);
     for (const warning of topologyWarnings(settings, machines.map(toPlannedNode))) void pulumi.log.warn(warning);
@@ -131,7 +150,14 @@ export class TalosCluster extends pulumi.ComponentResource {
     this.#access = { cluster, authorities, timeouts, apiUrls: [this.#endpoint.dialUrl] };
     this.#talosClient = authorities.apply(({ os }) => talosClient(os, currentTerm(os, Date.now())));
     this.access = pulumi.output({ cluster, authorities: { k8s: authorities.k8s }, apiUrls: this.#endpoint.allUrls });
-    config.attach(machines, this.#endpoint);
+    this.#listeners = settings.tunnel ? tunnelMembers.filter(({ endpoint }) => endpoint) : [];
+    this.tunnel = config.tunnel && {
+      settings: config.tunnel,
+      names: tunnelMembers.map(({ name }) => name),
+      members: pulumi.output([...machines.filter(isSingle).map(peerOf), ...tunnelMembers]),
+      apiServers: targetsOf(this.#controlPlanes).apply((all) => all.map(({ address }) => hostAndPort(apiUrl(address)))),
+    };
+    config.attach(machines, this.#endpoint, this.#listeners);
 
     // The stages of an `up`, in order.
     const desired = this.#describeDesiredState(skipNodes, healthChecks);
@@ -181,7 +207,8 @@ export class TalosCluster extends pulumi.ComponentResource {
     const { settings, baseConfigs } = this.#config;
     const { talosVersion, kubernetesVersion } = settings;
     const singles = this.#machines.filter(isSingle);
-    const nodes = singles.map((machine) => describeMachine(this.#config, machine));
+    const peersAreOutputs = this.#listeners.some(({ address, endpoint }) => isLazy(address) || isLazy(endpoint));
+    const nodes = singles.map((machine) => describeMachine(this.#config, machine, peersAreOutputs));
     const groups = this.#machines.filter(isGroup).map((group) => describeGroup(this.#config, group));
 
     const all = [...nodes, ...groups];
@@ -202,6 +229,7 @@ export class TalosCluster extends pulumi.ComponentResource {
       groups: groups.map((group) => group[stage]),
       healthChecks,
       backup: backupTarget(this.#config),
+      tunnelPeers: settings.tunnel && this.#listeners.map(({ name }) => name),
     });
     const packed = (state: object): pulumi.Output<object> => pulumi.output(state).apply(packInput);
     return {

@@ -26,12 +26,14 @@ import {
 } from "../../src/talos/patches/generated.ts";
 import { validUnder } from "../../src/talos/patches/samples.ts";
 import { planTalos, versionWarnings } from "../../src/talos/plan.ts";
-import { type MachineSecrets, mockSecrets } from "../../src/talos/secrets.ts";
+import { encryptionSecretOf, type MachineSecrets, mockSecrets } from "../../src/talos/secrets.ts";
+import type { Tunnel, TunnelPeer } from "../../src/talos/tunnel.ts";
 import { cached } from "../../src/util/data.ts";
 import { immutableValue } from "../internal/commands.ts";
 import { requireTools } from "../internal/required-tools.ts";
 import * as talos from "./binding.ts";
 import type { Endpoint } from "./endpoint.ts";
+import { type TunnelMember, tunnelPatches } from "./tunnel.ts";
 
 type Resolve<T> = (source: pulumi.Output<T>) => void;
 
@@ -72,7 +74,11 @@ export class TalosConfig extends pulumi.ComponentResource {
   readonly rolledOut: pulumi.Output<pulumi.Resource[]>;
   /** Whether KubeSpan is on, and the MTU between nodes. */
   readonly nodeNetwork: pulumi.Output<NodeNetwork>;
+  /** Internal. Undefined without the setting `tunnel`. */
+  readonly tunnel?: pulumi.Output<Tunnel>;
 
+  readonly #tunnelMembers: pulumi.Output<TunnelPeer[]>;
+  readonly #resolveTunnelMembers: Resolve<TunnelPeer[]>;
   readonly #name: string;
   readonly #schematics = new Map<string, pulumi.Output<string>>();
   /** What follows from the machines. It is deferred until `attach`, because the machines need this component first. */
@@ -100,6 +106,7 @@ export class TalosConfig extends pulumi.ComponentResource {
     [this.#checks, this.#resolveChecks] = pulumi.deferredOutput();
     [this.checkPassed, this.#resolveCheckPassed] = pulumi.deferredOutput();
     [this.rolledOut, this.#resolveRolledOut] = pulumi.deferredOutput();
+    [this.#tunnelMembers, this.#resolveTunnelMembers] = pulumi.deferredOutput();
     // Without `attach` the machines are never registered, and the engine would delete them.
     this.#cancelAbort = abortAtExit(
       `The TalosConfig ${name} was given to no TalosCluster. Pass it to one, or remove it.`,
@@ -127,6 +134,12 @@ export class TalosConfig extends pulumi.ComponentResource {
     this.secrets = new talos.Secrets(`${name}-secrets`, { talosVersion: this.contract }, keep);
     // With `talosSecrets` the resource stays, because others name it as their `deletedWith`.
     this.machineSecrets = given ?? pulumi.secret(orMock(this.secrets.machineSecrets, mockSecrets));
+    const { tunnel } = settings;
+    this.tunnel =
+      tunnel &&
+      pulumi
+        .all([this.machineSecrets, this.nodeNetwork])
+        .apply(([secrets, { mtu }]) => ({ ...tunnel, mtu, secret: encryptionSecretOf(secrets) }));
     this.baseConfigs = { controlplane: this.#generate("controlplane", []), worker: this.#generate("worker", []) };
     this.registerOutputs();
   }
@@ -155,8 +168,12 @@ export class TalosConfig extends pulumi.ComponentResource {
   }
 
   /** The patches that turn the base config of a node's role into the node's own config. */
-  patchesFor(node: NodeSpec & Pick<Machine, "publicAddress" | "latePatches">): pulumi.Output<string[]> {
+  patchesFor(
+    node: NodeSpec & Pick<Machine, "publicAddress" | "latePatches">,
+    { withTunnel = true } = {},
+  ): pulumi.Output<string[]> {
     const late = pulumi.output<object[]>(latePatches(node));
+    const tunnel = this.tunnel && withTunnel ? tunnelPatches(this.tunnel, this.#tunnelMembers, node) : [];
     const documents = userPatches(this.settings, node).map(({ documents }) => documents);
     // The warning does not wait for the patches that hold a new machine's addresses, which a preview does not know.
     const known = pulumi.all([this.contract, documents]).apply(([contract, documents]) => {
@@ -165,8 +182,12 @@ export class TalosConfig extends pulumi.ComponentResource {
       return { contract, user };
     });
     return pulumi
-      .secret(pulumi.all([known, this.schematicId(node), late]))
-      .apply(([known, schematic, late]) => assemblePatches(this.settings, node, { ...known, schematic, late }));
+      .secret(pulumi.all([known, this.schematicId(node), late, tunnel]))
+      .apply(([known, schematic, late, tunnel]) => [
+        ...assemblePatches(this.settings, node, { ...known, schematic, late }),
+        // It comes last, so that a patch which replaces the list of links does not take it away.
+        ...tunnel.map((patch) => JSON.stringify(patch)),
+      ]);
   }
 
   /** A node's whole config, for user data. */
@@ -193,8 +214,9 @@ export class TalosConfig extends pulumi.ComponentResource {
   }
 
   /** Internal. `TalosCluster` calls this to supply what follows from the machines, and to start the checks on it. */
-  attach(nodes: NodeSpec[], endpoint: Endpoint): void {
+  attach(nodes: NodeSpec[], endpoint: Endpoint, tunnelMembers: TunnelMember[] = []): void {
     const { settings } = this;
+    this.#resolveTunnelMembers(pulumi.output(tunnelMembers.filter(({ endpoint }) => endpoint)));
     this.#cancelAbort();
     this.#resolveNodeNetwork(pulumi.output(planNodeNetwork(settings, nodes)));
     this.#resolveTopology(

@@ -45,11 +45,11 @@ export interface Desired<Source, Payload> {
 }
 
 /** What machines and groups have in common. */
-function describe<Source extends Machine | MachineGroup>(config: TalosConfig, machine: Source) {
+function describe<Source extends Machine | MachineGroup>(config: TalosConfig, machine: Source, withTunnel = true) {
   const { settings } = config;
   const { path, role, platform, pool, maxUnavailable, fixed, labels, taints, hardware, group } = machine;
   const baseConfig = config.baseConfigs[role];
-  const patches = config.patchesFor(machine);
+  const patches = config.patchesFor(machine, { withTunnel });
   // The base config holds the cluster's keys, so nobody can guess a patch's secret from this digest.
   const revision = pulumi.unsecret(pulumi.all([baseConfig, patches]).apply((parts) => digest(parts)));
   const template = pulumi
@@ -76,11 +76,16 @@ function describe<Source extends Machine | MachineGroup>(config: TalosConfig, ma
 }
 
 /** The check runs before any machine is created or changed, so it gets nothing that may be a machine's Output. */
-function describeForCheck(config: TalosConfig, machine: Machine, template: pulumi.Output<object>) {
+function describeForCheck(
+  config: TalosConfig,
+  machine: Machine,
+  template: pulumi.Output<object>,
+  peersAreOutputs: boolean,
+) {
   const { name, arrival, dataDisks, address, publicAddress, nodeName, maintenanceAddress, latePatches = [] } = machine;
   const isKnown = ![address, publicAddress, nodeName, maintenanceAddress].some(isLazy) && latePatches.length === 0;
   if (!isKnown) {
-    const partial = describe(config, { ...machine, publicAddress: undefined, latePatches: [] }).template;
+    const partial = describe(config, { ...machine, publicAddress: undefined, latePatches: [] }, false).template;
     return partial.apply((known) => ({
       ...known,
       name,
@@ -91,10 +96,16 @@ function describeForCheck(config: TalosConfig, machine: Machine, template: pulum
   }
   const dial = dialAddress(machine);
   const target = { name: nodeName ?? name, address, dial, firstContact: maintenanceAddress ?? dial };
-  return template.apply((known) => ({ ...known, name, arrival, dataDisks, target }));
+  const [early, isPartial] = peersAreOutputs ? [describe(config, machine, false).template, true] : [template];
+  return (early as pulumi.Output<object>).apply((known) => ({ ...known, name, arrival, dataDisks, target, isPartial }));
 }
 
-export function describeMachine(config: TalosConfig, machine: Machine): Desired<Machine, DesiredNode> {
+/** `peersAreOutputs`: the tunnel leads to machines that the stack creates. */
+export function describeMachine(
+  config: TalosConfig,
+  machine: Machine,
+  peersAreOutputs: boolean,
+): Desired<Machine, DesiredNode> {
   const { template, ...common } = describe(config, machine);
   const { arrival } = machine;
   const node = pulumi
@@ -106,7 +117,7 @@ export function describeMachine(config: TalosConfig, machine: Machine): Desired<
       firstContact: waitsAt ?? target.dial,
     }));
   const forSettle = pulumi.all([node, machine.id]).apply(([node, machineId]): DesiredNode => ({ ...node, machineId }));
-  const forCheck = describeForCheck(config, machine, template);
+  const forCheck = describeForCheck(config, machine, template, peersAreOutputs);
   // A machine that boots with its config is created after the rollout, which therefore cannot wait for its id.
   return { ...common, forCheck, forRollout: arrival === "user-data" ? node : forSettle, forSettle };
 }

@@ -1,13 +1,23 @@
 import type * as pulumi from "@pulumi/pulumi";
+import { chunk } from "es-toolkit/array";
 import { omit } from "es-toolkit/object";
 import type { Timeouts } from "../../src/protocol/payloads.ts";
 import { mergeSsh } from "../../src/ubuntu/login.ts";
 import type { UbuntuSettings } from "../../src/ubuntu/settings.ts";
 import { byName } from "../../src/util/data.ts";
+import type { TunnelMember } from "../talos/tunnel.ts";
 import { type UbuntuHost, UbuntuNode, type UbuntuNodeArgs } from "./node.ts";
 
-export const hostsOf = ({ nodes }: UbuntuSettings): UbuntuHost[] =>
-  Object.entries(nodes).map(([name, node]) => ({ name, ...node }));
+export const hostsOf = ({ nodes, maxUnavailable }: UbuntuSettings): UbuntuHost[] =>
+  Object.entries(nodes).map(([name, node]) => ({ name, maxUnavailable, ...node }));
+
+/** A machine at home is known to the tunnel by the address that it has already. */
+export const tunnelMembersOf = (hosts: UbuntuHost[]): TunnelMember[] =>
+  hosts
+    .toSorted(byName)
+    .map(({ name, address, nodeIp, tunnelAddress }) =>
+      tunnelAddress ? { name, address: tunnelAddress, endpoint: address } : { name, address: nodeIp ?? address },
+    );
 
 interface Fleet {
   ubuntu: UbuntuSettings;
@@ -18,18 +28,21 @@ interface Fleet {
   healthChecks: UbuntuNodeArgs["healthChecks"];
 }
 
-/** Creates the nodes, keyed by name. Each waits for the one before it, so that an upgrade drains one at a time. */
+/** Creates the nodes, keyed by name. They are upgraded and removed in batches: pool by pool, by `maxUnavailable`. */
 export function joinAll(
   prefix: string,
   { ubuntu, hosts, target, skipNodes, timeouts, healthChecks }: Fleet,
   opts: pulumi.ComponentResourceOptions,
 ): Record<string, UbuntuNode> {
-  const shared = { ...omit(ubuntu, ["nodes", "routed"]), ...target, timeouts, healthChecks };
+  const shared = { ...omit(ubuntu, ["nodes", "routed", "tunnel"]), ...target, timeouts, healthChecks };
   const joined: Record<string, UbuntuNode> = {};
-  let follows: UbuntuNode | undefined;
-  for (const { name, ssh, ...host } of hosts.toSorted(byName)) {
-    const own = { ...host, nodeName: name, ssh: mergeSsh(ubuntu.ssh, ssh), skip: skipNodes.includes(name), follows };
-    follows = joined[name] = new UbuntuNode(`${prefix}-${name}`, { ...shared, ...own }, opts);
+  const pools = Map.groupBy(hosts.toSorted(byName), ({ pool }) => pool).values();
+  let follows: UbuntuNode[] = [];
+  for (const batch of [...pools].flatMap((pool) => chunk(pool, pool[0]?.maxUnavailable ?? 1))) {
+    follows = batch.map(({ name, ssh, ...host }) => {
+      const own = { ...host, nodeName: name, ssh: mergeSsh(ubuntu.ssh, ssh), skip: skipNodes.includes(name), follows };
+      return (joined[name] = new UbuntuNode(`${prefix}-${name}`, { ...shared, ...own }, opts));
+    });
   }
   return joined;
 }

@@ -7,6 +7,7 @@ import {
   parseTaints,
   PLATFORM_LABEL,
   POOL_LABEL,
+  TUNNEL_LABEL,
   workerLabelIssues,
 } from "../../src/model/labels.ts";
 import type { JoinFacts, Login } from "../../src/protocol/ubuntu.ts";
@@ -23,23 +24,31 @@ import { ubuntuNodeSchema } from "../../src/ubuntu/settings.ts";
 import { actionCommand } from "../internal/commands.ts";
 import { requireTools } from "../internal/required-tools.ts";
 import type { TalosCluster } from "../talos/cluster.ts";
+import { declareTunnel, firstContact } from "./connect.ts";
 
 export interface UbuntuNodeArgs extends UbuntuNodeOptions {
   /** A cluster of this program. The node follows its version and its control planes, with no credential that expires. */
   cluster?: TalosCluster;
-  /** Another node to wait for. This one is drained and upgraded only after that one is ready again. */
-  follows?: UbuntuNode;
-  /** The machine's own resource, if the program has one: a machine that is being deleted needs no wipe. */
+  /** Other nodes to wait for. This one is upgraded only after they are ready again, and drained before them. It joins at once. */
+  follows?: UbuntuNode | UbuntuNode[];
+  /** The machine's own resource, if the program creates it. Its host key is then recorded, and a deleted machine is not wiped. */
   machine?: pulumi.Resource;
 }
 
 /** An Ubuntu machine that the settings name, or that a platform has created. */
-export interface UbuntuHost extends HostSettings, Pick<UbuntuNodeArgs, "pool" | "machineId" | "machine"> {
+export interface UbuntuHost
+  extends HostSettings, Pick<UbuntuNodeArgs, "pool" | "machineId" | "machine" | "maxUnavailable"> {
   name: string;
   ssh: SshOptions;
 }
 
 const NO_ACCESS = { path: "kubeconfig", message: "is missing. Give either kubeconfig or cluster." };
+
+const NO_TUNNEL = {
+  path: "tunnelAddress",
+  message:
+    "is set, but the cluster has no tunnel to this node. Give its TalosConfig a tunnel, and list the node in its tunnelMembers.",
+};
 
 /** Joins an Ubuntu machine to a Talos cluster over SSH, with HAProxy in place of KubePrism. */
 export class UbuntuNode extends pulumi.ComponentResource {
@@ -49,6 +58,8 @@ export class UbuntuNode extends pulumi.ComponentResource {
   readonly join: remote.Command;
   /** Waits until the Node has registered. Deleting it drains the node, wipes it and deletes the Node. */
   readonly admission: local.Command;
+  /** Internal. Deleting it drains the node. It orders the removals, since the joins have no order. */
+  readonly drain: local.Command;
 
   constructor(
     name: string,
@@ -58,7 +69,10 @@ export class UbuntuNode extends pulumi.ComponentResource {
     const settings = parseSettings(ubuntuNodeSchema, { nodeName: name, ...args });
     const { nodeName = name, kubeconfig, gpu, timeouts } = settings;
     const issues: ValidationIssue[] = (kubeconfig === undefined) === (cluster === undefined) ? [NO_ACCESS] : [];
-    const login = loginOf(settings.address, settings.ssh, "ssh", issues);
+    const givenLogin = loginOf(settings.address, settings.ssh, "ssh", issues);
+    const { tunnelAddress } = settings;
+    const tunnel = cluster?.tunnel?.names.includes(nodeName) ? cluster.tunnel : undefined;
+    if (tunnelAddress && !tunnel) issues.push(NO_TUNNEL);
     throwIfAny([...issues, ...workerLabelIssues("labels", settings.labels)]);
     requireTools(["kubectl", "ssh"]);
     super("talos-anywhere:index:UbuntuNode", name, {}, opts);
@@ -71,6 +85,22 @@ export class UbuntuNode extends pulumi.ComponentResource {
       deleteBeforeReplace: true,
       ignoreChanges: settings.skip ? ["stdin", "connection"] : [],
     };
+    const before = [follows ?? []].flat();
+    const access = { name: nodeName, access: cluster?.access ?? { kubeconfig }, timeouts };
+    const { kubernetesVersion = cluster?.kubernetesVersion } = settings;
+    const { apiServers = tunnel && tunnelAddress ? tunnel.apiServers : cluster?.apiServers } = settings;
+    const first = {
+      ...access,
+      login: givenLogin,
+      apiServers,
+      isCreated: machine !== undefined,
+      usesTunnel: tunnelAddress !== undefined,
+    };
+    const { login, isNew, contacted } = firstContact(`${name}-contact`, first, triggers, {
+      ...shared,
+      dependsOn: dependsOnChecks(cluster?.settle.urn),
+    });
+
     // A script's output may name the repositories that it uses.
     const repositories = [settings.ubuntuMirror, settings.kubernetesRepository, settings.nvidiaRepository];
     const additionalSecretOutputs = holdsSecret(repositories) ? ["stdin", "stdout", "stderr"] : ["stdin"];
@@ -97,16 +127,16 @@ export class UbuntuNode extends pulumi.ComponentResource {
       CONTAINERD_SETTINGS: settings.containerdSettings,
       ALLOW_UNSUPPORTED: settings.allowUnsupported,
     };
-    this.setup = onMachine("setup", system, dependsOnChecks(cluster?.settle.urn));
+    this.setup = onMachine("setup", system, dependsOnChecks(cluster?.settle.urn, contacted));
 
-    const common = {
-      name: nodeName,
-      access: cluster?.access ?? { kubeconfig },
-      timeouts,
-      login,
-      healthChecks: settings.healthChecks,
-    };
-    const { kubernetesVersion = cluster?.kubernetesVersion, apiServers = cluster?.apiServers } = settings;
+    const common = { ...access, login, healthChecks: settings.healthChecks };
+    const link =
+      tunnel &&
+      declareTunnel(`${name}-tunnel`, tunnel, common, triggers, {
+        ...shared,
+        dependsOn: this.setup,
+        deletedWith: machine,
+      });
     const mayNeedReboot = orMock(this.setup.stdout, () => "").apply((output) =>
       output.trimEnd().endsWith("reboot-needed"),
     );
@@ -117,16 +147,23 @@ export class UbuntuNode extends pulumi.ComponentResource {
       kubernetesVersion,
       apiServers,
       mayNeedReboot,
-      settings: [system, gpu, settings.kubernetesRepository, settings.nodeIp],
+      settings: [system, gpu, settings.kubernetesRepository, tunnelAddress ?? settings.nodeIp],
     };
     const prepare = actionCommand(
       `${name}-prepare`,
       { create: "ubuntu-prepare", delete: "ubuntu-wipe", input: preparation, triggers, answers: true },
-      { ...shared, dependsOn: dependsOnChecks(follows?.admission.urn), deletedWith: machine },
+      {
+        ...shared,
+        dependsOn: dependsOnChecks(
+          link?.urn,
+          isNew.apply((joins) => (joins ? [] : pulumi.all(before.map(({ admission }) => admission.urn)))),
+        ),
+        deletedWith: machine,
+      },
     );
     const facts = orMock(prepare.stdout, () => '{"apiServers":[]}').apply((output) => JSON.parse(output) as JoinFacts);
 
-    const joining = pulumi.all([facts, settings.nodeIp]).apply(([facts, nodeIp]) => ({
+    const joining = pulumi.all([facts, tunnelAddress ?? settings.nodeIp]).apply(([facts, nodeIp]) => ({
       KUBERNETES_VERSION: facts.kubernetesVersion,
       KUBERNETES_REPOSITORY: settings.kubernetesRepository,
       TOKEN: facts.token,
@@ -142,7 +179,13 @@ export class UbuntuNode extends pulumi.ComponentResource {
     }));
     this.join = onMachine("join", joining, dependsOnChecks());
 
-    const labels = { [PLATFORM_LABEL]: "ubuntu", [POOL_LABEL]: settings.pool, ...gpuLabels(gpu), ...settings.labels };
+    const labels = {
+      [PLATFORM_LABEL]: "ubuntu",
+      [POOL_LABEL]: settings.pool,
+      ...(tunnelAddress && { [TUNNEL_LABEL]: "true" }),
+      ...gpuLabels(gpu),
+      ...settings.labels,
+    };
     const declared = { urn: this.urn, name: nodeName, kubernetesVersion, labels, taints, skip: settings.skip };
     if (isRunByPlan()) pulumi.output(declared).apply((known) => handOver("ubuntu", known));
     this.admission = actionCommand(
@@ -150,12 +193,25 @@ export class UbuntuNode extends pulumi.ComponentResource {
       {
         create: "ubuntu-admit",
         delete: "ubuntu-leave",
-        input: { ...common, facts, labels, taints, restore: cluster?.restoreId },
+        input: {
+          ...common,
+          facts,
+          labels,
+          taints,
+          restore: cluster?.restoreId,
+          maxUnavailable: tunnelAddress && settings.maxUnavailable,
+        },
         triggers: [prepare.id],
       },
       // A destroy of the whole cluster skips the drain. Deleting `prepare` still wipes the machine.
       { ...shared, dependsOn: this.join, deletedWith: cluster?.secrets },
     );
+    const afterOthers = {
+      parent: this,
+      dependsOn: [this.admission, ...before.map(({ drain }) => drain)],
+      deletedWith: cluster?.secrets,
+    };
+    this.drain = actionCommand(`${name}-drain`, { delete: "ubuntu-drain", input: common }, afterOthers);
     this.registerOutputs();
   }
 }

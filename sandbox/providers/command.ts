@@ -60,7 +60,13 @@ export function commandProvider(
   const runRemotely: Runner = async (script, inputs) => ({
     stdout: live
       ? await live(script, inputs)
-      : runOverSsh(world, at(inputs, "connection.host") ?? "", script, at(inputs, "stdin") ?? ""),
+      : runOverSsh(
+          world,
+          at(inputs, "connection.host") ?? "",
+          script,
+          at(inputs, "stdin") ?? "",
+          at(inputs, "connection.hostKey"),
+        ),
     stderr: "",
   });
   const resources = {

@@ -1,6 +1,6 @@
 /** pulumi-hcloud 1, after hetznercloud/terraform-provider-hcloud 1.68. */
 import { at, type Data, listAt, refuse } from "../data.ts";
-import { inRange, nthAddress } from "../world/addresses.ts";
+import { ANYONE, inRange, nthAddress } from "../world/addresses.ts";
 import { Machine } from "../world/machine.ts";
 import type { World } from "../world/world.ts";
 import { Cloud } from "./cloud.ts";
@@ -18,7 +18,7 @@ export function hcloudProvider(world: World): ProviderModel {
   const machines = new Map<string, Machine>();
   const publicAddress = (): string => nthAddress("198.18.0.0/16", cloud.next());
 
-  const admits = (id: string, port: number): boolean => {
+  const admits = (id: string, port: number, protocol = "tcp", from = world.operator): boolean => {
     const server = cloud.get("server", id);
     const attached = cloud
       .all("firewall")
@@ -28,9 +28,9 @@ export function hcloudProvider(world: World): ProviderModel {
           listAt(firewall, "applyTos").some(({ labelSelector }) => selects(labelSelector, server)),
       );
     const opens = (rule: Data): boolean =>
-      rule.protocol === "tcp" &&
+      rule.protocol === protocol &&
       rule.port === String(port) &&
-      listAt<string>(rule, "sourceIps").some((range) => inRange(range, world.operator));
+      listAt<string>(rule, "sourceIps").some((range) => inRange(range, from));
     return attached.length === 0 || attached.some((firewall) => listAt(firewall, "rules").some(opens));
   };
 
@@ -99,6 +99,7 @@ export function hcloudProvider(world: World): ProviderModel {
       machine.architecture = String(inputs.serverType).startsWith("cax") ? "arm64" : "amd64";
       machine.system = fromSnapshot ? "talos" : inputs.rescue ? "rescue" : "linux";
       machine.admits = (address, port) => address === machine.publicAddress && admits(created.id, port);
+      machine.admitsUdp = (port) => admits(created.id, port, "udp", ANYONE);
       world.add(machine);
       machines.set(created.id, machine);
       world.record(machine.name, "create");

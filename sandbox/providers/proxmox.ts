@@ -20,6 +20,8 @@ const START_FAILED = "start failed: QEMU exited with code 1";
 /** Files by host and volume id: an image, or a snippet's text. */
 type Files = Map<string, Image | string>;
 
+const UBUNTU: Image = { platform: "ubuntu", schematic: "", version: "24.04" };
+
 const fileKey = (state: Data, volume: unknown): string => `${at(state, "nodeName")} ${String(volume)}`;
 
 function reach(world: World): void {
@@ -57,10 +59,11 @@ function downloadResource(world: World, files: Files): ResourceModel {
         refuse(`invalid filename or wrong extension: ${fileName}`);
       const [, schematic = "", version = ""] =
         /^https:\/\/factory\.talos\.dev\/image\/(\w+)\/(v[^/]+)\/nocloud-amd64\.qcow2$/.exec(url) ?? [];
-      if (!world.schematics.has(schematic)) refuse(`error downloading ${url}: 404 Not Found`);
+      const isUbuntu = /ubuntu.*\.(img|qcow2)$/.test(url);
+      if (!isUbuntu && !world.schematics.has(schematic)) refuse(`error downloading ${url}: 404 Not Found`);
       const id = `${at(inputs, "datastoreId")}:import/${fileName}`;
       if (files.has(fileKey(inputs, id)) && !inputs.overwriteUnmanaged) refuse(`file ${id} already exists`);
-      files.set(fileKey(inputs, id), { platform: "nocloud", schematic, version });
+      files.set(fileKey(inputs, id), isUbuntu ? UBUNTU : { platform: "nocloud", schematic, version });
       return { id };
     },
     // The provider takes any failure to list the datastore for a file that is gone.
@@ -149,7 +152,14 @@ function vmResource(world: World, files: Files, listed: Map<string, Data>): Reso
         snippetId && (files.get(fileKey(inputs, snippetId)) ?? refuse(`volume '${snippetId}' does not exist`));
 
       const address = at(inputs, "initialization.ipConfigs.0.ipv4.address")?.replace(/\/.*/, "") ?? "";
-      const machine = new Machine(at(inputs, "name") ?? "", "proxmox", address, image);
+      const machine = new Machine(at(inputs, "name") ?? "", "proxmox", address, image === UBUNTU ? undefined : image);
+      if (image === UBUNTU) {
+        machine.system = "linux";
+        if (listAt(inputs, "serialDevices").length === 0)
+          world.violate(`${machine.name} panics without a serial device`);
+        if (at(inputs, "initialization.upgrade") !== undefined) refuse("only root can set 'ciupgrade' config");
+        machine.admits = () => listAt(inputs, "initialization.userAccount.keys").length > 0;
+      }
       world.add(machine);
       vms.set(String(vmId), machine);
       listed.set(String(vmId), { vmId, name: inputs.name, nodeName: inputs.nodeName, tags: inputs.tags });

@@ -8,3 +8,6 @@ export function nthAddress(cidr: string, index: number): string {
   bytes.writeUInt32BE(bytes.readUInt32BE() + index);
   return bytes.join(".");
 }
+
+/** Stands for the public side of any NAT. */
+export const ANYONE = "192.0.2.200";

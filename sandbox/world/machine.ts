@@ -72,6 +72,11 @@ export class Machine {
   system: "talos" | "rescue" | "linux" = "talos";
   /** Whether the operator's machine has a route to this address, and the firewall lets it reach the port. */
   admits: (address: string, port: number) => boolean = () => true;
+  /** Whether its firewall lets in UDP from anywhere. */
+  admitsUdp: (port: number) => boolean = () => true;
+  /** An address that the stack file says it has besides the one for SSH. */
+  secondAddress?: string;
+  readonly hostKey = `ssh-ed25519 ${btoa(randomUUID())}`;
   powered = true;
   bootId = randomUUID();
   /** Missing in maintenance mode. */

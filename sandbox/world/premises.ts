@@ -21,14 +21,15 @@ export function providePremises(world: World, config: Data): void {
   for (const [availabilityZone, id] of Object.entries(at<Data>(config, "aws.subnetIds") ?? {})) {
     world.ownSubnets.set(String(id), { availabilityZone, cidrBlock: at(config, "aws.vpcCidr") ?? "10.10.0.0/16" });
   }
+  if ("talosVersion" in config) world.ubuntuIsRouted = /^(true|yes|on)$/i.test(String(at(config, "ubuntu.routed")));
   provideBackup(world, config);
   if (config.existingKubeconfig) provideExistingCluster(world);
   for (const [name, node] of Object.entries(at<Data>(config, "ubuntu.nodes") ?? {})) {
     const address = String(at(node, "address"));
-    if (world.machineAt(address)) continue;
-    const known = world.named(name);
-    if (known?.platform === "ubuntu") known.addresses = [address];
-    else if (!known) world.add(Object.assign(new Machine(name, "ubuntu", address), { system: "linux" }));
+    const known = world.machineAt(address) ?? world.named(name);
+    const secondAddress = at(node, "nodeIp");
+    if (known?.platform === "ubuntu") Object.assign(known, { addresses: [address], secondAddress });
+    else if (!known) world.add(Object.assign(new Machine(name, "ubuntu", address), { system: "linux", secondAddress }));
   }
   const pools = Object.values(at<Data>(config, "metal.pools") ?? {});
   for (const pool of pools)
@@ -78,9 +79,10 @@ function hardwareIn(patches: string[]): Data {
 
 /** Provides the machines that a Command is about to call, unless the stack file has a block for their kind. */
 export function provideForCommand(world: World, inputs: Data, config: Data): void {
-  const host = at(inputs, "connection.host");
-  if (host && !config.ubuntu && at(inputs, "create")?.endsWith(" setup"))
-    providePremises(world, { ubuntu: { nodes: { [at(inputs, "triggers.0") ?? ""]: { address: host } } } });
+  if (inputs.create === "ubuntu-contact" && !config.ubuntu) {
+    const { name, login } = JSON.parse(at(inputs, "stdin") ?? "{}") as { name: string; login: { host: string } };
+    providePremises(world, { ubuntu: { nodes: { [name]: { address: login.host } } } });
+  }
   if (inputs.create !== "first-check") return;
   const packed = at(JSON.parse(at(inputs, "stdin") ?? "{}"), "packed") ?? "";
   const state = JSON.parse(inflateRawSync(Buffer.from(packed, "base64")).toString()) as Data;

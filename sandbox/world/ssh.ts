@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { refuse } from "../data.ts";
 import type { Machine } from "./machine.ts";
+import { canReach } from "./reach.ts";
 import { needsReboot, runScript } from "./ubuntu.ts";
 import type { World } from "./world.ts";
 
@@ -16,15 +17,29 @@ function writeImage(world: World, machine: Machine, command: string): string {
   return "Talos is written to /dev/sda.";
 }
 
-export function runOverSsh(world: World, host: string, command: string, stdin: string): string {
+export function runOverSsh(world: World, host: string, command: string, stdin: string, hostKey?: string): string {
   world.calls.push(`ssh to ${host}`);
   const machine = world.machineAt(host);
   if (!machine?.admits(host, 22) || machine.port("ssh") !== "open")
     refuse(`ssh: connect to host ${host} port 22: Connection timed out`);
+  // A key from the stack file belongs to the real machine. One that the stack has recorded belongs to this one.
+  if (hostKey && machine.platform !== "ubuntu" && hostKey !== machine.hostKey) refuse("Host key verification failed.");
   if (machine.system === "rescue") return writeImage(world, machine, command);
 
-  const action = /^(?:sudo -n )?bash -s -- (setup|join|leave)$/.exec(command)?.[1];
+  const action = /^(?:sudo -n )?bash -s -- (setup|join|leave|tunnel)$/.exec(command)?.[1];
   if (action) return runScript(world, machine, action, stdin);
+  if (command === "true") return "";
+  if (command.includes("ssh_host_ed25519_key.pub")) return `${machine.hostKey} root@${machine.name}\n`;
+  if (command.includes("/dev/tcp/")) {
+    const targets = [...(command.split(" probe ")[1] ?? "").matchAll(/([\w.-]+):\d+/g)];
+    return targets.some(([, target = ""]) => canReach(world, machine, target)) ? "reached\n" : "";
+  }
+  if (command.includes("latest-handshakes")) {
+    const isUp = [...world.machines].some(
+      ({ config, addresses: [address = ""] }) => config && canReach(world, machine, address),
+    );
+    return `${Math.round(world.now / 1000)}\n${isUp ? Math.round(world.now / 1000) - 12 : 0}\n`;
+  }
   if (command.includes("boot_id")) return `${machine.bootId}\n`;
   if (command.includes("reboot-needed")) return needsReboot(machine) ? "yes\n" : "";
   if (command.includes("kubelet-client-current.pem")) return machine.ubuntu?.kubelet?.cluster ? "yes\n" : "";
@@ -42,5 +57,13 @@ export function runOverSsh(world: World, host: string, command: string, stdin: s
 
 /** The local client: `ssh -F CONFIG ALIAS COMMAND`. */
 export function ssh(world: World, [, config = "", , command = ""]: string[], stdin: string): string {
-  return runOverSsh(world, /^HostName (\S+)$/m.exec(readFileSync(config, "utf8"))?.[1] ?? "", command, stdin);
+  const text = readFileSync(config, "utf8");
+  const knownHosts = readFileSync(/^UserKnownHostsFile "(.*)"$/m.exec(text)?.[1] ?? "", "utf8");
+  return runOverSsh(
+    world,
+    /^HostName (\S+)$/m.exec(text)?.[1] ?? "",
+    command,
+    stdin,
+    /ssh-\S+ \S+/.exec(knownHosts)?.[0],
+  );
 }

@@ -2,19 +2,21 @@
 import { at, type Data, refuse } from "../data.ts";
 import type { Cluster, Taint } from "./cluster.ts";
 import type { Machine } from "./machine.ts";
+import { canReach } from "./reach.ts";
 import type { World } from "./world.ts";
 
 export interface Ubuntu {
   name: string;
   /** The boot in which the GPU's driver was installed, which loads only at the next. */
   driverFrom?: string;
+  /** The values of the script that has set up WireGuard. */
+  tunnel?: Record<string, string>;
   kubelet?: { values: Record<string, string>; cluster?: Cluster; hasRegistered?: boolean };
 }
 
 /** The shell assignments before the script. */
 function valuesOf(stdin: string): Record<string, string> {
-  const head = stdin.slice(0, stdin.search(/^#/m));
-  const assignments = [...head.matchAll(/^(\w+)=((?:'[^']*'|\\'|[^\s'])*)$/gm)];
+  const assignments = [...stdin.matchAll(/(\w+)=((?:'[^']*'|\\'|[^\s'])*)\n/gy)];
   return Object.fromEntries(
     assignments.map(([, name = "", word = ""]) => [name, word.replace(/'([^']*)'|\\(')/g, "$1$2")]),
   );
@@ -29,12 +31,20 @@ export function runScript(world: World, machine: Machine, action: string, stdin:
     if (machine.ubuntu?.name === name) machine.ubuntu = undefined;
     return "";
   }
+  if (action === "tunnel" && !values.WIREGUARD) {
+    delete machine.ubuntu?.tunnel;
+    return "";
+  }
   if (action === "setup") machine.ubuntu ??= { name };
   const { ubuntu } = machine;
   if (ubuntu?.name !== name) return refuse(`This machine is set up as ${ubuntu?.name ?? "no node"}, not as ${name}.`);
   if (action === "setup") {
     if (values.GPU === "true") ubuntu.driverFrom ??= machine.bootId;
     return needsReboot(machine) ? "reboot-needed" : "ready";
+  }
+  if (action === "tunnel") {
+    ubuntu.tunnel = values;
+    return "";
   }
   if (needsReboot(machine)) refuse("nvidia-smi does not work");
   const before = ubuntu.kubelet?.values.KUBERNETES_VERSION;
@@ -63,7 +73,9 @@ export function tickUbuntu(world: World, machine: Machine): void {
   const backends = API_SERVERS.split(" ").map((server) => server.replace(/:\d+$/, ""));
   const reaches = (cluster: Cluster): boolean =>
     cluster.apiServers.some((server) =>
-      backends.some((host) => server.hasAddress(host) || cluster.vips.holderOf(host) === server),
+      backends.some(
+        (host) => (server.hasAddress(host) || cluster.vips.holderOf(host) === server) && canReach(world, machine, host),
+      ),
     );
   const cluster = [...world.clusters.values()].find(
     (one) => Buffer.from(one.ca, "base64").toString().trim() === CA_CERTIFICATE.trim() && reaches(one),
@@ -79,7 +91,7 @@ export function tickUbuntu(world: World, machine: Machine): void {
     };
     cluster.nodes.set(name, {
       object: { metadata, spec },
-      address: machine.addresses[0] ?? "",
+      address: kubelet.values.NODE_IP || (machine.addresses[0] ?? ""),
       osImage: "Ubuntu 24.04.3 LTS",
       kubelet: "",
       alive: () => false,

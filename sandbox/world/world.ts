@@ -59,6 +59,8 @@ export class World {
   operator = "198.51.100.7";
   /** How the operator gets into a private network. */
   route: "direct" | "tunnel" | "none" = "direct";
+  /** The stack file says that the user routes between the Ubuntu machines and the nodes. */
+  ubuntuIsRouted = false;
   /** The user's own subnets, by id. */
   readonly ownSubnets = new Map<string, { cidrBlock: string; availabilityZone: string }>();
   /** What an autoscaler or the cloud itself may do to an autoscaling group between runs. */

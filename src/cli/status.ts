@@ -1,6 +1,9 @@
 /** `talos-anywhere status`: the nodes as they are now, and each difference from the stack. */
 import { parse } from "yaml";
+import { openSsh } from "../clients/ssh.ts";
 import type { ResourceStates } from "../model/deployed.ts";
+import type { Login } from "../protocol/ubuntu.ts";
+import { inParallel } from "../reconcile/observe/identify.ts";
 import { observe } from "../reconcile/observe/observe.ts";
 import { routeRefusal } from "../reconcile/plan/machines.ts";
 import { childUrn, type DeployedCluster, inputsOf, schematicsIn } from "../reconcile/preview/deployed.ts";
@@ -10,7 +13,9 @@ import { type NodeRow, talosRows, ubuntuRows } from "../reconcile/preview/status
 import type { ObservedNode } from "../reconcile/state.ts";
 import { expiryOf } from "../talos/certificates.ts";
 import { parseConfig, textAt } from "../talos/config-change.ts";
+import { TUNNEL_LINK } from "../talos/tunnel.ts";
 import { valueAt } from "../util/data.ts";
+import { isOnPath } from "../util/exec.ts";
 import { PrivateFolder } from "../util/private-folder.ts";
 import { counted } from "../util/prose.ts";
 import { type BackupStatus, backupStatus, describeBackups } from "./backup.ts";
@@ -56,6 +61,18 @@ function certificatesOf({ urn, desired }: DeployedCluster, states: ResourceState
   });
 }
 
+/** With any peer, by the machine's own clock. */
+async function lastHandshake(login: Login, folder: PrivateFolder): Promise<number | null> {
+  const script = `date +%s; wg show ${TUNNEL_LINK} latest-handshakes | cut -f 2`;
+  const output = isOnPath("ssh")
+    ? await openSsh(login, folder)
+        .sudo("sh", "-c", script)
+        .catch(() => "")
+    : "";
+  const [now = 0, ...times] = output.trim().split("\n").map(Number);
+  return times.some(Boolean) ? now - Math.max(...times) : null;
+}
+
 async function statusOf(cluster: DeployedCluster, states: ResourceStates, folder: PrivateFolder): Promise<Status> {
   let context = await liveContextFor(cluster.desired, folder);
   const kubeNodes = await context.kube.nodes().catch(() => undefined);
@@ -77,6 +94,10 @@ async function statusOf(cluster: DeployedCluster, states: ResourceStates, folder
     ...talosRows({ deployed: cluster.desired, desired, schematics: schematicsIn(states) }, observed),
     ...ubuntuRows(ubuntu, desired.hasCni, kubeNodes),
   ];
+  await inParallel.map(inputsOf(states, "ubuntu-tunnel"), async ({ name, login, values }) => {
+    const [, row] = rows.find(([other]) => other === name) ?? [];
+    if (row && values.ROUTES) row.handshakeSecondsAgo = await lastHandshake(login, folder);
+  });
   const problems = [
     ...(observed.hasRoute ? [] : [routeRefusal(desired.nodes).message]),
     ...(observed.apiReachable ? [] : ["The Kubernetes API does not answer."]),
@@ -122,10 +143,16 @@ function asText({ nodes, certificates, backup, problems, drifted }: Status): str
     const remedy = name === EXPORTED && daysLeft < SOON_DAYS ? "; run `pulumi up` and export them again" : "";
     return [name, expires.slice(0, 10), (daysLeft < 0 ? "expired" : `in ${counted(daysLeft, "day")}`) + remedy];
   });
+  const ubuntu = rows.flatMap(([name, { gpus, handshakeSecondsAgo: ago }]) =>
+    gpus === undefined
+      ? []
+      : [[name, String(gpus), ago === undefined ? "-" : ago === null ? "none, or no answer over SSH" : `${ago} s ago`]],
+  );
   const differences = groupLikeNodes(rows.map(([name, row]) => [name, row.differences]));
   return [
     ...table([heading, ...rows.map(([name, row]) => cellsOf(name, row))]),
     ...(reasons.length > 0 ? ["", ...reasons.map((reason) => paint("red", reason))] : []),
+    ...(ubuntu.length > 0 ? ["", ...table([["UBUNTU NODE", "GPUS", "LAST HANDSHAKE"], ...ubuntu])] : []),
     "",
     ...table([["CERTIFICATE", "EXPIRES", ""], ...expiries]),
     ...(backup ? ["", describeBackups(backup)] : []),

@@ -15,6 +15,8 @@ export interface KubeNode {
   /** Its kubelet reports, whether Ready or not. */
   alive: boolean;
   kubelet: string;
+  /** The NVIDIA GPUs that pods can ask for. */
+  gpus?: number;
   cordoned: boolean;
   cordonedByUs: boolean;
   resetOnRemoval: boolean;

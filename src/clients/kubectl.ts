@@ -24,6 +24,7 @@ interface NodeObject {
   status: {
     addresses?: { type: string; address: string }[];
     conditions?: { type: string; status: string }[];
+    allocatable?: StringMap;
     nodeInfo: { kubeletVersion: string; osImage: string };
   };
 }
@@ -55,6 +56,7 @@ function toKubeNode({ metadata, spec, status }: NodeObject): KubeNode {
     ready: readiness === "True",
     alive: readiness !== "Unknown",
     kubelet: status.nodeInfo.kubeletVersion,
+    gpus: Number(status.allocatable?.["nvidia.com/gpu"] ?? 0),
     cordoned: spec.unschedulable ?? false,
     cordonedByUs: CORDON_ANNOTATION in annotations,
     resetOnRemoval: RESET_ANNOTATION in annotations,

@@ -52,3 +52,10 @@ export function storageIssues(chosen: string | undefined, classes: string[]): Va
     ? [{ path: "defaultStorageClass", message: `is ${chosen}. Use one of ${choices.join(", ")}.`, missing: true }]
     : [];
 }
+
+/** The device plugin stays installed while a pool in the tunnel has no machine, so that a burst changes no chart. */
+export const hasBurstGpuPool = ({ ubuntu, aws, hetzner }: ClusterSettings): boolean =>
+  ubuntu.tunnel !== undefined &&
+  [aws, hetzner]
+    .flatMap((cloud) => Object.values<{ os: string; gpu?: boolean }>(cloud?.pools ?? {}))
+    .some(({ os, gpu }) => os === "ubuntu" && gpu);

@@ -23,7 +23,9 @@ function takenIssues({ vip }: TalosSettings, plans: PlatformPlan[]): ValidationI
   const issues =
     vip && reserved.has(vip) ? [{ path: "vip", message: `is ${vip}, as is the gateway. Use a free address.` }] : [];
   reserved.set(vip, "the vip");
-  const nodes = plans.flatMap(({ nodes }) => nodes).filter(({ address }) => address && reserved.has(address));
+  const nodes = plans
+    .flatMap(({ nodes, ubuntu = [] }) => [...nodes, ...ubuntu])
+    .filter(({ address }) => address && reserved.has(address));
   return [
     ...issues,
     ...nodes.map(({ spec, address }) => ({

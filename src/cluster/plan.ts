@@ -1,4 +1,5 @@
 /** Checks a whole cluster's settings at once, before any resource exists. */
+import { partition } from "es-toolkit/array";
 import { omit } from "es-toolkit/object";
 import { addOnIssues } from "../addons/index.ts";
 import type { ValidationIssue } from "../model/issues.ts";
@@ -12,6 +13,7 @@ import type { PatchedNode } from "../talos/patches/assemble.ts";
 import { patchIssues } from "../talos/patches/check.ts";
 import { planTalos } from "../talos/plan.ts";
 import { ubuntuIssues } from "../ubuntu/plan.ts";
+import { tunnelIssues, usesTunnel } from "../ubuntu/tunnel.ts";
 import type { Data } from "../util/data.ts";
 import { addOnFacts, cloudControllerIssues, storageIssues } from "./addons.ts";
 import { addressIssues } from "./addresses.ts";
@@ -27,6 +29,8 @@ export interface BuildPlan {
   nodes: PatchedNode[];
   /** The Ubuntu machines that platforms create. */
   provisionedUbuntu: PlannedNode[];
+  /** The names of those among them that join through the tunnel. */
+  tunnelled: string[];
   defaultStorageClass?: string;
   /** Issues that apply when a cluster is created on this `talosVersion`, but not when it is upgraded to it. */
   creationIssues: ValidationIssue[];
@@ -42,8 +46,14 @@ export interface ClusterPlan {
 /** Stand-ins for an invalid version, so that the other checks can still run. */
 const ANY_VERSIONS = { talosVersion: "v1.12.0", kubernetesVersion: "v1.34.0" };
 
+const PRIVATE_TUNNEL = {
+  path: "aws.private",
+  message:
+    "is true, so the Ubuntu instances have no public address for the tunnel to dial. Remove it, or route to the VPC and set ubuntu.routed.",
+};
+
 function planBuild(settings: ClusterSettings, stack: string, issues: ValidationIssue[]): ClusterPlan {
-  const talos = planTalos(settings, stack, issues);
+  const talos = planTalos({ ...settings, tunnel: settings.ubuntu.tunnel }, stack, issues);
   const platforms = planPlatforms(settings, talos, issues);
   const planned = platforms.flatMap(({ nodes, behindLoadBalancer }) =>
     nodes.map((node) => ({ ...node, behindLoadBalancer })),
@@ -51,6 +61,10 @@ function planBuild(settings: ClusterSettings, stack: string, issues: ValidationI
   const provisionedUbuntu = platforms.flatMap(({ ubuntu }) => ubuntu ?? []);
   const nodes = planned.map(({ spec, address }) => ({ ...spec, address }));
   const withUbuntu = [...nodes, ...provisionedUbuntu.map(({ spec }) => spec)];
+  const [tunnelled, direct] = partition(provisionedUbuntu, ({ spec }) => usesTunnel(settings.ubuntu, spec, nodes));
+  const hasDirect =
+    direct.length > 0 || Object.values(settings.ubuntu.nodes).some(({ tunnelAddress }) => !tunnelAddress);
+  const needsRoutes = hasDirect && planNodeNetwork(talos, [...nodes, ...direct.map(({ spec }) => spec)]).kubeSpan;
   const storageClasses = platforms.flatMap((platform) => (platform.nodes.length > 0 && platform.storageClasses) || []);
   const isUbuntu = (name: string): boolean =>
     name in settings.ubuntu.nodes || provisionedUbuntu.some(({ spec }) => spec.name === name);
@@ -60,18 +74,31 @@ function planBuild(settings: ClusterSettings, stack: string, issues: ValidationI
     ...patchIssues(talos, nodes),
     ...addressIssues(talos, platforms),
     ...rangeSizeIssues(settings, talos, withUbuntu),
-    ...ubuntuIssues(settings.ubuntu, planned, provisionedUbuntu, planNodeNetwork(talos, withUbuntu).kubeSpan),
+    ...ubuntuIssues(settings.ubuntu, planned, provisionedUbuntu, needsRoutes),
+    ...tunnelIssues(settings.ubuntu, talos, planned, provisionedUbuntu),
+    ...(settings.aws?.private && tunnelled.some(({ spec }) => spec.platform === "aws") ? [PRIVATE_TUNNEL] : []),
     ...addOnIssues(settings, addOnFacts(settings, talos, planned)),
     ...cloudControllerIssues(platforms),
     ...storageIssues(settings.defaultStorageClass, storageClasses),
   );
   const defaultStorageClass = settings.defaultStorageClass ?? storageClasses[0];
   const creationIssues = platforms.flatMap((platform) => platform.creationIssues ?? []);
-  return { settings, build: { settings, talos, nodes, provisionedUbuntu, defaultStorageClass, creationIssues } };
+  return {
+    settings,
+    build: {
+      settings,
+      talos,
+      nodes,
+      provisionedUbuntu,
+      tunnelled: tunnelled.map(({ spec }) => spec.name),
+      defaultStorageClass,
+      creationIssues,
+    },
+  };
 }
 
 function planJoin(settings: JoinSettings, issues: ValidationIssue[]): ClusterPlan {
-  issues.push(...ubuntuIssues(settings.ubuntu, [], [], false));
+  issues.push(...ubuntuIssues(settings.ubuntu, [], [], false), ...tunnelIssues(settings.ubuntu, undefined, [], []));
   return { settings };
 }
 

@@ -3,6 +3,7 @@ import { planNodeNetwork } from "../model/node-network.ts";
 import { minor } from "../model/versions.ts";
 import type { Defaults } from "../protocol/defaults.ts";
 import { controlPlanePatches, mentions } from "../talos/patches/mentions.ts";
+import { isAddress, isPrivate } from "../util/network.ts";
 import type { BuildPlan } from "./plan.ts";
 import { rangeSizeWarnings } from "./ranges.ts";
 import { unitWarnings } from "./sizes.ts";
@@ -36,6 +37,19 @@ function flannelLinkWarnings({ talos, nodes }: BuildPlan, { flannelLink }: Defau
   ];
 }
 
+/** Only a warning, because the user may have a VPN. The first contact checks on the machine. */
+function publicAddressWarnings({ settings: { ubuntu }, nodes }: BuildPlan): string[] {
+  const isPublic = (address: unknown): boolean =>
+    typeof address === "string" && isAddress(address) && !isPrivate(address);
+  if (ubuntu.routed || nodes.some(({ address }) => isPublic(address))) return [];
+  return Object.entries(ubuntu.nodes)
+    .filter(([, { address, nodeIp, tunnelAddress }]) => !tunnelAddress && isPublic(nodeIp ?? address))
+    .map(
+      ([name]) =>
+        `ubuntu.nodes.${name} has a public address, and the Talos nodes have private ones, so it probably cannot reach them. Set ubuntu.tunnel and give it a tunnelAddress, or set ubuntu.routed if you have a VPN.`,
+    );
+}
+
 export const clusterWarnings = (build: BuildPlan, defaults: Defaults): string[] => [
   ...rangeSizeWarnings(
     build.settings,
@@ -44,6 +58,7 @@ export const clusterWarnings = (build: BuildPlan, defaults: Defaults): string[] 
   ),
   ...unitWarnings({ ...build.settings }),
   ...gpuWarnings(build),
+  ...publicAddressWarnings(build),
   ...flannelPluginWarnings(build),
   ...flannelLinkWarnings(build, defaults),
 ];

@@ -3,6 +3,8 @@ import type { ValidationIssue } from "./issues.ts";
 
 export const CLUSTER_LABEL = "talos-anywhere/cluster";
 export const PLATFORM_LABEL = "talos-anywhere/platform";
+/** On an Ubuntu node that joins through the tunnel. */
+export const TUNNEL_LABEL = "talos-anywhere/tunnel";
 export const POOL_LABEL = "talos-anywhere/pool";
 
 /** On the members of an autoscaling group, with the pool's name. */

@@ -7,15 +7,15 @@ const WIREGUARD_OVERHEAD = 80;
 
 export interface NodeNetwork {
   kubeSpan: boolean;
-  /** The largest packet that passes between any two nodes, inside KubeSpan if that is on. */
+  /** The largest packet that passes between any two nodes, inside WireGuard with KubeSpan or a tunnel. */
   mtu: number;
 }
 
-export function planNodeNetwork(settings: { kubeSpan?: boolean }, nodes: NodeSpec[]): NodeNetwork {
+export function planNodeNetwork(settings: { kubeSpan?: boolean; tunnel?: object }, nodes: NodeSpec[]): NodeNetwork {
   const sites = nodes.flatMap(({ site }) => site ?? []);
   // Nodes without a known network are assumed to be on the user's LAN.
   const unnamedLan = sites.length < nodes.length && sites.every(({ cloud }) => cloud);
   const kubeSpan = settings.kubeSpan ?? uniq(sites.map(({ cidr }) => cidr)).length + Number(unnamedLan) > 1;
   const link = Math.min(ETHERNET_MTU, ...sites.map(({ mtu }) => mtu));
-  return { kubeSpan, mtu: kubeSpan ? link - WIREGUARD_OVERHEAD : link };
+  return { kubeSpan, mtu: kubeSpan || settings.tunnel ? link - WIREGUARD_OVERHEAD : link };
 }

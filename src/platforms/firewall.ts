@@ -44,6 +44,10 @@ export function adminRule(description: string, port: number, { adminSources }: T
   return { description, protocol: "tcp", port: String(port), sourceCidrs: adminSources, setting: "adminCidrs" };
 }
 
+/** The nodes that dial may be behind NAT. WireGuard ignores packets without a valid key. */
+export const tunnelRules = ({ tunnel }: TalosSettings): FirewallRule[] =>
+  tunnel ? [{ description: "Tunnel", protocol: "udp", port: String(tunnel.port), sourceCidrs: [ANYWHERE] }] : [];
+
 /** The traffic that may reach a node from outside its own network. */
 export function ingressRules(
   cluster: TalosSettings,

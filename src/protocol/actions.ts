@@ -13,7 +13,7 @@ import {
   talosAccess,
   targetList,
 } from "./payloads.ts";
-import { admitInput, prepareInput, ubuntuInput } from "./ubuntu.ts";
+import { admitInput, contactInput, prepareInput, tunnelInput, ubuntuInput } from "./ubuntu.ts";
 
 /**
  * Every action, with the schema of its input. A deployed state holds these names, and runs its `delete` with the input
@@ -35,6 +35,10 @@ const PAYLOADS = {
   reset: targetList,
   "guard-removal": removalGuard,
   "guard-etcd": etcdGuard,
+  "ubuntu-contact": contactInput,
+  "ubuntu-tunnel": tunnelInput,
+  "ubuntu-remove-tunnel": tunnelInput,
+  "ubuntu-drain": ubuntuInput,
   "ubuntu-prepare": prepareInput,
   "ubuntu-admit": admitInput,
   "ubuntu-leave": ubuntuInput,
@@ -50,6 +54,7 @@ const PAYLOADS = {
   /** `path` is the setting that the keys come from. With `lasting`, no key may ever be removed. */
   "append-only": z.object({ path: z.string(), keys: z.array(z.string()), lasting: z.boolean().optional() }),
   count: z.unknown(),
+  repeat: z.unknown(),
 };
 
 export type Action = keyof typeof PAYLOADS;

@@ -99,6 +99,8 @@ export const desiredState = talosAccess.extend({
   /** Only in settle's input: the values in the configs that the user has marked as secret. */
   secretValues: strings.optional(),
   backup: backupTarget.optional(),
+  /** The names of the Ubuntu machines that the nodes dial. */
+  tunnelPeers: strings.optional(),
   /** Only in the rollout's input: the checksum of the snapshot that the check has found still to be restored. */
   restoring: z.string().optional(),
 });
@@ -117,6 +119,8 @@ export const declaredState = desiredState.extend({
     nodeTemplate.extend({
       name: z.string(),
       target: newMachine.optional(),
+      /** It has a `target`, but lacks the patch for the tunnel. */
+      isPartial: z.boolean().optional(),
       isNamedByPlatform: z.boolean().default(false),
       dataDisks: strings.optional(),
     }),

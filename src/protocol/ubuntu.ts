@@ -20,6 +20,17 @@ export const prepareInput = ubuntuInput.extend({
   mayNeedReboot: z.boolean(),
 });
 
+/** `isCreated`: the stack has created the machine, so it may still be booting, and its host key is not known. */
+export const contactInput = prepareInput
+  .omit({ mayNeedReboot: true })
+  .extend({ isCreated: z.boolean(), usesTunnel: z.boolean() });
+
+/** `values` are those of the script `tunnel`. */
+export const tunnelInput = ubuntuInput.extend({ values: stringMap, apiServers: z.array(z.string()), port: z.number() });
+
+/** What `ubuntu-contact` prints for a machine that is new. `at` is the time, in milliseconds. */
+export type Contact = { hostKey?: string; at?: number };
+
 /** What the join needs to know about the cluster. */
 export const joinFacts = z.object({
   kubernetesVersion: z.string(),
@@ -44,6 +55,7 @@ export const admitInput = ubuntuInput.extend({
   labels: stringMap,
   taints,
   restore: z.string().optional(),
+  maxUnavailable: z.number().optional(),
 });
 
 export type SshHost = z.output<typeof sshHost>;

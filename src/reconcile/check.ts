@@ -35,7 +35,7 @@ function withTargets({ nodes }: Declared, kubeNodes: KubeNode[], memory: CheckMe
     const found = byName.get(node.name);
     const removedDisks = memory.dataDisks[node.name]?.filter((disk) => !dataDisks.includes(disk));
     const known = { ...node, removedDisks, machineId: found?.record?.machineId };
-    if (node.target) return { ...known, ...node.target };
+    if (node.target) return { ...known, ...node.target, ...(node.isPartial && { revision: found?.revision ?? "" }) };
     const address = found?.record?.address ?? found?.address ?? "";
     const dial = found?.record?.dial ?? found?.externalAddress ?? address;
     // Its revision depends on its addresses, so it counts as up to date while it is down.

@@ -31,9 +31,11 @@ import { progressReporter } from "./progress.ts";
 import { resetMachines } from "./reset.ts";
 import { checkBeforePools, checkServices } from "./services.ts";
 import { admit } from "./ubuntu/admit.ts";
+import { contact } from "./ubuntu/contact.ts";
 import type { UbuntuContext } from "./ubuntu/context.ts";
-import { leave, wipe } from "./ubuntu/leave.ts";
+import { drain, leave, wipe } from "./ubuntu/leave.ts";
 import { prepare } from "./ubuntu/prepare.ts";
+import { removeTunnel, setUpTunnel } from "./ubuntu/tunnel.ts";
 
 type Run<Input> = (input: Input, folder: PrivateFolder) => Promise<void> | void;
 
@@ -106,6 +108,10 @@ const ACTIONS: { [A in Action]: Run<Payload<A>> } = {
   reset: onTalos(resetMachines),
   "guard-removal": unlessForced(onKube(guardRemoval)),
   "guard-etcd": unlessForced(onTalos(guardEtcd)),
+  "ubuntu-contact": onUbuntu(contact),
+  "ubuntu-tunnel": onUbuntu(setUpTunnel),
+  "ubuntu-remove-tunnel": onUbuntu(removeTunnel),
+  "ubuntu-drain": onUbuntu(async (context) => void (await drain(context))),
   "ubuntu-prepare": onUbuntu(prepare),
   "ubuntu-admit": onUbuntu(admit),
   "ubuntu-leave": onUbuntu(leave),
@@ -114,6 +120,7 @@ const ACTIONS: { [A in Action]: Run<Payload<A>> } = {
   "initialize-nodes": onKube(initializeNodes),
   "append-only": (input) =>
     console.log(JSON.stringify(appendOnly(JSON.parse(previousOutput ?? "[]") as string[], input))),
+  repeat: () => console.log(previousOutput),
   count: () => console.log(String(Number(previousOutput || 0) + 1)),
 };
 

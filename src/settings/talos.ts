@@ -1,6 +1,6 @@
 /** The settings that apply to every Talos node of a cluster, wherever it runs. */
 import { isData } from "../util/data.ts";
-import { apiUrl, hostOf, isAddress, isDnsName } from "../util/network.ts";
+import { apiUrl, hostOf, isAddress, isDnsName, KUBESPAN_PORT } from "../util/network.ts";
 import { backupSchema, restoreSchema } from "./backup.ts";
 import { strictObject } from "./check.ts";
 import { healthChecksSchema } from "./health-checks.ts";
@@ -90,7 +90,20 @@ export const talosSettings = {
   restore: restoreSchema.optional(),
 };
 
-export const talosSchema = strictObject(talosSettings);
+export const tunnelSchema = strictObject({
+  /** A private range that nothing else uses. The tunnel's machines have their node addresses in it. */
+  cidr,
+  /** The UDP port on which those machines listen. */
+  port: integer(1, 65_535)
+    .refine((port) => port !== KUBESPAN_PORT, "another port than KubeSpan's")
+    .default(51_821),
+});
+
+export const talosSchema = strictObject({
+  ...talosSettings,
+  /** A WireGuard tunnel to Ubuntu machines at other sites. `TalosCluster` takes them as `tunnelMembers`. */
+  tunnel: tunnelSchema.optional(),
+});
 
 export const rolloutSettings = {
   /** Workers to leave unchanged because they are temporarily down. Remove one from the list to bring it up to date. */

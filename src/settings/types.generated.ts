@@ -134,6 +134,11 @@ export type HetznerPool = {
   maxUnavailable?: number;
   /** The number of nodes, named `CLUSTER-POOL-1` and so on. Renaming such a pool replaces its nodes. */
   count?: number;
+  /**
+   * With `ubuntu`, the pool's workers run Ubuntu 24.04 and are joined over SSH. Fixed at creation.
+   * @default "talos"
+   */
+  os?: "talos" | "ubuntu";
   /** Labels of the Kubernetes Node, including labels that a kubelet is not allowed to set. */
   labels?: Record<string, string>;
   /** Taints of the Kubernetes Node, each as `key=value:Effect` or `key:Effect`. */
@@ -531,6 +536,11 @@ export type ProxmoxPool = {
    * @default 1
    */
   maxUnavailable?: number;
+  /**
+   * With `ubuntu`, the pool's workers run Ubuntu 24.04 and are joined over SSH. Fixed at creation.
+   * @default "talos"
+   */
+  os?: "talos" | "ubuntu";
   /** Labels of the Kubernetes Node, including labels that a kubelet is not allowed to set. */
   labels?: Record<string, string>;
   /** Taints of the Kubernetes Node, each as `key=value:Effect` or `key:Effect`. */
@@ -593,6 +603,11 @@ export type ProxmoxOptions = {
    * @default "local-lvm"
    */
   datastore?: string;
+  /**
+   * The qcow2 image of `os: ubuntu` pools, or a mirror of it. Only new VMs follow a change.
+   * @default "https://cloud-images.ubuntu.com/releases/noble/release/ubuntu-24.04-server-cloudimg-amd64.img"
+   */
+  ubuntuImage?: string;
   /**
    * The datastore that each host downloads Talos to. It must allow the content type `import`.
    * @default "local"
@@ -987,12 +1002,28 @@ export type SshOptions = {
   bastion?: SshBastionOptions;
 };
 
+/**
+ * A WireGuard tunnel from every node to the machines with a `tunnelAddress`, and to `os: ubuntu` pools in a
+ * cloud.
+ */
+export type UbuntuTunnelOptions = {
+  /** A private range that nothing else uses. The tunnel's machines have their node addresses in it. */
+  cidr: string;
+  /**
+   * The UDP port on which those machines listen.
+   * @default 51821
+   */
+  port?: number;
+};
+
 /** One entry of this setting: The machines to join, keyed by node name. */
 export type UbuntuMachine = {
   /** Where to connect over SSH. */
   address: pulumi.Input<string>;
   /** The address that the other nodes reach it at; by default the one it reaches the control planes from. */
   nodeIp?: pulumi.Input<string>;
+  /** Joins it through `ubuntu.tunnel`, with this as its node address. The nodes dial it at `address`. */
+  tunnelAddress?: pulumi.Input<string>;
   /** Labels of the Kubernetes Node, including labels that a kubelet is not allowed to set. */
   labels?: Record<string, string>;
   /** Taints of the Kubernetes Node, each as `key=value:Effect` or `key:Effect`. */
@@ -1044,7 +1075,17 @@ export type UbuntuOptions = {
    */
   allowUnsupported?: boolean;
   /**
-   * Confirms that these machines and every Talos node can reach each other without KubeSpan.
+   * A WireGuard tunnel from every node to the machines with a `tunnelAddress`, and to `os: ubuntu` pools in a
+   * cloud.
+   */
+  tunnel?: UbuntuTunnelOptions;
+  /**
+   * How many of `nodes` may be down at once during an upgrade or a removal. They all join at once.
+   * @default 1
+   */
+  maxUnavailable?: number;
+  /**
+   * Confirms that these machines and every Talos node can reach each other without KubeSpan or the tunnel.
    * @default false
    */
   routed?: boolean;
@@ -1249,6 +1290,8 @@ export type TalosConfigArgs = {
   backup?: BackupOptions;
   /** Replaces etcd's data with a snapshot's. It wipes every control plane's EPHEMERAL volume. */
   restore?: RestoreOptions;
+  /** A WireGuard tunnel to Ubuntu machines at other sites. `TalosCluster` takes them as `tunnelMembers`. */
+  tunnel?: UbuntuTunnelOptions;
 };
 
 /** How changes are rolled out to running nodes. */
@@ -1271,6 +1314,8 @@ export type UbuntuNodeOptions = {
   address: pulumi.Input<string>;
   /** The address that the other nodes reach it at; by default the one it reaches the control planes from. */
   nodeIp?: pulumi.Input<string>;
+  /** Joins it through `ubuntu.tunnel`, with this as its node address. The nodes dial it at `address`. */
+  tunnelAddress?: pulumi.Input<string>;
   /** Labels of the Kubernetes Node, including labels that a kubelet is not allowed to set. */
   labels?: Record<string, string>;
   /** Taints of the Kubernetes Node, each as `key=value:Effect` or `key:Effect`. */
@@ -1322,6 +1367,11 @@ export type UbuntuNodeOptions = {
   pool?: string;
   /** Something that changes when the machine is rebuilt, such as its resource's id. */
   machineId?: pulumi.Input<string>;
+  /**
+   * How many nodes of its pool may be drained at once when they leave the tunnel.
+   * @default 1
+   */
+  maxUnavailable?: number;
   /**
    * Skips a machine that is temporarily down.
    * @default false
@@ -1422,6 +1472,14 @@ export type ParsedTalosBackupSettings = {
   ageRecipient?: string;
 };
 
+/** A WireGuard tunnel to Ubuntu machines at other sites. `TalosCluster` takes them as `tunnelMembers`. */
+export type ParsedTalosTunnelSettings = {
+  /** A private range that nothing else uses. The tunnel's machines have their node addresses in it. */
+  cidr: string;
+  /** The UDP port on which those machines listen. */
+  port: number;
+};
+
 /** `TalosConfigArgs` with the defaults filled in. */
 export type ParsedTalosSettings = {
   /** The cluster's name; by default the stack's. Fixed for the cluster's life. */
@@ -1480,6 +1538,8 @@ export type ParsedTalosSettings = {
   backup?: ParsedTalosBackupSettings;
   /** Replaces etcd's data with a snapshot's. It wipes every control plane's EPHEMERAL volume. */
   restore?: RestoreOptions;
+  /** A WireGuard tunnel to Ubuntu machines at other sites. `TalosCluster` takes them as `tunnelMembers`. */
+  tunnel?: ParsedTalosTunnelSettings;
 };
 
 /**
@@ -1549,6 +1609,8 @@ export type HostSettings = {
   address: pulumi.Input<string>;
   /** The address that the other nodes reach it at; by default the one it reaches the control planes from. */
   nodeIp?: pulumi.Input<string>;
+  /** Joins it through `ubuntu.tunnel`, with this as its node address. The nodes dial it at `address`. */
+  tunnelAddress?: pulumi.Input<string>;
   /** Labels of the Kubernetes Node, including labels that a kubelet is not allowed to set. */
   labels: Record<string, string>;
   /** Taints of the Kubernetes Node, each as `key=value:Effect` or `key:Effect`. */

@@ -5,6 +5,7 @@ import { mapValues, omit, omitBy } from "es-toolkit/object";
 import { parseAllDocuments } from "yaml";
 import { minor } from "../model/versions.ts";
 import { type Data, isData, mergeDeep, valueAt } from "../util/data.ts";
+import { TUNNEL_LINK } from "./tunnel.ts";
 
 /**
  * What Talos 1.10 to 1.13 applies without a reboot (`CanApplyImmediate`), besides `cluster` and the other documents.
@@ -153,7 +154,14 @@ export function withMachineFields(partial: MachineConfig, active: MachineConfig)
   const patches = MACHINE_FIELDS.filter((path) => valueAt(active.main, path) !== undefined).map(
     (path) => path.reduceRight((inner, key) => ({ [key]: inner }), valueAt(active.main, path)) as Data,
   );
-  return { ...partial, main: patches.reduce((main, patch) => mergeDeep(main, patch), partial.main) };
+  const main = patches.reduce((main, patch) => mergeDeep(main, patch), partial.main);
+  // The tunnel's peers may be machines that do not exist yet.
+  const links = [valueAt(active.main, ["machine", "network", "interfaces"])].flat().filter(isData);
+  const interfaces = links.filter((link) => link.interface === TUNNEL_LINK);
+  return {
+    ...partial,
+    main: interfaces.length > 0 ? mergeDeep(main, { machine: { network: { interfaces } } }, "add") : main,
+  };
 }
 
 /** All of a config as one map, in which each further document has its kind and name as its key. */

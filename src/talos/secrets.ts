@@ -71,3 +71,7 @@ export const generateSecrets = (...flags: string[]): Promise<string> =>
     await runTool("talosctl", ["gen", "secrets", ...flags, "--output-file", file]);
     return readFileSync(file, "utf8");
   });
+
+/** The key that encrypts Secrets. The keys of backups and of the tunnel are derived from it. */
+export const encryptionSecretOf = ({ secrets }: MachineSecrets): string =>
+  secrets.secretboxEncryptionSecret || (secrets.aescbcEncryptionSecret ?? "");

@@ -7,12 +7,12 @@ import { SSH_PORT } from "../util/network.ts";
 import { keyOf, loginOf, mergeSsh } from "./login.ts";
 import type { UbuntuSettings } from "./settings.ts";
 
-/** `provisionedUbuntu` are the Ubuntu machines that a platform creates. */
+/** `provisionedUbuntu` are the Ubuntu machines that a platform creates. With `needsRoutes`, KubeSpan is on and some are outside the tunnel. */
 export function ubuntuIssues(
   ubuntu: UbuntuSettings,
   talos: PlannedNode[],
   provisionedUbuntu: PlannedNode[],
-  kubeSpan: boolean,
+  needsRoutes: boolean,
 ): ValidationIssue[] {
   const issues: ValidationIssue[] = provisionedUbuntu.flatMap(({ spec }) =>
     workerLabelIssues(`${spec.path}.labels`, spec.labels),
@@ -42,9 +42,9 @@ export function ubuntuIssues(
       issues.push({ path: node.path, message: `has the same ${key} as ${first.path}. Give each node its own.` });
     }
   }
-  if (kubeSpan && !ubuntu.routed && own.length + provisionedUbuntu.length > 0) {
+  if (needsRoutes && !ubuntu.routed) {
     const message =
-      "is not set. This cluster uses KubeSpan, which does not reach Ubuntu machines. Route between them and the addresses of every Talos node, then set routed to true; or use a Talos node with gpu: true.";
+      "is not set. This cluster uses KubeSpan, which does not reach Ubuntu machines. Set ubuntu.tunnel, and give each machine in ubuntu.nodes a tunnelAddress. Or route between them and every Talos node, then set routed to true; or use a Talos node with gpu: true.";
     issues.push({ path: "ubuntu.routed", message });
   }
   return issues;

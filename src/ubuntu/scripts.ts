@@ -2,7 +2,12 @@
 import { asset } from "../util/assets.ts";
 import { commandLine, quote } from "../util/shell.ts";
 
-const FILES = { setup: ["common", "gpu", "setup"], join: ["common", "newest-key", "join"], leave: ["common", "leave"] };
+const FILES = {
+  setup: ["common", "gpu", "setup"],
+  join: ["common", "newest-key", "join"],
+  leave: ["common", "leave"],
+  tunnel: ["common", "tunnel"],
+};
 
 export type ScriptName = keyof typeof FILES;
 

@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { strictObject } from "../settings/check.ts";
 import { schedulingSettings } from "../settings/node.ts";
-import { rolloutSettings } from "../settings/talos.ts";
+import { rolloutSettings, tunnelSchema } from "../settings/talos.ts";
 import {
   address,
   baseUrl,
@@ -75,12 +75,18 @@ export const hostSettings = {
   address: input(hostName),
   /** The address that the other nodes reach it at; by default the one it reaches the control planes from. */
   nodeIp: input(address).optional(),
+  /** Joins it through `ubuntu.tunnel`, with this as its node address. The nodes dial it at `address`. */
+  tunnelAddress: input(address).optional(),
   ...schedulingSettings,
 };
 
 export const ubuntuSchema = strictObject({
   ...fleetSettings,
-  /** Confirms that these machines and every Talos node can reach each other without KubeSpan. */
+  /** A WireGuard tunnel from every node to the machines with a `tunnelAddress`, and to `os: ubuntu` pools in a cloud. */
+  tunnel: tunnelSchema.optional(),
+  /** How many of `nodes` may be down at once during an upgrade or a removal. They all join at once. */
+  maxUnavailable: integer(1, 2000).default(1),
+  /** Confirms that these machines and every Talos node can reach each other without KubeSpan or the tunnel. */
   routed: flag.default(false),
   /** The machines to join, keyed by node name. */
   nodes: mapOf(
@@ -105,6 +111,8 @@ export const ubuntuNodeSchema = strictObject({
   pool: name.default("ubuntu"),
   /** Something that changes when the machine is rebuilt, such as its resource's id. */
   machineId: input(text).optional(),
+  /** How many nodes of its pool may be drained at once when they leave the tunnel. */
+  maxUnavailable: integer(1, 2000).default(1),
   /** Skips a machine that is temporarily down. */
   skip: flag.default(false),
   /** How long an `up` waits before it gives up. */

@@ -63,3 +63,7 @@ export function nthSubnet(cidr: string, bits: number, index: number): string {
   const length = prefixLength(cidr) + bits;
   return `${nthAddress(networkAddress(cidr), index * 2 ** (32 - length))}/${length}`;
 }
+
+/** Carrier-grade NAT's range counts too, because VPNs use it. */
+export const isPrivate = (address: string): boolean =>
+  ["private", "carrierGradeNat"].includes(ipaddr.IPv4.parse(address).range());

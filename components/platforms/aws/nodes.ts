@@ -9,7 +9,7 @@ import { planAws, type PlannedInstance } from "../../../src/platforms/aws/plan.t
 import { nodePolicy } from "../../../src/platforms/aws/policies.ts";
 import { awsSchema } from "../../../src/platforms/aws/settings.ts";
 import { routeHint } from "../../../src/platforms/aws/tunnel.ts";
-import { adminRule, ANYWHERE, ingressRules } from "../../../src/platforms/firewall.ts";
+import { adminRule, ANYWHERE, ingressRules, tunnelRules } from "../../../src/platforms/firewall.ts";
 import { abortDeployment } from "../../../src/pulumi/abort.ts";
 import { orMock } from "../../../src/pulumi/engine.ts";
 import { checkUnchanged, dependsOnChecks, valueAfter } from "../../../src/pulumi/outputs.ts";
@@ -21,6 +21,7 @@ import type { UbuntuHost } from "../../ubuntu/node.ts";
 import { checkNamesFree, deployedUnder } from "../deployed.ts";
 import { planPlatform } from "../plan.ts";
 import { type Platform, type PlatformArgs, tolerationsFor } from "../platform.ts";
+import type { UbuntuLoginArgs } from "../ubuntu.ts";
 import { AwsCloudController, AwsEbsCsi } from "./addons.ts";
 import { createBastion } from "./bastion.ts";
 import { type AwsContext, type CreatedInstance, nameTag } from "./context.ts";
@@ -35,10 +36,7 @@ import { SecurityGroup } from "./security-group.ts";
 import type { AwsNetwork } from "./types.ts";
 import { createUbuntuHosts } from "./ubuntu.ts";
 
-export interface AwsNodesArgs extends PlatformArgs, AwsOptions {
-  /** Your own private key. Its public key is also authorized on new Ubuntu machines. */
-  ubuntuLoginKey?: pulumi.Input<string>;
-}
+export interface AwsNodesArgs extends PlatformArgs, AwsOptions, UbuntuLoginArgs {}
 
 const SIDERO_LABS = "540036508848";
 const KUBERNETES_API = { protocol: "tcp", port: String(API_PORT) };
@@ -119,7 +117,8 @@ export class AwsNodes extends pulumi.ComponentResource implements Platform {
       ? undefined
       : this.#createFirewall(api?.securityGroupId, bastion?.securityGroupId);
     const provisionedUbuntu = plan.ubuntu ?? [];
-    if (provisionedUbuntu.length > 0) firewall?.allowRanges([adminRule("SSH", SSH_PORT, config.settings)]);
+    if (provisionedUbuntu.length > 0)
+      firewall?.allowRanges([adminRule("SSH", SSH_PORT, config.settings), ...tunnelRules(config.settings)]);
     this.loadBalancer = api?.loadBalancer;
     this.bastion = bastion?.instance;
     this.securityGroupId = firewall?.ready ?? pulumi.output(settings.securityGroupId ?? "");

@@ -7,5 +7,4 @@ export const sdk = {
   iam: lazyImport<typeof import("@pulumi/aws/iam/index.js")>("@pulumi/aws/iam"),
   autoscaling: lazyImport<typeof import("@pulumi/aws/autoscaling/index.js")>("@pulumi/aws/autoscaling"),
   region: lazyImport<typeof import("@pulumi/aws/getRegion.js")>("@pulumi/aws/getRegion"),
-  tls: lazyImport<typeof import("@pulumi/tls")>("@pulumi/tls"),
 };

@@ -4,7 +4,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { chunk } from "es-toolkit/array";
 import { CLUSTER_REMEDY } from "../../../src/model/issues.ts";
 import { CLUSTER_LABEL } from "../../../src/model/labels.ts";
-import { adminRule, asCidr, type FirewallRule, ingressRules } from "../../../src/platforms/firewall.ts";
+import { adminRule, asCidr, type FirewallRule, ingressRules, tunnelRules } from "../../../src/platforms/firewall.ts";
 import { zoneOf } from "../../../src/platforms/hetzner/plan.ts";
 import type { HetznerSettings } from "../../../src/platforms/hetzner/settings.ts";
 import { checkUnchanged, valueAfter } from "../../../src/pulumi/outputs.ts";
@@ -84,14 +84,16 @@ function toRules(rules: FirewallRule[]): hcloud.types.input.FirewallRule[] {
 /** Hetzner filters only the public side, so traffic on the private network needs no rule. */
 export function createFirewall(
   context: HetznerContext,
-  needsRescue: boolean,
+  { needsRescue, hasUbuntu }: { needsRescue: boolean; hasUbuntu: boolean },
   dependsOn = context.config.checked,
 ): hcloud.Firewall {
   const { name, config, settings, parent } = context;
   const { clusterName } = config.settings;
-  const ssh = needsRescue ? [adminRule("Rescue system", SSH_PORT, config.settings)] : [];
+  const ssh =
+    needsRescue || hasUbuntu ? [adminRule(hasUbuntu ? "SSH" : "Rescue system", SSH_PORT, config.settings)] : [];
+  const tunnel = hasUbuntu ? tunnelRules(config.settings) : [];
   const rules = config.nodeNetwork.apply(({ kubeSpan }) =>
-    toRules([...ssh, ...ingressRules(config.settings, kubeSpan, settings.firewallRules)]),
+    toRules([...ssh, ...tunnel, ...ingressRules(config.settings, kubeSpan, settings.firewallRules)]),
   );
   return new sdk.hcloud.Firewall(
     name,
@@ -114,6 +116,7 @@ export function createServersFirewall(context: HetznerContext, addresses: pulumi
 export function createLoadBalancer(
   context: HetznerContext,
   subnetId: pulumi.Input<string>,
+  dependsOn = context.config.unchanged,
 ): { loadBalancer: hcloud.LoadBalancer; ready: pulumi.Resource[] } {
   const { name, config, settings, parent } = context;
   const { location, loadBalancerType, deleteProtection } = settings;
@@ -122,7 +125,7 @@ export function createLoadBalancer(
   // Another location would replace it, and with it the cluster's endpoint.
   const loadBalancer = new sdk.hcloud.LoadBalancer(`${name}-api`, args, {
     parent,
-    dependsOn: config.unchanged,
+    dependsOn,
     ignoreChanges: ["location"],
   });
   const loadBalancerId = loadBalancer.id.apply(Number);

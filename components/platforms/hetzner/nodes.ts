@@ -14,9 +14,11 @@ import type { HetznerOptions } from "../../../src/settings/types.generated.ts";
 import { diskImageUrl } from "../../../src/talos/image.ts";
 import { asset } from "../../../src/util/assets.ts";
 import { commandLine } from "../../../src/util/shell.ts";
+import type { UbuntuHost } from "../../ubuntu/node.ts";
 import { checkFixedSettings, deployedUnder } from "../deployed.ts";
 import { planPlatform } from "../plan.ts";
 import { type Platform, type PlatformArgs, tolerationsFor } from "../platform.ts";
+import { cloudConfig, loginKey, publicKeyOf, ubuntuHost, type UbuntuLoginArgs } from "../ubuntu.ts";
 import { HetznerCloudController, HetznerCsi } from "./addons.ts";
 import { checkEdit } from "./edits.ts";
 import {
@@ -30,9 +32,9 @@ import {
 } from "./network.ts";
 import { sdk } from "./sdk.ts";
 
-export interface HetznerNodesArgs extends PlatformArgs, HetznerOptions {}
+export interface HetznerNodesArgs extends PlatformArgs, HetznerOptions, UbuntuLoginArgs {}
 
-type CreatedServer = { serverType: string; location: string; labels?: Record<string, string> };
+type CreatedServer = { serverType: string; location: string; image?: string; labels?: Record<string, string> };
 
 /** Each of these would replace a server, reset it or cut its power. */
 const IGNORED_SERVER_INPUTS = [
@@ -47,6 +49,8 @@ const IGNORED_SERVER_INPUTS = [
   "placementGroupId",
 ];
 
+const UBUNTU_IMAGE = "ubuntu-24.04";
+
 const NO_TOKEN = {
   path: "hetzner.clusterToken",
   message:
@@ -56,6 +60,7 @@ const NO_TOKEN = {
 /** Talos servers on Hetzner Cloud, with their network, firewall and endpoint. */
 export class HetznerNodes extends pulumi.ComponentResource implements Platform {
   readonly machines: Machine[];
+  readonly ubuntuHosts: UbuntuHost[];
   /** Internal: pass it on to `TalosCluster`'s `addOns`, and do not read it. */
   readonly addOns: unknown;
   readonly network?: hcloud.Network;
@@ -71,9 +76,10 @@ export class HetznerNodes extends pulumi.ComponentResource implements Platform {
   readonly #key: tls.PrivateKey;
   readonly #shared: Pick<hcloud.ServerArgs, "sshKeys" | "firewallIds" | "networks">;
   readonly #recorded: pulumi.Output<Map<string, CreatedServer>>;
+  readonly #networkKept: pulumi.Output<pulumi.Resource[]>;
   #spread?: hcloud.PlacementGroup;
 
-  constructor(name: string, args: HetznerNodesArgs, opts?: pulumi.ComponentResourceOptions) {
+  constructor(name: string, { ubuntuLoginKey, ...args }: HetznerNodesArgs, opts?: pulumi.ComponentResourceOptions) {
     const { settings, plan } = planPlatform("hetzner", hetznerSchema, planHetzner, args);
     const { config } = args;
     super("talos-anywhere:index:HetznerNodes", name, {}, opts);
@@ -84,23 +90,25 @@ export class HetznerNodes extends pulumi.ComponentResource implements Platform {
     this.addOns = [settings.cloudController, settings.csi, this.#token];
     const context = (this.#context = { name, config, settings, parent: this });
 
+    const { ubuntu = [] } = plan;
     this.#recorded = deployedUnder(config, this).apply((known) => known.all<CreatedServer>("hcloud:Server"));
-    const { networkKept, allKept } = checkEdit(context, plan.nodes);
+    const { networkKept, allKept } = checkEdit(context, [...plan.nodes, ...ubuntu]);
+    this.#networkKept = networkKept;
     const { network, networkId, subnet, subnetId } = createNetwork(context, networkKept);
     this.network = network;
     this.networkId = networkId;
     this.subnet = subnet;
     const needsRescue = plan.nodes.some(({ snapshotId }) => !snapshotId);
-    this.firewall = createFirewall(context, needsRescue, allKept);
+    this.firewall = createFirewall(context, { needsRescue, hasUbuntu: ubuntu.length > 0 }, allKept);
     config.beforeCheck.push(this.firewall.urn, subnetId);
     const hasControlPlanes = plan.nodes.some(({ spec }) => spec.role === "controlplane");
-    const api = settings.loadBalancer && hasControlPlanes ? createLoadBalancer(context, subnetId) : undefined;
+    const api =
+      settings.loadBalancer && hasControlPlanes ? createLoadBalancer(context, subnetId, networkKept) : undefined;
     this.loadBalancer = api?.loadBalancer;
 
-    // Only the rescue system ever sees this key, but without one Hetzner mails a root password for every server.
-    const afterChecks = { parent: this, dependsOn: config.checkPassed };
-    this.#key = new sdk.tls.PrivateKey(`${name}-rescue`, { algorithm: "ED25519" }, afterChecks);
-    const publicKey = orMock(this.#key.publicKeyOpenssh, () => "").apply((text) => text.trim());
+    // Talos never sees this key, but without one Hetzner mails a root password for every server.
+    this.#key = loginKey(`${name}-rescue`, config, this);
+    const publicKey = publicKeyOf(this.#key);
     const keyArgs = { name: `${config.settings.clusterName}-rescue`, publicKey, labels: clusterLabels(context) };
     const sshKey = new sdk.hcloud.SshKey(`${name}-rescue`, keyArgs, { parent: this });
     this.#shared = {
@@ -110,6 +118,12 @@ export class HetznerNodes extends pulumi.ComponentResource implements Platform {
     };
 
     const machines = plan.nodes.map((server) => this.#createServer(server));
+    const userData = ubuntu.length > 0 ? cloudConfig(ubuntuLoginKey, this) : undefined;
+    this.ubuntuHosts = ubuntu.map((planned) => {
+      const { server, id, address } = this.#launch(planned, { image: UBUNTU_IMAGE, userData });
+      const machine = { machine: server, machineId: id, address: server.ipv4Address, nodeIp: address };
+      return ubuntuHost(planned.spec, { key: this.#key, user: "root" }, machine);
+    });
     const addresses = machines.map(({ publicAddress }) => publicAddress);
     const access =
       api?.ready ?? (hasControlPlanes && machines.length > 1 ? [createServersFirewall(context, addresses)] : []);
@@ -170,7 +184,7 @@ export class HetznerNodes extends pulumi.ComponentResource implements Platform {
     const address = { name: spec.name, type: "ipv4", location, autoDelete: false, labels, deleteProtection };
     const primaryIp = new sdk.hcloud.PrimaryIp(`${name}-${spec.name}`, address, {
       parent: this,
-      dependsOn: config.unchanged,
+      dependsOn: this.#networkKept,
       ignoreChanges: ["location"],
     });
     const ipv4 = valueAfter(
@@ -189,22 +203,19 @@ export class HetznerNodes extends pulumi.ComponentResource implements Platform {
     };
   }
 
-  #createServer(planned: PlannedServer): Machine & { publicAddress: pulumi.Output<string> } {
+  #launch({ spec, os, serverType, location }: PlannedServer, own: Partial<hcloud.ServerArgs>) {
     const { name, config } = this.#context;
-    const { spec, serverType, location, snapshotId } = planned;
-    const controlPlane = spec.role === "controlplane" ? this.#forControlPlane(planned) : undefined;
     const args: hcloud.ServerArgs = {
       name: spec.name,
       serverType,
       location,
       ...this.#shared,
-      ...(snapshotId ? { image: snapshotId } : { image: "debian-13", rescue: "linux64" }),
       labels: { ...clusterLabels(this.#context), [ROLE_LABEL]: spec.role },
       // The firewall from createServersFirewall attaches itself by label.
       ignoreRemoteFirewallIds: true,
       keepDisk: true,
       publicNets: [{ ipv4Enabled: true, ipv6Enabled: false }],
-      ...controlPlane?.args,
+      ...own,
     };
     const ignoreChanges = [...IGNORED_SERVER_INPUTS, `labels["${ROLE_LABEL}"]`];
     const server = new sdk.hcloud.Server(`${name}-${spec.name}`, args, {
@@ -218,21 +229,32 @@ export class HetznerNodes extends pulumi.ComponentResource implements Platform {
     const checked = checkFixedSettings(
       config,
       this.#recorded.apply((servers) => servers.get(spec.name)),
-      { serverType: server.serverType, location: server.location, labels: server.labels },
+      { serverType: server.serverType, location: server.location, labels: server.labels, image: server.image },
       (created) =>
         changedValues(
-          { ...created, role: created.labels?.[ROLE_LABEL] },
-          { serverType, location, role: spec.role },
+          { ...created, role: created.labels?.[ROLE_LABEL], os: created.image === UBUNTU_IMAGE ? "ubuntu" : "talos" },
+          { serverType, location, role: spec.role, os },
           (key) => `${spec.path}.${key}`,
           NODE_REMEDY,
         ),
     );
-    const written = this.#writeImage(planned, server);
+    return {
+      server,
+      id: valueAfter(server.id, checked),
+      address: server.networks.apply((networks) => networks?.[0]?.ip ?? ""),
+    };
+  }
+
+  #createServer(planned: PlannedServer): Machine & { publicAddress: pulumi.Output<string> } {
+    const { spec, snapshotId } = planned;
+    const controlPlane = spec.role === "controlplane" ? this.#forControlPlane(planned) : undefined;
+    const image = snapshotId ? { image: snapshotId } : { image: "debian-13", rescue: "linux64" };
+    const { server, id, address } = this.#launch(planned, { ...image, ...controlPlane?.args });
     return {
       ...spec,
-      id: valueAfter(server.id, checked, written.urn),
+      id: valueAfter(id, this.#writeImage(planned, server).urn),
       resourceId: server.id,
-      address: server.networks.apply((networks) => networks?.[0]?.ip ?? ""),
+      address,
       publicAddress: controlPlane?.primaryIp.ipAddress ?? server.ipv4Address,
       arrival: "created",
     };

@@ -2,5 +2,4 @@ import { lazyImport } from "../../internal/sdks.ts";
 
 export const sdk = {
   hcloud: lazyImport<typeof import("@pulumi/hcloud")>("@pulumi/hcloud"),
-  tls: lazyImport<typeof import("@pulumi/tls")>("@pulumi/tls"),
 };

@@ -24,20 +24,25 @@ import { diskImageUrl } from "../../../src/talos/image.ts";
 import { cached } from "../../../src/util/data.ts";
 import { inOrderOfAddition } from "../../internal/commands.ts";
 import type { TalosConfig } from "../../talos/config.ts";
+import type { UbuntuHost } from "../../ubuntu/node.ts";
 import { checkFixedSettings, checkNamesFree, deployedUnder } from "../deployed.ts";
 import { planPlatform } from "../plan.ts";
 import { type Platform, type PlatformArgs, tolerationsFor } from "../platform.ts";
+import { loginKey, ownPublicKey, publicKeyOf, ubuntuHost, type UbuntuLoginArgs } from "../ubuntu.ts";
 import { ProxmoxCsi } from "./addons.ts";
 import { checkDisks, checkSameProxmox, vmNames } from "./edits.ts";
 import { sdk } from "./sdk.ts";
 
-export interface ProxmoxNodesArgs extends PlatformArgs, ProxmoxOptions {}
+export interface ProxmoxNodesArgs extends PlatformArgs, ProxmoxOptions, UbuntuLoginArgs {}
 
-/** Talos VMs on Proxmox VE. Each host downloads its images itself, and cloud-init gives each VM its address. */
+type Recorded = pulumi.Output<Map<string, CreatedVm>>;
+
+/** Talos and Ubuntu VMs on Proxmox VE. Each host downloads its images itself, and cloud-init gives each VM its address. */
 export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
   /** Internal: pass it on to `TalosCluster`'s `addOns`, and do not read it. */
   readonly addOns: unknown;
   readonly machines: Machine[];
+  readonly ubuntuHosts: UbuntuHost[];
   readonly provider: pulumi.ProviderResource;
   /** The VMs, by node name. */
   readonly vms: Record<string, proxmox.VmLegacy> = {};
@@ -50,7 +55,7 @@ export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
   readonly #speed: SpeedDefault;
   readonly #newestOnHost = new Map<string, proxmox.VmLegacy>();
 
-  constructor(name: string, args: ProxmoxNodesArgs, opts?: pulumi.ComponentResourceOptions) {
+  constructor(name: string, { ubuntuLoginKey, ...args }: ProxmoxNodesArgs, opts?: pulumi.ComponentResourceOptions) {
     const { settings, plan } = planPlatform("proxmox", proxmoxSchema, planProxmox, args);
     super("talos-anywhere:index:ProxmoxNodes", name, {}, opts);
     this.#name = name;
@@ -58,17 +63,20 @@ export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
     this.#settings = settings;
     this.#speed = settings.csi || ignoresInNewElements() ? "ignored" : "emptied";
     this.addOns = settings.csi;
+    const { ubuntu = [] } = plan;
+    const all = [...plan.nodes, ...ubuntu];
     const deployed = deployedUnder(args.config, this);
     this.provider = this.#connect(deployed);
     args.config.beforeCheck.push(
       this.provider.urn,
-      deployed.apply((known) => checkDisks(known, settings, plan.nodes, this.provider)),
-      checkNamesFree(deployed, ["proxmoxve:VmLegacy"], plan.nodes, () =>
-        vmNames(this.provider, plan.nodes, args.config.settings.clusterName),
+      deployed.apply((known) => checkDisks(known, settings, all, this.provider)),
+      checkNamesFree(deployed, ["proxmoxve:VmLegacy"], all, () =>
+        vmNames(this.provider, all, args.config.settings.clusterName),
       ),
     );
     const recorded = deployed.apply((known) => known.all<CreatedVm>("proxmoxve:VmLegacy"));
     this.machines = plan.nodes.map((vm) => this.#createVm(vm, recorded));
+    this.ubuntuHosts = ubuntu.length > 0 ? this.#createUbuntuHosts(ubuntu, recorded, ubuntuLoginKey) : [];
     this.registerOutputs();
   }
 
@@ -118,14 +126,16 @@ export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
   }
 
   /** The file keeps its name from one Talos version to the next, so that an upgrade changes no VM. */
-  #image({ spec, host }: PlannedVm): { id: string; file: pulumi.Resource } {
+  #image({ spec, host, os }: PlannedVm): { id: string; file: pulumi.Resource } {
     const { clusterName, talosVersion } = this.#config.settings;
-    const datastoreId = this.#settings.imageDatastore;
+    const { imageDatastore: datastoreId, ubuntuImage } = this.#settings;
     // The host is part of the name because hosts may share the datastore.
-    const variant = `${host}-${this.#config.imageKey(spec)}`;
+    const variant = `${host}-${os === "talos" ? this.#config.imageKey(spec) : os}`;
     const fileName = `talos-${clusterName}-${variant}.qcow2`;
     const file = cached(this.images, fileName, () => {
-      const url = this.#config.schematicId(spec).apply((id) => diskImageUrl(id, talosVersion, "nocloud-amd64.qcow2"));
+      const talosImage = (id: string): string => diskImageUrl(id, talosVersion, "nocloud-amd64.qcow2");
+      const url =
+        os === "talos" ? this.#config.schematicId(spec).apply(talosImage) : conceal({ ubuntuImage }).ubuntuImage;
       // An interrupted `up` leaves a file that the state does not know.
       const download = { overwrite: false, overwriteUnmanaged: true, uploadTimeout: 1800 };
       const args = { nodeName: host, datastoreId, contentType: "import", fileName, url, ...download };
@@ -175,13 +185,35 @@ export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
     ).id;
   }
 
-  #createVm(planned: PlannedVm, recorded: pulumi.Output<Map<string, CreatedVm>>): Machine {
+  #createUbuntuHosts(vms: PlannedVm[], recorded: Recorded, ownKey?: pulumi.Input<string>): UbuntuHost[] {
+    const key = loginKey(`${this.#name}-ubuntu`, this.#config, this);
+    const userAccount = {
+      username: "ubuntu",
+      keys: [publicKeyOf(key), ...(ownKey ? [ownPublicKey(ownKey, this)] : [])],
+    };
+    return vms.map((planned) => {
+      const { id, address } = this.#createVm(planned, recorded, userAccount);
+      const machine = { machine: this.vms[planned.spec.name], machineId: id, address, nodeIp: address };
+      return ubuntuHost(planned.spec, { key, user: userAccount.username }, machine);
+    });
+  }
+
+  #createVm(
+    planned: PlannedVm,
+    recorded: Recorded,
+    userAccount?: { username: string; keys: pulumi.Input<string>[] },
+  ): Machine {
     const { spec, address, host } = planned;
-    const { snippets } = this.#settings;
+    const snippets = planned.os === "talos" ? this.#settings.snippets : undefined;
     const claim = this.#config.claimAddress(spec, address);
     const snippet = snippets && this.#snippet(planned, snippets.datastore, claim.checked);
     const image = this.#image(planned);
-    const args = vmArgs(planned, this.#settings, { image: image.id, dataDisks: this.#dataDisks(planned), snippet });
+    const args = vmArgs(planned, this.#settings, {
+      image: image.id,
+      dataDisks: this.#dataDisks(planned),
+      snippet,
+      userAccount,
+    });
     const vm = new sdk.proxmox.VmLegacy(`${this.#name}-${spec.name}`, args, {
       parent: this,
       provider: this.provider,

@@ -1,7 +1,7 @@
 /** Running instances, and who can reach them. */
 import { gunzipSync } from "node:zlib";
 import { at, type Data, listAt, refuse } from "../../data.ts";
-import { inRange, nthAddress } from "../../world/addresses.ts";
+import { ANYONE, inRange, nthAddress } from "../../world/addresses.ts";
 import { type Image, Machine } from "../../world/machine.ts";
 import type { World } from "../../world/world.ts";
 import { Cloud } from "../cloud.ts";
@@ -65,13 +65,13 @@ export class Ec2 {
   }
 
   /** The user's own subnets and groups are not simulated, and taken to be right. */
-  opens(groups: string[], port: number, from: { address?: string; groups?: string[] }): boolean {
+  opens(groups: string[], port: number, from: { address?: string; groups?: string[] }, protocol = "tcp"): boolean {
     if (groups.some((id) => !this.cloud.all("sg").some((group) => group.id === id))) return true;
     return this.cloud.all("sgr").some((rule) => {
       const { cidrIpv4, referencedSecurityGroupId } = rule as Record<string, string | undefined>;
       const covers =
         rule.ipProtocol === "-1" ||
-        (rule.ipProtocol === "tcp" && Number(rule.fromPort) <= port && port <= Number(rule.toPort));
+        (rule.ipProtocol === protocol && Number(rule.fromPort) <= port && port <= Number(rule.toPort));
       const matches = cidrIpv4
         ? from.address && inRange(cidrIpv4, from.address)
         : from.groups?.includes(referencedSecurityGroupId ?? "");
@@ -116,6 +116,7 @@ export class Ec2 {
     };
     const instance = { ...launch, id, machine, outputs };
     machine.admits = (dialled, port) => this.reaches(instance.securityGroups, port, dialled === machine.publicAddress);
+    machine.admitsUdp = (port) => this.opens(instance.securityGroups, port, { address: ANYONE }, "udp");
     this.instances.set(id, instance);
     // A bastion is no node.
     if (launch.name.endsWith("-bastion")) return instance;

@@ -12,6 +12,7 @@ import { extensionsOf, GUEST_AGENT } from "../../talos/image.ts";
 import { prefixLength } from "../../util/network.ts";
 import { withCountedNodes } from "../counted-pools.ts";
 import { adminIssues } from "../firewall.ts";
+import { checkUbuntuPool } from "../os.ts";
 import { type Planner, subnetPatch } from "../plan.ts";
 import { resolveNodes } from "../pools.ts";
 import { STORAGE_CLASS } from "./charts.ts";
@@ -74,12 +75,9 @@ function checkPool(node: PlannedInstance, aws: AwsSettings, cluster: TalosSettin
   const report = reporter(issues, `aws.pools.${spec.pool}`);
   if (!instanceType) report("instanceType", "is missing. Set a type such as t3.medium.", { missing: true });
   if (!aws.zones.includes(zone)) report("zone", `is ${zone}. Use one of aws.zones, or add it there.`);
-  if (os === "ubuntu" && (role !== "worker" || group))
-    report("os", "is ubuntu, which is for workers with count or nodes. Remove role and autoScaling.");
   // planAws has put STOCK_EXTENSION first.
   const [, ...ownExtensions] = spec.extensions;
-  if (os === "ubuntu" && spec.patches.length + spec.kernelArgs.length + ownExtensions.length > 0)
-    report("os", "is ubuntu, where patches, extensions and kernelArgs have no effect. Remove them.");
+  if (os === "ubuntu") checkUbuntuPool(spec, issues, ownExtensions);
   if (os === "talos" && ownExtensions.includes(GUEST_AGENT))
     report("extensions", `has ${GUEST_AGENT}, whose device EC2 lacks, so Talos would never finish booting. Remove it.`);
   if (spot && role !== "worker")

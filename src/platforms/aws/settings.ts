@@ -5,6 +5,7 @@ import { nodeSettings, poolsOf } from "../../settings/node.ts";
 import { cidr, flag, input, integer, listOf, lowerCased, oneOf, stringMatching, text } from "../../settings/values.ts";
 import { countSetting } from "../counted-pools.ts";
 import { firewallSetting } from "../firewall.ts";
+import { osSetting } from "../os.ts";
 
 const zone = lowerCased(stringMatching(/^[a-z]{2,4}(-[a-z]+)+-\d[a-h]$/, "an availability zone such as us-east-1a"));
 const idOf = (prefix: string): ReturnType<typeof input<z.ZodType<string, string>>> =>
@@ -59,8 +60,7 @@ export const awsSchema = strictObject({
     {},
     {
       ...countSetting,
-      /** With `ubuntu`, the pool's workers run Ubuntu 24.04 and are joined over SSH. Fixed at creation. */
-      os: oneOf("talos", "ubuntu").default("talos"),
+      ...osSetting,
       /** Makes the pool an autoscaling group, in place of `count` or `nodes`. Renaming it replaces its nodes. */
       autoScaling: strictObject({
         /** The size that it starts at and never goes below. An autoscaler may set the desired capacity. */

@@ -6,6 +6,7 @@ import type { TalosSettings } from "../../settings/talos-settings.ts";
 import { capacity, networkAddress, nthAddress, within } from "../../util/network.ts";
 import { withCountedNodes } from "../counted-pools.ts";
 import { adminIssues } from "../firewall.ts";
+import { byOs, checkUbuntuPool, type Os } from "../os.ts";
 import { type Planner, subnetPatch } from "../plan.ts";
 import { resolveNodes } from "../pools.ts";
 import { STORAGE_CLASS } from "./charts.ts";
@@ -29,6 +30,7 @@ const TALOS_NEEDING_USER_DATA = "<1.10.8 || 1.11.0";
 
 export interface PlannedServer {
   spec: NodeSpec;
+  os: Os;
   serverType: string;
   location: string;
   snapshotId?: Input<string>;
@@ -92,12 +94,19 @@ export const planHetzner: Planner<HetznerSettings, PlannedServer> = (hetzner, cl
   };
   const { enabled } = hetzner.cloudController;
   const pools = withCountedNodes("hetzner", hetzner.pools, cluster, issues);
-  const nodes = resolveNodes("hetzner", pools, serverSettings, issues).map(({ spec, settings }): PlannedServer => {
+  const all = resolveNodes("hetzner", pools, serverSettings, issues).map(({ spec, settings }): PlannedServer => {
     const { serverType = "", location = hetzner.location, snapshotId } = settings;
     const poolPath = `hetzner.pools.${spec.pool}`;
     if (!serverType)
       issues.push({ path: `${poolPath}.serverType`, message: "is missing. Set a type such as cx33.", missing: true });
     if (location !== hetzner.location) issues.push(...locationIssues(hetzner, location, `${poolPath}.location`));
+    const os = pools[spec.pool]?.os ?? "talos";
+    if (os === "ubuntu") checkUbuntuPool(spec, issues);
+    if (os === "ubuntu" && snapshotId)
+      issues.push({
+        path: `${poolPath}.snapshotId`,
+        message: "is set, but the pool runs Hetzner's Ubuntu image. Remove it.",
+      });
     // The private link is attached after the server has started, so the platform's metadata does not cover it.
     const interfaces = ["eth0", "eth1"].map((name) => ({ interface: name, dhcp: true }));
     const platformPatches = [
@@ -106,16 +115,19 @@ export const planHetzner: Planner<HetznerSettings, PlannedServer> = (hetzner, cl
     ];
     return {
       spec: { ...spec, site, link: "eth1", imagePlatform: "hcloud", platformPatches },
+      os,
       serverType,
       location,
       snapshotId,
     };
   });
   issues.push(...adminIssues("hetzner", cluster), ...locationIssues(hetzner, hetzner.location, "hetzner.location"));
-  checkNetwork(hetzner, nodes, issues);
+  checkNetwork(hetzner, all, issues);
+  const { nodes, ubuntu } = byOs(all);
   const creationIssues = bootIssues(cluster, nodes);
   return {
     nodes,
+    ubuntu,
     site,
     storageClasses: hetzner.csi.enabled ? [STORAGE_CLASS] : [],
     behindLoadBalancer: hetzner.loadBalancer,

@@ -5,6 +5,7 @@ import { nodeSettings, poolsOf } from "../../settings/node.ts";
 import { cidr, flag, input, lowerCased, stringMatching, text } from "../../settings/values.ts";
 import { countSetting } from "../counted-pools.ts";
 import { firewallSetting } from "../firewall.ts";
+import { osSetting } from "../os.ts";
 
 const CHARTS = "https://charts.hetzner.cloud";
 
@@ -50,7 +51,7 @@ export const hetznerSchema = strictObject({
   /** Hetzner's CSI driver, with the storage class `hcloud-volumes`. */
   csi: csiSchema,
   /** Groups of similar nodes, keyed by name. */
-  pools: poolsOf(serverSettings, {}, countSetting),
+  pools: poolsOf(serverSettings, {}, { ...countSetting, ...osSetting }),
 });
 
 export type HetznerSettings = z.output<typeof hetznerSchema>;

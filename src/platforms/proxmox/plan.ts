@@ -5,6 +5,7 @@ import { digest } from "../../protocol/digest.ts";
 import { extensionsOf, GUEST_AGENT } from "../../talos/image.ts";
 import { duplicates } from "../../util/duplicates.ts";
 import { lanIssues, lanPatches, lanSite, staticAddressPatch } from "../lan.ts";
+import { byOs, checkUbuntuPool, type Os } from "../os.ts";
 import type { Planner } from "../plan.ts";
 import { resolveNodes } from "../pools.ts";
 import { storageClassOf, topologyLabels } from "./charts.ts";
@@ -19,6 +20,7 @@ export interface Disk {
 
 export interface PlannedVm {
   spec: NodeSpec;
+  os: Os;
   address: string;
   host: string;
   vmId?: number;
@@ -59,6 +61,8 @@ export const planProxmox: Planner<ProxmoxSettings, PlannedVm> = (proxmox, cluste
     const { address, host = "", vmId, cores, cpuType, memoryGb, datastore = proxmox.datastore } = settings;
     const report = reporter(issues, spec.path);
     if (!host) report("host", "is missing. Name the Proxmox host, on the node or its pool.", { missing: true });
+    const os = proxmox.pools[spec.pool]?.os ?? "talos";
+    if (os === "ubuntu") checkUbuntuPool(spec, issues);
     const dataDisks = Object.entries(settings.dataDisks).map(([name, disk]): Disk => ({
       slot: disk.slot ?? slotFor(name),
       sizeGb: disk.sizeGb,
@@ -67,9 +71,10 @@ export const planProxmox: Planner<ProxmoxSettings, PlannedVm> = (proxmox, cluste
     }));
 
     const pciMappings = uniq(settings.pciMappings);
-    const hasAgent = extensionsOf(cluster, spec).includes(GUEST_AGENT);
+    // Ubuntu's image has no agent.
+    const hasAgent = os === "talos" && extensionsOf(cluster, spec).includes(GUEST_AGENT);
     const devices = [...pciMappings.map((mapping) => `PCI ${mapping}`), ...(hasAgent ? ["guest agent"] : [])];
-    const topology = proxmox.csi ? topologyLabels(cluster.clusterName, host) : {};
+    const topology = proxmox.csi && os === "talos" ? topologyLabels(cluster.clusterName, host) : {};
     for (const [key, value] of Object.entries(topology)) {
       const given = spec.labels[key] ?? value;
       if (given !== value) report("labels", `sets ${key} to ${given}, but the CSI driver needs ${value}. Remove it.`);
@@ -95,6 +100,7 @@ export const planProxmox: Planner<ProxmoxSettings, PlannedVm> = (proxmox, cluste
           restart: `on ${host}, qm shutdown ${id} && qm start ${id}`,
         },
       },
+      os,
       address,
       host,
       vmId,
@@ -107,9 +113,9 @@ export const planProxmox: Planner<ProxmoxSettings, PlannedVm> = (proxmox, cluste
       hasAgent,
       memoryMb: Math.round(memoryGb * 1024),
       // Proxmox sorts tags, and would otherwise report a change after each refresh.
-      tags: uniq(["talos", cluster.clusterName, ...settings.tags]).sort(),
+      tags: uniq([os, cluster.clusterName, ...settings.tags]).sort(),
     };
   });
   issues.push(...duplicateIssues(nodes), ...lanIssues("proxmox", network, nodes));
-  return { nodes, site, storageClasses: proxmox.csi?.datastores.map(storageClassOf) };
+  return { ...byOs(nodes), site, storageClasses: proxmox.csi?.datastores.map(storageClassOf) };
 };

@@ -16,6 +16,7 @@ import {
   url,
 } from "../../settings/values.ts";
 import { lanSettings } from "../lan.ts";
+import { osSetting } from "../os.ts";
 
 /** How Proxmox names hosts, datastores, bridges and mappings. */
 const identifier = stringMatching(/^[A-Za-z0-9][\w.-]*$/, "a Proxmox name: letters, digits and -_.");
@@ -71,6 +72,10 @@ export const proxmoxSchema = strictObject({
   insecure: flag.optional(),
   /** The datastore of the VMs' disks. */
   datastore: identifier.default("local-lvm"),
+  /** The qcow2 image of `os: ubuntu` pools, or a mirror of it. Only new VMs follow a change. */
+  ubuntuImage: url.default(
+    "https://cloud-images.ubuntu.com/releases/noble/release/ubuntu-24.04-server-cloudimg-amd64.img",
+  ),
   /** The datastore that each host downloads Talos to. It must allow the content type `import`. */
   imageDatastore: identifier.default("local"),
   /** The VMs' network. All but `nameservers` is fixed at a node's creation. */
@@ -104,7 +109,7 @@ export const proxmoxSchema = strictObject({
       /** The VM's id; by default the next free one. Fixed at the node's creation. */
       vmId: integer(100, 999_999_999).optional(),
     },
-    {},
+    osSetting,
   ),
 });
 

@@ -26,10 +26,12 @@ interface Parts {
   image: string;
   dataDisks: Input<types.input.VmLegacyDisk>[];
   snippet?: Input<string>;
+  /** Only for Ubuntu. */
+  userAccount?: { username: string; keys: Input<string>[] };
 }
 
 export function vmArgs(vm: PlannedVm, { network }: ProxmoxSettings, parts: Parts): VmLegacyArgs {
-  const { image, dataDisks, snippet } = parts;
+  const { image, dataDisks, snippet, userAccount } = parts;
   return {
     name: vm.spec.name,
     nodeName: vm.host,
@@ -57,6 +59,7 @@ export function vmArgs(vm: PlannedVm, { network }: ProxmoxSettings, parts: Parts
       ipConfigs: [{ ipv4: { address: withPrefix(vm.address, network), gateway: network.gateway } }],
       dns: network.nameservers.length > 0 ? { servers: network.nameservers } : undefined,
       userDataFileId: snippet,
+      userAccount,
     },
     // An enabled agent that does not run stalls every operation, and Talos' agent may start only once Talos is configured.
     agent: { enabled: vm.hasAgent, waitForIp: { disabled: true } },
@@ -104,6 +107,7 @@ export function vmIssues(vm: PlannedVm, settings: ProxmoxSettings, created: Crea
   const [device] = created.networkDevices ?? [];
   const ipv4 = created.initialization?.ipConfigs?.[0]?.ipv4;
   const actual = {
+    os: created.initialization?.userAccount?.username ? "ubuntu" : "talos",
     host: created.nodeName,
     vmId: created.vmId,
     address: ipv4?.address,
@@ -117,6 +121,7 @@ export function vmIssues(vm: PlannedVm, settings: ProxmoxSettings, created: Crea
     dataDisks: sizes((created.disks ?? []).filter(({ serial }) => serial)),
   };
   const desired = {
+    os: vm.os,
     host: vm.host,
     vmId: vm.vmId ?? created.vmId,
     address: withPrefix(vm.address, network),
@@ -124,7 +129,7 @@ export function vmIssues(vm: PlannedVm, settings: ProxmoxSettings, created: Crea
     gateway: network.gateway,
     bridge: network.bridge,
     vlan: network.vlan,
-    snippets: snippets !== undefined,
+    snippets: snippets !== undefined && vm.os === "talos",
     ...(csi && {
       diskGb: vm.diskGb,
       dataDisks: sizes(vm.dataDisks.map(({ serial, sizeGb }) => ({ serial, size: sizeGb }))),

@@ -20,6 +20,10 @@ export interface NodeRow {
   talos?: string;
   kubernetes?: string;
   etcd?: "member" | "learner" | "unhealthy" | "missing" | "unknown";
+  /** Only for an Ubuntu node. */
+  gpus?: number;
+  /** Only for a node in the tunnel. It is null if there was no handshake, or if the machine cannot be asked. */
+  handshakeSecondsAgo?: number | null;
   /** Why it is not healthy. */
   problems: string[];
   cordoned: boolean;
@@ -80,6 +84,7 @@ export function ubuntuRows(
       role: "worker",
       address: node?.address ?? login.host,
       kubernetes: node?.kubelet,
+      gpus: node?.gpus ?? 0,
       problems: isWell ? [] : [problem],
       cordoned: node?.cordoned ?? false,
       skipped: false,

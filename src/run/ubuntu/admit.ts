@@ -55,7 +55,7 @@ async function restartAfterRestore({ kube, ssh, input: { name, restore }, report
 
 export async function admit(context: AdmitContext): Promise<void> {
   const { kube, ssh, input, report } = context;
-  const { name, facts, labels, taints } = input;
+  const { name, facts, labels, taints, maxUnavailable = 1 } = input;
   const isRestarted = await restartAfterRestore(context);
   // An edit of labels runs this too, and must not depend on SSH.
   const needsToken =
@@ -71,7 +71,7 @@ export async function admit(context: AdmitContext): Promise<void> {
     const node = await kube.node(name);
     if (!node) return "its Node is gone";
     const { address } = node;
-    const patch = nodeMetadataPatch(node, { address, dial: address, maxUnavailable: 1, fixed: {}, labels, taints });
+    const patch = nodeMetadataPatch(node, { address, dial: address, maxUnavailable, fixed: {}, labels, taints });
     if (patch) await kube.patchNode(name, patch);
     if (isRestarted) await kube.patchNode(name, { metadata: { annotations: { [RESTORE_ANNOTATION]: input.restore } } });
     if (node.cordonedByUs) await uncordonNode(context, name);

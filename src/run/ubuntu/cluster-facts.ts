@@ -33,7 +33,10 @@ async function readDns(kube: KubeClient): Promise<Pick<JoinFacts, "clusterDns" |
   return { clusterDns, clusterDomain: domain?.[1] ?? "cluster.local" };
 }
 
-export async function readClusterFacts(kube: KubeClient, input: Payload<"ubuntu-prepare">): Promise<ClusterFacts> {
+export async function readClusterFacts(
+  kube: KubeClient,
+  input: Pick<Payload<"ubuntu-prepare">, "kubernetesVersion" | "apiServers">,
+): Promise<ClusterFacts> {
   const apiVersion = imageVersion(`:${await kube.serverVersion()}`);
   const { kubernetesVersion = apiVersion } = input;
   const ahead = `kubernetesVersion is ${kubernetesVersion}, ahead of the cluster's ${apiVersion}.`;

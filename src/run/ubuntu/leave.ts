@@ -1,4 +1,6 @@
 /** Takes a machine out of the cluster. A machine that has vanished blocks neither its removal nor a destroy. */
+import type { KubeNode } from "../../clients/kube.ts";
+import { TUNNEL_LABEL } from "../../model/labels.ts";
 import { drainNode } from "../../reconcile/execute/drain.ts";
 import { scriptCommand, scriptInput } from "../../ubuntu/scripts.ts";
 import { withHint } from "../../util/errors.ts";
@@ -12,14 +14,21 @@ export async function wipe({ ssh, input: { name, login }, report }: UbuntuContex
   });
 }
 
-/** The wipe comes before the Node's deletion, or the kubelet would register again at its next start. */
-export async function leave(context: UbuntuContext): Promise<void> {
+/** Returns the Node. The rollout has drained one in the tunnel, which can end no pod now, though it still looks Ready. */
+export async function drain(context: UbuntuContext): Promise<KubeNode | undefined> {
   const { kube, input, report } = context;
   const node = await kube.node(input.name).catch((error: Error) => {
     report(`${input.name}: could not be drained (${error.message}). If the cluster still exists, delete its Node.`);
   });
+  if (!node || node.isTalos) return undefined;
   const hint = (reason: string): string => `${input.name}: ${reason}`;
-  if (node && !node.isTalos) await withHint(hint, () => drainNode(context, node));
+  if (!node.cordonedByUs || !(TUNNEL_LABEL in node.labels)) await withHint(hint, () => drainNode(context, node));
+  return node;
+}
+
+/** The wipe comes before the Node's deletion, or the kubelet would register again at its next start. */
+export async function leave(context: UbuntuContext): Promise<void> {
+  const node = await drain(context);
   await wipe(context);
-  if (node && !node.isTalos) await kube.deleteNode(input.name);
+  if (node) await context.kube.deleteNode(node.name);
 }

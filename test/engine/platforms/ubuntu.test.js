@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { Machine } from "../../../sandbox/world/machine.ts";
 import { assertFailed, assertRefused, passed, rehearse, story } from "../../support/engine.js";
-import { awsStack, host, proxmoxStack } from "../../support/stacks.js";
+import { awsStack, hetznerStack, host, proxmoxStack } from "../../support/stacks.js";
 
 const ssh = { privateKey: { secure: "x" } };
 const ofUbuntu = (result, ...actions) => story(result, ...actions).filter((line) => /^(gpu|plain)-/.test(line));
@@ -158,3 +158,29 @@ test("Ubuntu machines rented from AWS", async (t) => {
   stack.aws.pools.gpu.nodes = {};
   assert.deepEqual(ofUbuntu(await lab.up()), ["gpu-1 drain", "gpu-1 leave", "gpu-1 delete"]);
 });
+
+for (const [platform, stack, pool] of [
+  ["proxmox", proxmoxStack({ workers: 0 }), { host: "pve", nodes: { "gpu-1": { ...host(31), pciMappings: ["rtx"] } } }],
+  ["hetzner", hetznerStack({ workers: 0 }), { serverType: "cx43", nodes: { "gpu-1": {} } }],
+]) {
+  test(`Ubuntu machines that the stack creates on ${platform}`, async (t) => {
+    const { pools } = stack[platform];
+    pools.gpu = { os: "ubuntu", gpu: true, ...pool };
+    const lab = await rehearse(t, stack);
+    assert.deepEqual(ofUbuntu(await lab.up(), "create", "join"), ["gpu-1 create", "gpu-1 join"]);
+    passed(await lab.preview("--expect-no-changes"));
+    assertRefused(await lab.tryUp((edited) => delete edited[platform].pools.gpu.os), /gpu.*os/);
+
+    await t.test("another host key than at first contact is refused", async () => {
+      const machine = lab.world.named("gpu-1");
+      const { hostKey } = machine;
+      machine.hostKey = "ssh-ed25519 c29tZW9uZSBlbHNl";
+      assertFailed(await lab.tryUp((edited) => (edited.ubuntu = { pauseImage: "pause:9" })), /Host key/);
+      machine.hostKey = hostKey;
+    });
+
+    pools.gpu.nodes = {};
+    assert.deepEqual(ofUbuntu(await lab.up()), ["gpu-1 drain", "gpu-1 leave", "gpu-1 delete"]);
+    passed(await lab.destroy());
+  });
+}

@@ -14,7 +14,8 @@ mmdebstrap --quiet --mode=root --variant=apt \
   --include=systemd,systemd-sysv,systemd-resolved,dbus,openssh-server,sudo,iproute2,procps,kmod \
   --dpkgopt=force-unsafe-io --dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-exclude=/usr/share/locale/*' \
   --customize-hook='APT_CONFIG=$MMDEBSTRAP_APT_CONFIG apt-get install -qq --yes --download-only \
-    containerd haproxy iptables curl ca-certificates containernetworking-plugins busybox-static' \
+    containerd haproxy iptables curl ca-certificates containernetworking-plugins busybox-static \
+    wireguard-tools wireguard-go nftables' \
   --customize-hook="echo 'deb [signed-by=$keyring] $mirror trixie main' >\"\$1/etc/apt/sources.list\"" \
   --customize-hook='export APT_CONFIG=$MMDEBSTRAP_APT_CONFIG && cd "$OUT/debs" &&
     cp "$1"/var/cache/apt/archives/*.deb . && rm containerd_*.deb &&

@@ -8,7 +8,8 @@ cache=$tools/lab
 debian_tools() {
   local pair missing=()
   for pair in mmdebstrap:mmdebstrap systemd-nspawn:systemd-container ip:iproute2 apt-ftparchive:apt-utils gpg:gnupg \
-    gpg-agent:gpg-agent ssh:openssh-client openssl:openssl shellcheck:shellcheck age:age zstd:zstd; do
+    gpg-agent:gpg-agent ssh:openssh-client openssl:openssl shellcheck:shellcheck age:age zstd:zstd \
+    wg:wireguard-tools wireguard-go:wireguard-go nft:nftables ping:iputils-ping; do
     command -v "${pair%:*}" >/dev/null || missing+=("${pair#*:}")
   done
   [ -e /usr/share/keyrings/debian-archive-keyring.gpg ] || missing+=(debian-archive-keyring)
