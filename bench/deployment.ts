@@ -39,11 +39,17 @@ export class Deployment {
     this.#rehearsal = rehearsal;
   }
 
-  static async during<T>(stackFile: string, measure: (deployment: Deployment) => Promise<T>): Promise<T> {
+  /** Without `asUser` the simulated clock stays, which a further `up` needs. */
+  static async during<T>(
+    stackFile: string,
+    measure: (deployment: Deployment) => Promise<T>,
+    asUser = true,
+  ): Promise<T> {
     const rehearsal = await Rehearsal.start();
     try {
       rehearsal.use(stackFile);
       passed(await rehearsal.run("up", "--yes", "--skip-preview"));
+      if (!asUser) return await measure(new Deployment(rehearsal));
       const { folder, processes } = rehearsal.engine;
       Object.assign(processes.env, {
         BENCH_STATE: join(folder, "state.json"),
@@ -77,6 +83,12 @@ export class Deployment {
     const rehearsal = this.#rehearsal;
     rehearsal.use(stackFile);
     return [await secondsOf(() => rehearsal.run("preview", "--diff")), await secondsOf(() => rehearsal.cli("plan"))];
+  }
+
+  /** The simulated minutes of an `up` with this stack file. */
+  async minutesOfUp(stackFile: string): Promise<number> {
+    this.#rehearsal.use(stackFile);
+    return passed(await this.#rehearsal.run("up", "--yes", "--skip-preview")).minutes;
   }
 
   async callsOfStatus(): Promise<number> {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { PROJECT_ROOT } from "../sandbox/rehearsal.ts";
 import { medianBy } from "es-toolkit/math";
 import { Deployment, type Footprint, type Sample } from "./deployment.ts";
-import { awsStack, proxmoxStack, withSysctl } from "./stacks.ts";
+import { awsStack, burstStack, proxmoxStack, withSysctl } from "./stacks.ts";
 
 const OURS = join(PROJECT_ROOT, "index.ts");
 const BARE = join(import.meta.dirname, "bare.ts");
@@ -65,6 +65,13 @@ async function status(): Promise<void> {
   }
 }
 
+async function burst(): Promise<void> {
+  const minutesFor = (count: number): Promise<number> =>
+    Deployment.during(burstStack(0), (deployment) => deployment.minutesOfUp(burstStack(count)), false);
+  const [one, eight] = [await minutesFor(1), await minutesFor(8)];
+  console.log(`Adding 1 and 8 GPU machines: ${one} and ${eight} simulated minutes, ${(eight / one).toFixed(2)} times`);
+}
+
 const DEV = readFileSync(join(PROJECT_ROOT, "Pulumi.dev.yaml"), "utf8");
 
 const PARTS = {
@@ -75,6 +82,7 @@ const PARTS = {
   plan: () => planAgainstPreview("the dev stack", DEV, 5),
   "large-plan": () => planAgainstPreview("100 nodes", proxmoxStack(100), 3),
   status,
+  burst,
 };
 
 const chosen = process.argv.slice(2);

@@ -1,4 +1,4 @@
-import { parseDocument, stringify } from "yaml";
+import { parse, parseDocument, stringify } from "yaml";
 
 // The default pod range has room for 256 nodes.
 const CLUSTER = {
@@ -45,4 +45,17 @@ export function withSysctl(stackFile: string): string {
   const file = parseDocument(stackFile);
   file.setIn(["config", "talos-anywhere:patches"], [{ machine: { sysctls: { "vm.max_map_count": "262144" } } }]);
   return file.toString();
+}
+
+/** A cluster at home, and this many Ubuntu GPU instances on AWS behind the tunnel. */
+export function burstStack(count: number): string {
+  const { config } = parse(proxmoxStack(4)) as { config: object };
+  const aws = { zones: ["us-east-1a"], pools: { gpu: { os: "ubuntu", gpu: true, instanceType: "g6.xlarge", count } } };
+  const burst = {
+    "aws:region": "us-east-1",
+    adminCidrs: ["198.51.100.7"],
+    aws,
+    ubuntu: { tunnel: { cidr: "10.250.0.0/24" } },
+  };
+  return stringify({ config: { ...config, ...burst } });
 }

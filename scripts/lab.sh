@@ -10,5 +10,10 @@ fi
 
 cd "$root"
 sh scripts/with-tools.sh bash test/lab/machine/install.sh
-exec sh scripts/with-tools.sh bash test/lab/machine/isolate.sh node --test --test-concurrency=1 --test-reporter=spec \
-  "${@:-test/lab/*.test.js}"
+[ $# -gt 0 ] || set -- test/lab/*.test.js
+status=0
+# The files use the same addresses and ports, so each gets namespaces of its own.
+for file; do
+  sh scripts/with-tools.sh bash test/lab/machine/isolate.sh node --test --test-reporter=spec "$file" || status=1
+done
+exit $status

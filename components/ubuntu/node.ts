@@ -211,7 +211,11 @@ export class UbuntuNode extends pulumi.ComponentResource {
       dependsOn: [this.admission, ...before.map(({ drain }) => drain)],
       deletedWith: cluster?.secrets,
     };
-    this.drain = actionCommand(`${name}-drain`, { delete: "ubuntu-drain", input: common }, afterOthers);
+    this.drain = actionCommand(
+      `${name}-drain`,
+      { create: "ubuntu-stay", delete: "ubuntu-drain", input: common },
+      afterOthers,
+    );
     this.registerOutputs();
   }
 }

@@ -27,6 +27,7 @@ import { serveProvider } from "./provider-server.ts";
 import { serveSecrets } from "./secrets-provider.ts";
 import { serveStorage } from "./storage-server.ts";
 import { serveTools } from "./tool-server.ts";
+import { Turns } from "./turns.ts";
 
 export interface Change {
   op: string;
@@ -113,8 +114,9 @@ export class Engine {
     const pulumi = find("pulumi") ?? refuse("pulumi is not on the PATH");
     if (!find("pulumi-language-nodejs") && !existsSync(join(dirname(realpathSync(pulumi)), "pulumi-language-nodejs")))
       await this.#standInForLanguageHost(bin);
-    const tools = await serveTools(this.#world);
-    const models = simulatedProviders(this.#world, processes, () => this.#program.folder, live);
+    const turns = new Turns(this.#world);
+    const tools = await serveTools(this.#world, turns);
+    const models = simulatedProviders(this.#world, processes, turns, () => this.#program.folder, live);
     const providers = await Promise.all(models.map(serveProvider));
     const secrets = await serveSecrets();
     const storage = await serveStorage(this.#world);

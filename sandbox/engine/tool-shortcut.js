@@ -18,7 +18,7 @@ childProcess.execFile = new Proxy(childProcess.execFile, {
     if (!CONFIG_VARIABLES.has(tool) || !options?.env || !done || OFFLINE.includes(words[0])) return execFile(...args);
     const { REHEARSAL_TOOL_PORT, REHEARSAL_AHEAD = 0, [CONFIG_VARIABLES.get(tool)]: config = "" } = options.env;
     const socket = connect(Number(REHEARSAL_TOOL_PORT), "127.0.0.1");
-    socket.write([words.length, REHEARSAL_AHEAD, tool, config, ...words, ""].join("\0"));
+    socket.write([words.length, REHEARSAL_AHEAD, options.env.REHEARSAL_COMMAND, tool, config, ...words, ""].join("\0"));
     const child = { stdin: new PassThrough(), stdout: new PassThrough() };
     text(socket).then((answer) => {
       const [, status = "1", output = ""] = /^(\d+)\n([^]*)$/.exec(answer) ?? [];

@@ -10,7 +10,7 @@ talosctl) context=${TALOSCONFIG:-} ;;
 kubectl) context=${KUBECONFIG:-} ;;
 *) context=$(cat) ;;
 esac
-printf '%s\0' "$#" "${REHEARSAL_AHEAD:-0}" "$tool" "$context" "$@" >&3
+printf '%s\0' "$#" "${REHEARSAL_AHEAD:-0}" "${REHEARSAL_COMMAND:-}" "$tool" "$context" "$@" >&3
 read -r status <&3
 if [ "$status" = 0 ]; then cat <&3; else cat <&3 >&2; fi
 exit "${status:-1}"

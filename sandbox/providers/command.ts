@@ -2,6 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { at, type Data, refuse } from "../data.ts";
 import type { Processes } from "../engine/processes.ts";
+import type { Turns } from "../engine/turns.ts";
 import { runOverSsh } from "../world/ssh.ts";
 import type { World } from "../world/world.ts";
 import type { Context, ProviderModel, ResourceModel } from "./model.ts";
@@ -36,6 +37,7 @@ function commandResource(world: World, run: Runner): ResourceModel {
 export function commandProvider(
   world: World,
   processes: Processes,
+  turns: Turns,
   programFolder: () => string,
   live?: LiveSsh,
 ): ProviderModel {
@@ -52,7 +54,9 @@ export function commandProvider(
       stdin: at(inputs, "stdin"),
       onLine,
     };
-    const { code, stdout, output } = await processes.run(shell, [...flags, script], options);
+    const { code, stdout, output } = await turns.during((env) =>
+      processes.run(shell, [...flags, script], { ...options, env: { ...options.env, ...env } }),
+    );
     await logged;
     if (code !== 0) refuse(`exit status ${code}: running ${JSON.stringify(script)}:\n${output}`);
     return { stdout: stdout.replace(/\n$/, ""), stderr: "" };

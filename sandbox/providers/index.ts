@@ -1,4 +1,5 @@
 import type { Processes } from "../engine/processes.ts";
+import type { Turns } from "../engine/turns.ts";
 import type { World } from "../world/world.ts";
 import { awsProvider } from "./aws/index.ts";
 import { commandProvider, type LiveSsh } from "./command.ts";
@@ -12,6 +13,7 @@ import { tlsProvider } from "./tls.ts";
 export function simulatedProviders(
   world: World,
   processes: Processes,
+  turns: Turns,
   programFolder: () => string,
   live?: LiveSsh,
 ): ProviderModel[] {
@@ -23,7 +25,7 @@ export function simulatedProviders(
     proxmoxProvider(world),
   ];
   return [
-    commandProvider(world, processes, programFolder, live),
+    commandProvider(world, processes, turns, programFolder, live),
     ...bridged.map((provider) => ({ ...provider, bridged: true })),
     kubernetesProvider(world),
   ];

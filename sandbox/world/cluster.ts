@@ -37,6 +37,7 @@ export interface KubeNode {
   object: NodeObject;
   address: string;
   osImage: string;
+  gpus?: number;
   kubelet: string;
   /** Whether a kubelet keeps it up to date. */
   alive: () => boolean;

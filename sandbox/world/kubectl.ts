@@ -20,6 +20,8 @@ const SWITCHES = [
   "force-conflicts",
 ];
 
+const DEVICE_PLUGIN = "Release/kube-system/nvidia-device-plugin";
+
 function render(cluster: Cluster, node: KubeNode): Data {
   const ready = cluster.isReady(node) ? "True" : node.alive() ? "False" : "Unknown";
   const status = {
@@ -31,6 +33,8 @@ function render(cluster: Cluster, node: KubeNode): Data {
       { type: "MemoryPressure", status: "False" },
       { type: "Ready", status: ready },
     ],
+    // The device plugin announces them.
+    allocatable: node.gpus && cluster.objects.has(DEVICE_PLUGIN) ? { "nvidia.com/gpu": String(node.gpus) } : {},
     nodeInfo: { kubeletVersion: node.kubelet, osImage: node.osImage },
   };
   return { apiVersion: "v1", kind: "Node", ...node.object, status };

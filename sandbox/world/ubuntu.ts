@@ -101,6 +101,6 @@ export function tickUbuntu(world: World, machine: Machine): void {
   }
   Object.assign(kubelet, { cluster, hasRegistered: true });
   const alive = (): boolean => machine.running && machine.ubuntu?.kubelet?.cluster === cluster && reaches(cluster);
-  Object.assign(cluster.nodes.get(name) ?? {}, { kubelet: KUBERNETES_VERSION, alive });
+  Object.assign(cluster.nodes.get(name) ?? {}, { kubelet: KUBERNETES_VERSION, alive, gpus: ubuntu.driverFrom ? 1 : 0 });
   world.checkSkew(name, KUBERNETES_VERSION, cluster);
 }

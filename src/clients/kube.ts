@@ -19,6 +19,8 @@ export interface KubeNode {
   gpus?: number;
   cordoned: boolean;
   cordonedByUs: boolean;
+  /** It has been drained for its removal. */
+  isDeparting?: boolean;
   resetOnRemoval: boolean;
   labels: Record<string, string>;
   taints: Taint[];

@@ -2,6 +2,7 @@
 import type { Taint } from "../model/labels.ts";
 import {
   CORDON_ANNOTATION,
+  DEPARTING,
   LAST_APPLIED_ANNOTATION,
   readRecord,
   RECORD_ANNOTATION,
@@ -59,6 +60,7 @@ function toKubeNode({ metadata, spec, status }: NodeObject): KubeNode {
     gpus: Number(status.allocatable?.["nvidia.com/gpu"] ?? 0),
     cordoned: spec.unschedulable ?? false,
     cordonedByUs: CORDON_ANNOTATION in annotations,
+    isDeparting: Boolean(spec.unschedulable) && annotations[CORDON_ANNOTATION] === DEPARTING,
     resetOnRemoval: RESET_ANNOTATION in annotations,
     labels,
     taints: spec.taints ?? [],

@@ -39,6 +39,7 @@ const PAYLOADS = {
   "ubuntu-tunnel": tunnelInput,
   "ubuntu-remove-tunnel": tunnelInput,
   "ubuntu-drain": ubuntuInput,
+  "ubuntu-stay": ubuntuInput,
   "ubuntu-prepare": prepareInput,
   "ubuntu-admit": admitInput,
   "ubuntu-leave": ubuntuInput,

@@ -9,6 +9,8 @@ export const REVISION_ANNOTATION = "talos-anywhere/revision";
 export const LAST_APPLIED_ANNOTATION = "talos-anywhere/last-applied";
 /** Marks a cordon as ours. A cordon without it is an operator's, and must stay. */
 export const CORDON_ANNOTATION = "talos-anywhere/cordoned";
+/** The value of `CORDON_ANNOTATION` on an Ubuntu node that has been drained for its removal. */
+export const DEPARTING = "departing";
 /** The boot id at the time when the operator was asked to restart the machine, a space, and the new hardware. */
 export const RESTART_ANNOTATION = "talos-anywhere/restart-asked";
 /** On an Ubuntu node: the restore of etcd after which its kubelet was restarted. */

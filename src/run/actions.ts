@@ -33,7 +33,7 @@ import { checkBeforePools, checkServices } from "./services.ts";
 import { admit } from "./ubuntu/admit.ts";
 import { contact } from "./ubuntu/contact.ts";
 import type { UbuntuContext } from "./ubuntu/context.ts";
-import { drain, leave, wipe } from "./ubuntu/leave.ts";
+import { drain, leave, stay, wipe } from "./ubuntu/leave.ts";
 import { prepare } from "./ubuntu/prepare.ts";
 import { removeTunnel, setUpTunnel } from "./ubuntu/tunnel.ts";
 
@@ -112,6 +112,7 @@ const ACTIONS: { [A in Action]: Run<Payload<A>> } = {
   "ubuntu-tunnel": onUbuntu(setUpTunnel),
   "ubuntu-remove-tunnel": onUbuntu(removeTunnel),
   "ubuntu-drain": onUbuntu(async (context) => void (await drain(context))),
+  "ubuntu-stay": onUbuntu(stay),
   "ubuntu-prepare": onUbuntu(prepare),
   "ubuntu-admit": onUbuntu(admit),
   "ubuntu-leave": onUbuntu(leave),

@@ -1,6 +1,6 @@
 /** Drains and cordons. Our cordons carry an annotation, so that an operator's cordon is never ended. */
 import type { KubeNode } from "../../clients/kube.ts";
-import { CORDON_ANNOTATION } from "../../protocol/annotations.ts";
+import { CORDON_ANNOTATION, DEPARTING } from "../../protocol/annotations.ts";
 import type { DesiredState } from "../../protocol/payloads.ts";
 import { messageOf, UserError } from "../../util/errors.ts";
 import type { Context } from "../context.ts";
@@ -35,6 +35,16 @@ export async function drainNode(
   throw new UserError(
     `its pods could not be evicted (${failure}). Look at their PodDisruptionBudgets, or raise timeouts.drainMinutes`,
   );
+}
+
+/** Drains an Ubuntu node that is being removed, and marks it, so that the later steps of its removal do not repeat that. */
+export async function drainForRemoval(
+  context: Context<Pick<DesiredState, "timeouts" | "healthChecks">>,
+  node: KubeNode,
+): Promise<void> {
+  if (node.isDeparting || !node.ready || !(await drainNode(context, node))) return;
+  const patch = { metadata: { annotations: { [CORDON_ANNOTATION]: DEPARTING } } };
+  await retryApi(context, () => context.kube.patchNode(node.name, patch));
 }
 
 /** Reads the Node again first, because an earlier step may have repaired a node that was not Ready. */

@@ -12,6 +12,7 @@ import {
   type ObservedState,
 } from "../state.ts";
 import { type Comparison, type Difference, machineDifferences, metadataDifferences, shownName } from "./differences.ts";
+import { byName } from "../../util/data.ts";
 
 export interface NodeRow {
   role: string;
@@ -71,7 +72,7 @@ export function ubuntuRows(
   mustBeReady: boolean,
   kubeNodes?: KubeNode[],
 ): [string, NodeRow][] {
-  return deployed.map(({ name, login, facts }) => {
+  return deployed.toSorted(byName).map(({ name, login, facts }) => {
     const node = kubeNodes?.find((found) => found.name === name);
     const isWell = mustBeReady ? node?.ready : node?.alive;
     const problem = !kubeNodes

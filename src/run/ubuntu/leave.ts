@@ -1,7 +1,6 @@
 /** Takes a machine out of the cluster. A machine that has vanished blocks neither its removal nor a destroy. */
 import type { KubeNode } from "../../clients/kube.ts";
-import { TUNNEL_LABEL } from "../../model/labels.ts";
-import { drainNode } from "../../reconcile/execute/drain.ts";
+import { drainForRemoval, uncordonNode } from "../../reconcile/execute/drain.ts";
 import { scriptCommand, scriptInput } from "../../ubuntu/scripts.ts";
 import { withHint } from "../../util/errors.ts";
 import type { UbuntuContext } from "./context.ts";
@@ -14,7 +13,7 @@ export async function wipe({ ssh, input: { name, login }, report }: UbuntuContex
   });
 }
 
-/** Returns the Node. The rollout has drained one in the tunnel, which can end no pod now, though it still looks Ready. */
+/** Returns the Node. */
 export async function drain(context: UbuntuContext): Promise<KubeNode | undefined> {
   const { kube, input, report } = context;
   const node = await kube.node(input.name).catch((error: Error) => {
@@ -22,7 +21,7 @@ export async function drain(context: UbuntuContext): Promise<KubeNode | undefine
   });
   if (!node || node.isTalos) return undefined;
   const hint = (reason: string): string => `${input.name}: ${reason}`;
-  if (!node.cordonedByUs || !(TUNNEL_LABEL in node.labels)) await withHint(hint, () => drainNode(context, node));
+  await withHint(hint, () => drainForRemoval(context, node));
   return node;
 }
 
@@ -31,4 +30,10 @@ export async function leave(context: UbuntuContext): Promise<void> {
   const node = await drain(context);
   await wipe(context);
   if (node) await context.kube.deleteNode(node.name);
+}
+
+/** Takes back a removal that was reverted after the node's drain. */
+export async function stay(context: UbuntuContext): Promise<void> {
+  const node = await context.kube.node(context.input.name).catch(() => undefined);
+  if (node?.isDeparting) await uncordonNode(context, node.name);
 }

@@ -69,7 +69,8 @@ async function startControllers() {
   });
 }
 
-export async function startControlPlane() {
+/** `others` are the addresses of the API servers besides the steady one. */
+export async function startControlPlane(others = API_ADDRESSES.slice(0, 2)) {
   start("etcd", { "data-dir": scratch("etcd"), "listen-client-urls": ETCD, "advertise-client-urls": ETCD });
   await createAuthority();
   await issue("api", "/CN=kube-apiserver", ["127.0.0.1", "10.96.0.1", ...API_ADDRESSES]);
@@ -77,7 +78,7 @@ export async function startControlPlane() {
   await kubeconfigFor("admin", "/O=system:masters/CN=admin", STEADY_API);
   // The first alone, because they race to fill an empty etcd.
   await startApiServer(API_ADDRESSES[2]);
-  await Promise.all([startControllers(), ...API_ADDRESSES.slice(0, 2).map(startApiServer)]);
+  await Promise.all([startControllers(), ...others.map(startApiServer)]);
   for (const [role, groups] of Object.entries(BINDINGS)) {
     const subjects = groups.map((group) => `--group=${group}`);
     await kubectl("create", "clusterrolebinding", `lab:${role}`, `--clusterrole=${role}`, ...subjects);

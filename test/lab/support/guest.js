@@ -47,13 +47,13 @@ async function keyPair(name) {
   return [readFileSync(scratch(name), "utf8"), readFileSync(scratch(`${name}.pub`), "utf8").trim()];
 }
 
-export async function startGuest() {
+export async function startGuest(host = GUEST_ADDRESS) {
   const root = scratch("root");
   mkdirSync(root);
   await run("tar", ["-C", root, "--numeric-owner", "-xf", join(CACHE, "guest/root.tar")]);
   await run("chroot", [root, "useradd", "--create-home", "--password=*", login.user]);
   const [[privateKey, publicKey], [privateHostKey, hostKey]] = [await keyPair("user"), await keyPair("host")];
-  Object.assign(login, { privateKey, hostKey });
+  Object.assign(login, { host, privateKey, hostKey });
 
   writeOnGuest("/lab-init", readFileSync(machineScript("guest-init.sh")), 0o755);
   writeOnGuest("/etc/ssh/lab_key", privateHostKey, 0o600);

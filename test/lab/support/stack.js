@@ -24,7 +24,7 @@ async function live(script, { connection, stdin }) {
   });
 }
 
-export const startStack = async () => (rehearsal = await Rehearsal.start("lab", undefined, live));
+export const startStack = async (project) => (rehearsal = await Rehearsal.start("lab", project, live));
 export const closeStack = () => rehearsal?.close();
 
 /** Runs an action again as it was declared, or with other values for some of its variables. */
@@ -39,18 +39,19 @@ export const withValues = (stdin, values) =>
     stdin,
   );
 
-/** `ubuntu` goes on top of the lab's settings, `node` on top of the machine's, and `edit` alters what scripts get. */
-export function tryUp({ node, edit = (stdin) => stdin, nodeMinutes = 1, ...ubuntu } = {}) {
+/** `ubuntu` goes on top of the lab's settings, `node` on top of the machine's, `also` beside them, and `edit` alters what scripts get. */
+export function tryUp({ node, edit = (stdin) => stdin, nodeMinutes = 1, mirror = MIRROR, also, ...ubuntu } = {}) {
   const { host, ...credentials } = login;
   const config = {
     existingKubeconfig: readFileSync(scratch("admin.kubeconfig"), "utf8"),
     nvidia: false,
+    ...also,
     timeouts: { nodeMinutes },
     ubuntu: {
       ssh: credentials,
-      ubuntuMirror: `${MIRROR}/ubuntu`,
-      kubernetesRepository: `${MIRROR}/kubernetes`,
-      nvidiaRepository: `${MIRROR}/nvidia`,
+      ubuntuMirror: `${mirror}/ubuntu`,
+      kubernetesRepository: `${mirror}/kubernetes`,
+      nvidiaRepository: `${mirror}/nvidia`,
       nvidiaDriver: "580-server",
       pauseImage: IMAGE,
       // The guest lacks CAP_SYS_RESOURCE.
