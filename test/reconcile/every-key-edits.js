@@ -72,6 +72,7 @@ const joining = (ubuntu, node) => ({
   ubuntu: { nodes: { n: { ...host(60), ...node } }, ...ubuntu },
 });
 const BASTION = { ssh: { bastion: { host: "jump.example" } } };
+const RENTED = { address: "203.0.113.50", tunnelAddress: "10.250.0.1" };
 const CHECK = { resource: "pods", jsonPath: ".status.phase" };
 
 /** Each entry is a stack, and new values by their paths. Each value is one edit of that stack. */
@@ -173,7 +174,14 @@ export const EDITS = [
     proxmox({}, { nodes: { n: { ...host(11), ...DISK } } }),
     under("proxmox.pools.main.nodes.n.dataDisks.data", { sizeGb: 20, datastore: "ceph", slot: 30 }),
   ],
-  [proxmox({}, {}, { workers: { host: "pve", nodes: { w: host(21) } } }), under("proxmox.pools.workers", POOL)],
+  [
+    proxmox({}, {}, { workers: { host: "pve", nodes: { w: host(21) } } }),
+    under("proxmox.pools.workers", { ...POOL, os: "ubuntu" }),
+  ],
+  [
+    proxmox({}, {}, { gpu: { os: "ubuntu", host: "pve", nodes: { g: host(31) } } }),
+    { "proxmox.ubuntuImage": "https://mirror.example/a.img" },
+  ],
   [{ ...proxmox(), cni: "cilium", kubeSpan: true }, { "proxmox.network.mtu": 1400 }],
   [proxmox({ snippets: {} }), under("proxmox.snippets", { datastore: "nfs", sshUser: "a", sshPrivateKey: "key" })],
   [
@@ -201,7 +209,7 @@ export const EDITS = [
   [hetzner({ location: "new1", networkZone: "eu-north" }), { "hetzner.networkZone": "eu-south" }],
   [
     hetzner({}, {}, { workers: { serverType: "cx33", count: 1 } }),
-    under("hetzner.pools.workers", { ...POOL, count: 2 }),
+    under("hetzner.pools.workers", { ...POOL, count: 2, os: "ubuntu" }),
   ],
   [
     hetzner(HETZNER_CHARTS),
@@ -325,4 +333,9 @@ export const EDITS = [
     },
   ],
   [joining({}, BASTION), under("ubuntu.nodes.n", SSH)],
+  [joining({ nodes: { m: host(61), n: host(60) } }), { "ubuntu.maxUnavailable": 2 }],
+  [
+    { ...metal(), ubuntu: { tunnel: { cidr: "10.250.0.0/24" }, nodes: { r: RENTED } } },
+    under("ubuntu", { "tunnel.cidr": "10.250.0.0/23", "tunnel.port": 4500, "nodes.r.tunnelAddress": "10.250.0.2" }),
+  ],
 ];

@@ -21,8 +21,10 @@ function keysOf(schema, path = []) {
 /** Settings that have nothing to change in what runs, as their documentation says. */
 const NOTHING_TO_APPLY = [
   // What a new machine starts from.
-  /\.(ami|snapshotId|maintenanceAddress)$/,
+  /\.(ami|snapshotId|maintenanceAddress|ubuntuImage)$/,
   /^proxmox\.snippets\.datastore$/,
+  // It only orders later upgrades and removals.
+  /^ubuntu\.maxUnavailable$/,
   // A confirmation, which only lifts a refusal.
   /^(ubuntu\.routed|restore\.overwrite)$/,
 ];
