@@ -33,10 +33,20 @@ export const cloudConfig = (
     : undefined;
 
 export function ubuntuHost(
-  { name, pool, gpu, labels, taints, maxUnavailable }: NodeSpec,
+  { name, pool, gpu, labels, taints, maxUnavailable, site }: NodeSpec,
   { key, user }: { key: PrivateKey; user: string },
   machine: Pick<UbuntuHost, "machine" | "machineId" | "address" | "nodeIp">,
 ): UbuntuHost {
   const ssh = { user, port: SSH_PORT, hostKey: undefined, privateKey: key.privateKeyOpenssh };
-  return { name, pool, gpu, labels, taints, maxUnavailable, ssh, ...machine };
+  return {
+    name,
+    pool,
+    gpu,
+    labels,
+    taints,
+    maxUnavailable,
+    ssh,
+    ...machine,
+    ...(site?.privateGateway && { hasPublicLink: true }),
+  };
 }

@@ -37,7 +37,7 @@ import { firstConfig, moveToOwnAddress } from "./first-config.ts";
 import { guardMachine } from "./guards.ts";
 import { previewChange } from "./preview.ts";
 import { checkInput, declareRestore } from "./restore.ts";
-import { peerOf, type TunnelMember } from "./tunnel.ts";
+import { peerOf, tunnelAddressesOf, type TunnelMember } from "./tunnel.ts";
 
 const rolloutSchema = strictObject(rolloutSettings);
 
@@ -161,7 +161,7 @@ export class TalosCluster extends pulumi.ComponentResource {
 
     // The stages of an `up`, in order.
     const desired = this.#describeDesiredState(skipNodes, healthChecks);
-    const check = this.#check(desired.forCheck);
+    const check = this.#check({ ...desired.forCheck, tunnelAddresses: tunnelAddressesOf(tunnelMembers) });
     this.#guardMachines();
     this.rollout = this.#rollOut(desired.forRollout(check.findings), check.resource);
     const reset = this.#resetOnDestroy();

@@ -170,7 +170,7 @@ export class TalosConfig extends pulumi.ComponentResource {
   /** The patches that turn the base config of a node's role into the node's own config. */
   patchesFor(
     node: NodeSpec & Pick<Machine, "publicAddress" | "latePatches">,
-    { withTunnel = true } = {},
+    { withTunnel = true }: { withTunnel?: boolean } = {},
   ): pulumi.Output<string[]> {
     const late = pulumi.output<object[]>(latePatches(node));
     const tunnel = this.tunnel && withTunnel ? tunnelPatches(this.tunnel, this.#tunnelMembers, node) : [];

@@ -10,7 +10,15 @@ export interface TunnelMember {
   address: pulumi.Input<string>;
   /** The public name or address at which it listens. Without one it is at home, and dials like a Talos node. */
   endpoint?: pulumi.Input<string>;
+  /** For a node that dials and whose first link is public: a link-local address, which its pods' traffic then comes from. */
+  linkLocal?: pulumi.Input<string>;
 }
+
+/** For the check. A node outside the tunnel has no entry that could depend on its machine. */
+export const tunnelAddressesOf = (members: TunnelMember[]): Record<string, pulumi.Input<string>> | undefined =>
+  members.length > 0
+    ? Object.fromEntries(members.map(({ name, address, endpoint }) => [name, endpoint ? address : ""]))
+    : undefined;
 
 type Addressed = NodeSpec & Partial<Pick<Machine, "address" | "arrival">>;
 

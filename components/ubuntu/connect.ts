@@ -1,9 +1,10 @@
 /** The steps that connect to an Ubuntu machine, and that connect it to the cluster's network. */
 import * as pulumi from "@pulumi/pulumi";
+import { digest } from "../../src/protocol/digest.ts";
 import type { Contact, Login } from "../../src/protocol/ubuntu.ts";
 import { knownOr, orMock } from "../../src/pulumi/engine.ts";
 import { tunnelValues } from "../../src/ubuntu/tunnel.ts";
-import { actionCommand } from "../internal/commands.ts";
+import { actionCommand, countOfChanges } from "../internal/commands.ts";
 import type { TalosCluster } from "../talos/cluster.ts";
 
 /** It runs once for each machine. `login` has the host key that it has recorded, and `isNew` is true in that `up` alone. */
@@ -40,6 +41,13 @@ export function declareTunnel(
   opts: pulumi.CustomResourceOptions,
 ): pulumi.Resource {
   const values = pulumi.all([settings, members]).apply(([tunnel, all]) => tunnelValues(tunnel, node.name, all));
-  const input = { ...node, values, apiServers, port: settings.port };
+  // A failed update keeps its old input, so without the count its revert would look like no change.
+  const { count } = countOfChanges(
+    `${name}-changes`,
+    {},
+    { parent: opts.parent, dependsOn: opts.dependsOn },
+    values.apply((known) => digest(known)),
+  );
+  const input = { ...node, count, values, apiServers, port: settings.port };
   return actionCommand(name, { create: "ubuntu-tunnel", delete: "ubuntu-remove-tunnel", input, triggers }, opts);
 }

@@ -1,7 +1,8 @@
-import type * as pulumi from "@pulumi/pulumi";
+import * as pulumi from "@pulumi/pulumi";
 import { chunk } from "es-toolkit/array";
 import { omit } from "es-toolkit/object";
 import type { Timeouts } from "../../src/protocol/payloads.ts";
+import { linkLocalOf } from "../../src/talos/tunnel.ts";
 import { mergeSsh } from "../../src/ubuntu/login.ts";
 import type { UbuntuSettings } from "../../src/ubuntu/settings.ts";
 import { byName } from "../../src/util/data.ts";
@@ -15,8 +16,10 @@ export const hostsOf = ({ nodes, maxUnavailable }: UbuntuSettings): UbuntuHost[]
 export const tunnelMembersOf = (hosts: UbuntuHost[]): TunnelMember[] =>
   hosts
     .toSorted(byName)
-    .map(({ name, address, nodeIp, tunnelAddress }) =>
-      tunnelAddress ? { name, address: tunnelAddress, endpoint: address } : { name, address: nodeIp ?? address },
+    .map(({ name, address, nodeIp = address, tunnelAddress, hasPublicLink }) =>
+      tunnelAddress
+        ? { name, address: tunnelAddress, endpoint: address }
+        : { name, address: nodeIp, linkLocal: hasPublicLink ? pulumi.output(nodeIp).apply(linkLocalOf) : undefined },
     );
 
 interface Fleet {

@@ -33,6 +33,8 @@ export interface UbuntuNodeArgs extends UbuntuNodeOptions {
   follows?: UbuntuNode | UbuntuNode[];
   /** The machine's own resource, if the program creates it. Its host key is then recorded, and a deleted machine is not wiped. */
   machine?: pulumi.Resource;
+  /** Internal. It lets a platform's `ubuntuHosts` be spread into these arguments. */
+  hasPublicLink?: boolean;
 }
 
 /** An Ubuntu machine that the settings name, or that a platform has created. */
@@ -40,6 +42,8 @@ export interface UbuntuHost
   extends HostSettings, Pick<UbuntuNodeArgs, "pool" | "machineId" | "machine" | "maxUnavailable"> {
   name: string;
   ssh: SshOptions;
+  /** Its first link is public, and its node address is on another. */
+  hasPublicLink?: boolean;
 }
 
 const NO_ACCESS = { path: "kubeconfig", message: "is missing. Give either kubeconfig or cluster." };
@@ -63,7 +67,7 @@ export class UbuntuNode extends pulumi.ComponentResource {
 
   constructor(
     name: string,
-    { cluster, follows, machine, ...args }: UbuntuNodeArgs,
+    { cluster, follows, machine, hasPublicLink: _, ...args }: UbuntuNodeArgs,
     opts?: pulumi.ComponentResourceOptions,
   ) {
     const settings = parseSettings(ubuntuNodeSchema, { nodeName: name, ...args });

@@ -38,9 +38,9 @@ ip link show $LINK >/dev/null 2>&1 || ip link add $LINK type wireguard || wiregu
 wg syncconf $LINK $WIREGUARD_CONFIG
 ip link set $LINK mtu $MTU up
 for address in \$(ip -4 -o address show dev $LINK | awk '{ print \$4 }'); do
-  [ "\$address" = $ADDRESS/32 ] && [ $LISTENS = true ] || ip address delete "\$address" dev $LINK
+  [ "\$address" = "$LINK_ADDRESS/32" ] || ip address delete "\$address" dev $LINK
 done
-[ $LISTENS = false ] || ip address replace $ADDRESS/32 dev $LINK
+[ -z "$LINK_ADDRESS" ] || ip address replace $LINK_ADDRESS/32 dev $LINK
 for route in $ROUTES; do ip route replace "\$route" dev $LINK src $ADDRESS; done
 for route in \$(ip -4 route show dev $LINK | awk '{ print \$1 }'); do
   [[ " $ROUTES " == *" \$route/32 "* ]] || ip route delete "\$route" dev $LINK

@@ -115,6 +115,8 @@ export const recoveryInput = restoreInput.extend({ wiped });
 
 /** The desired state as far as it is known before any machine exists. A cloud's machine has no `target` then. */
 export const declaredState = desiredState.extend({
+  /** The address of each Ubuntu node in the tunnel, and empty text for the others. */
+  tunnelAddresses: stringMap.optional(),
   nodes: z.array(
     nodeTemplate.extend({
       name: z.string(),

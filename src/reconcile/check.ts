@@ -19,6 +19,7 @@ import { observeAndPlan, preflight, RefusedError } from "./reconcile.ts";
 import { checkRestore } from "./restore/checks.ts";
 import { isKnown, type ObservedState } from "./state.ts";
 import { checkAddressesFree, checkAdoption, checkSecretsAccepted, checkStillAdopted } from "./take-over.ts";
+import { tunnelRefusals } from "./tunnel.ts";
 
 type Declared = Payload<"check">;
 
@@ -110,6 +111,8 @@ export async function firstCheck(declared: TalosContext<Declared>): Promise<Chec
 export async function check(declared: TalosContext<Declared>, last: CheckMemory): Promise<CheckMemory> {
   const memory = { ...last, ...accepted(declared.input), restoring: undefined };
   const kubeNodes = await declared.kube.nodes().catch(() => undefined);
+  const moved = tunnelRefusals(declared.input.tunnelAddresses ?? {}, kubeNodes ?? []);
+  if (moved.length > 0) throw new RefusedError(refuse(moved), "check");
   const unnamed = unnamedNodes(declared.input, kubeNodes ?? []);
   const nodes = [...withTargets(declared.input, kubeNodes ?? [], memory), ...unnamed];
   const isSkipped = (_: DesiredNode, at: number) =>

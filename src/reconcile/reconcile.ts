@@ -13,7 +13,7 @@ import { describeProgress } from "./progress.ts";
 import { preflightRestore } from "./restore/checks.ts";
 import { isKnownToBeRestored } from "./restore/record.ts";
 import { isControlPlane, isKnown, namesOf, type ObservedNode, type ObservedState } from "./state.ts";
-import { drainDepartingPeers } from "./tunnel.ts";
+import { withDepartingPeers } from "./tunnel.ts";
 
 /** The seconds between further observations of a control plane that may be starting. */
 const RETRY_SECONDS = [15, 45, 60, 60];
@@ -76,11 +76,8 @@ export async function reconcile(context: TalosContext, phase: Phase): Promise<Ob
     if (next.refusals.length > 0) throw new RefusedError(next, phase, describeProgress(observed, done));
     for (const line of formatPlan(next)) context.report(line);
     for (const warning of next.warnings) context.warn(warning);
-    const changesLinks = next.batches
-      .flat()
-      .some((step) => step.action === "configure" && step.triesNetwork && !step.repair);
-    if (changesLinks && observed.apiReachable) await drainDepartingPeers(context);
-    await execute(context, observed, next);
+    const run = (): Promise<void> => execute(context, observed, next);
+    await (observed.apiReachable ? withDepartingPeers(context, next, run) : run());
     if (!next.partial) return observed;
     done.push(...next.batches);
   }

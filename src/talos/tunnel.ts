@@ -29,9 +29,16 @@ export interface TunnelPeer {
   linkLocal?: string;
 }
 
-/** Running tunnels depend on these arguments. */
-const keyOf = ({ secret }: Tunnel, name: string): Uint8Array =>
-  new Uint8Array(hkdfSync("sha256", Buffer.from(secret, "base64"), "talos-anywhere", `wireguard ${name}`, 32));
+/**
+ * Running tunnels depend on these arguments. The key is clamped as the kernel stores it. Otherwise Talos would find it
+ * changed at every link event, and set it again.
+ */
+function keyOf({ secret }: Tunnel, name: string): Uint8Array {
+  const key = Buffer.from(hkdfSync("sha256", Buffer.from(secret, "base64"), "talos-anywhere", `wireguard ${name}`, 32));
+  key.writeUInt8(key.readUInt8(0) & 248, 0);
+  key.writeUInt8((key.readUInt8(31) & 127) | 64, 31);
+  return key;
+}
 
 const base64 = (bytes: Uint8Array): string => Buffer.from(bytes).toString("base64");
 

@@ -4,7 +4,16 @@ import type { NodeSpec, PlannedNode } from "../model/machine.ts";
 import type { TalosSettings } from "../settings/talos-settings.ts";
 import { KEEPALIVE_SECONDS, privateKeyOf, publicKeyOf, type Tunnel, type TunnelPeer } from "../talos/tunnel.ts";
 import { duplicates } from "../util/duplicates.ts";
-import { capacity, isAddress, isHostOf, networkAddress, nthAddress, overlap } from "../util/network.ts";
+import {
+  capacity,
+  contains,
+  isAddress,
+  isHostOf,
+  isPrivate,
+  networkAddress,
+  nthAddress,
+  overlap,
+} from "../util/network.ts";
 import type { UbuntuSettings } from "./settings.ts";
 
 /** A machine that a cloud has created uses the tunnel if some Talos node is not on its network. */
@@ -43,6 +52,7 @@ export function tunnelValues(tunnel: Tunnel, name: string, members: TunnelPeer[]
   return {
     WIREGUARD: ["[Interface]", ...own, ...sections.flat()].join("\n"),
     ADDRESS: self.address,
+    LINK_ADDRESS: self.endpoint ? self.address : (self.linkLocal ?? ""),
     LISTENS: String(self.endpoint !== undefined),
     MTU: String(tunnel.mtu),
     ROUTES: peers.flatMap(rangesOf).join(" "),
@@ -62,6 +72,11 @@ function addressIssues({ nodes, tunnel }: UbuntuSettings): ValidationIssue[] {
       );
     if (typeof tunnelAddress === "string" && tunnel && !isHostOf(tunnel.cidr, tunnelAddress))
       report("tunnelAddress", `is ${tunnelAddress}. Use a host address in ubuntu.tunnel.cidr, ${tunnel.cidr}.`);
+    if (tunnelAddress && typeof address === "string" && !isAddress(address))
+      report(
+        "address",
+        `is ${address}. With tunnelAddress, use the IPv4 address: one name that does not resolve takes a Talos node's whole tunnel down.`,
+      );
     if (tunnelAddress && nodeIp)
       report("nodeIp", "is set, and so is tunnelAddress, which is the node's address. Remove nodeIp.");
     if (tunnel && !tunnelAddress && !nodeIp && typeof address === "string" && !isAddress(address))
@@ -123,6 +138,25 @@ export function tunnelIssues(
       "tunnel.cidr",
       `is ${cidr}, which overlaps ${clash.cidr} of ${clash.path}. Use a range that nothing else uses.`,
     );
+
+  // A machine routes each node's address into the tunnel, so that cannot also be the address which the node dials from.
+  const listeners = Object.entries(ubuntu.nodes).filter(([, { tunnelAddress }]) => tunnelAddress);
+  const exposed = talos.find(({ address }) => address && !isPrivate(address));
+  if (exposed && listeners.length > 0)
+    report(
+      "tunnel",
+      `is set, but ${exposed.spec.name} has the public address ${exposed.address}, which needs no tunnel and cannot use one. Remove the tunnel, and set ubuntu.routed.`,
+    );
+  for (const [name, { address }] of listeners) {
+    const site = talos
+      .map(({ spec }) => spec.site)
+      .find((one) => one && typeof address === "string" && isAddress(address) && contains(one.cidr, address));
+    if (site)
+      report(
+        `nodes.${name}.tunnelAddress`,
+        `is set, but the machine is on ${site.cidr} of ${site.path}, and needs no tunnel. Remove it.`,
+      );
+  }
 
   const specs = talos.map(({ spec }) => spec);
   const count =

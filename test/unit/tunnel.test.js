@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { privateKeyOf, publicKeyOf } from "../../src/talos/tunnel.ts";
 import { allocateAddresses } from "../../src/ubuntu/tunnel.ts";
 import { issuesOf } from "../support/settings.js";
-import { awsStack, hybridStack, proxmoxStack } from "../support/stacks.js";
+import { awsStack, host, hybridStack, proxmoxStack } from "../support/stacks.js";
 
 const rented = (tunnelAddress, number = 50) => ({ address: `203.0.113.${number}`, tunnelAddress });
 const ubuntu = (cidr = "10.250.0.0/24", nodes = { a: rented("10.250.0.1") }) => ({ tunnel: { cidr }, nodes });
@@ -17,6 +17,8 @@ for (const [what, stack, message] of [
   ["the pods' range", atHome("10.244.9.0/24", {}), /^ubuntu.tunnel.cidr: .*of podCidrs/],
   ["an address outside its range", atHome("10.251.0.0/24"), /^ubuntu.nodes.a.tunnelAddress: is 10.250.0.1/],
   ["one address twice", atHome(undefined, { a: rented("10.250.0.1"), b: rented("10.250.0.1", 51) }), /as is that of/],
+  ["a DNS name", atHome(undefined, { a: { ...rented("10.250.0.1"), address: "a.example" } }), /address: is a.example/],
+  ["a machine on the LAN", atHome(undefined, { a: { ...rented("10.250.0.1"), ...host(50) } }), /needs no tunnel/],
   ["an autoscaling group", withGroup, /^ubuntu.tunnel: .*count in place of autoScaling/],
   ["existingKubeconfig", { existingKubeconfig: "text", ubuntu: ubuntu() }, /^ubuntu.tunnel: .*adopt/],
 ]) {
@@ -39,6 +41,6 @@ test("the keys of a running tunnel never change", () => {
   const tunnel = { secret: Buffer.alloc(32, 1).toString("base64") };
   assert.deepEqual(
     [privateKeyOf(tunnel, "cp-1"), publicKeyOf(tunnel, "cp-1")],
-    ["5xqGrw+gzDIjpx+JNBiyAigtkXAh3MM8f/eNJ1g1S6E=", "vYkY3+G54OM4RPARtKHxMWtw5lzRNaqP9/zgqFPG/G4="],
+    ["4BqGrw+gzDIjpx+JNBiyAigtkXAh3MM8f/eNJ1g1S2E=", "vYkY3+G54OM4RPARtKHxMWtw5lzRNaqP9/zgqFPG/G4="],
   );
 });

@@ -27,12 +27,18 @@ export const awaitReach = (context: UbuntuContext, servers: string[]): Promise<v
   });
 
 async function contactMachine(context: UbuntuContext<Payload<"ubuntu-contact">>): Promise<Contact> {
+  const { kube, input } = context;
+  await waitUntil(context, "the Kubernetes API", Math.min(3, input.timeouts.nodeMinutes), () => kube.checkReady());
+  // A node that has joined before this step existed must not be joined again, and may be down.
+  const node = await kube.node(input.name);
+  if (node?.labels[PLATFORM_LABEL] !== "ubuntu") return contactNewMachine(context);
+  // A machine that the stack has created again finds the dead Node of the one before.
+  return input.isCreated && !node.alive ? contactNewMachine(context).catch(() => ({})) : {};
+}
+
+async function contactNewMachine(context: UbuntuContext<Payload<"ubuntu-contact">>): Promise<Contact> {
   const { kube, ssh, input } = context;
   const { nodeMinutes } = input.timeouts;
-  await waitUntil(context, "the Kubernetes API", Math.min(3, nodeMinutes), () => kube.checkReady());
-  // A node that has joined before this step existed may be down, and must not be joined again.
-  if ((await kube.node(input.name))?.labels[PLATFORM_LABEL] === "ubuntu") return {};
-
   let hostKey: string | undefined;
   await waitUntil(context, `SSH at ${input.login.host}`, input.isCreated ? nodeMinutes : 1, async () => {
     const answer = await ssh.run(input.isCreated ? HOST_KEY : "true", { seconds: input.isCreated ? 900 : 30 });

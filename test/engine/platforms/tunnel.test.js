@@ -54,6 +54,21 @@ test("machines that are rented elsewhere", async (t) => {
     assert.match(stdout, /^rented-2 +0 +\d+ s ago$/m);
   });
 
+  await t.test("a node that has joined cannot move in or out of the tunnel", async () => {
+    const result = await lab.tryUp(({ ubuntu }) => {
+      delete ubuntu.nodes["rented-1"].tunnelAddress;
+      ubuntu.nodes["rented-2"].tunnelAddress = "10.250.0.9";
+    });
+    assertRefused(result, /rented-1 has joined at 10\.250\.0\.1 .* outside/, /rented-2 .* puts it at 10\.250\.0\.9/);
+  });
+
+  await t.test("a port that is blocked fails the up, and its revert brings the machines back", async () => {
+    lab.world.named("rented-2").admitsUdp = (port) => port === 51821;
+    assertFailed(await lab.tryUp(({ ubuntu }) => (ubuntu.tunnel.port = 4500)), /rented-2: .*UDP port 4500/);
+    await lab.up();
+    assert.ok(["rented-1", "rented-2"].every((name) => lab.cluster().nodes.get(name).alive()));
+  });
+
   await t.test("the machines follow a node that is exchanged at home", async () => {
     stack.proxmox.pools.general.nodes = { "worker-2": host(22) };
     await lab.up();
