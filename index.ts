@@ -6,4 +6,4 @@ const args = argsFromStackConfig();
 // The name is part of every URN. Changing it replaces the cluster.
 const cluster = new Cluster("cluster", args);
 
-export const { kubeconfig, talosconfig, talosSecrets, endpoint, dnsRecord, nodes } = cluster;
+export const { kubeconfig, oidcKubeconfig, talosconfig, talosSecrets, endpoint, dnsRecord, nodes } = cluster;

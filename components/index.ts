@@ -3,6 +3,7 @@ export { ownMachine } from "../src/platforms/own-machine.ts";
 export { SettingsError } from "../src/pulumi/errors.ts";
 export { ArgoCd, type ArgoCdArgs } from "./addons/argocd.ts";
 export { Cilium, type CiliumArgs } from "./addons/cilium.ts";
+export { HelmRelease, type HelmReleaseArgs } from "./addons/helm-release.ts";
 export { NvidiaDevicePlugin, type NvidiaDevicePluginArgs } from "./addons/nvidia.ts";
 export { Cluster, type ClusterArgs } from "./cluster/cluster.ts";
 export { AwsCloudController, AwsEbsCsi } from "./platforms/aws/addons.ts";

@@ -1,5 +1,6 @@
 /** The schemas that the public types are generated from. Each key is the name of an exported type. */
 import { chartSettings } from "../src/addons/chart.ts";
+import { helmReleaseSchema } from "../src/addons/charts.ts";
 import { ciliumSchema } from "../src/addons/cilium/settings.ts";
 import { clusterSchema, joinSchema } from "../src/cluster/settings.ts";
 import { ownMachineSchema } from "../src/platforms/own-machine-settings.ts";
@@ -23,6 +24,8 @@ export const ARGUMENTS = {
   OwnMachineArgs: ownMachineSchema,
   /** Which Helm chart to install, and with what values. Each component has its own default version and repository. */
   ChartArgs: strictObject(chartSettings("", "")),
+  /** Any Helm chart, and where to install it. */
+  HelmReleaseOptions: helmReleaseSchema,
 };
 
 /** What a component's public fields hold: the settings after parsing, with their defaults filled in. */
@@ -42,6 +45,9 @@ export const PARSED = {
  */
 export const RENAMED: Record<string, string> = {
   Argocd: "ArgoCd",
+  Chart: "ChartEntry",
+  Manifest: "ManifestEntry",
+  ProxmoxPoolExtraNic: "ProxmoxNic",
   ProxmoxPoolDataDisk: "ProxmoxDataDisk",
   HetznerFirewallRule: "CloudFirewallRule",
   AwsPoolAutoScaling: "AwsAutoScaling",

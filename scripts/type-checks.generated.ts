@@ -13,6 +13,7 @@ export type Checks = [
   Assert<Same<types.UbuntuNodeOptions, z.input<typeof ARGUMENTS.UbuntuNodeOptions>>>,
   Assert<Same<types.OwnMachineArgs, z.input<typeof ARGUMENTS.OwnMachineArgs>>>,
   Assert<Same<types.ChartArgs, z.input<typeof ARGUMENTS.ChartArgs>>>,
+  Assert<Same<types.HelmReleaseOptions, z.input<typeof ARGUMENTS.HelmReleaseOptions>>>,
   Assert<Same<types.ParsedTalosSettings, z.output<typeof PARSED.ParsedTalosSettings>>>,
   Assert<Same<types.CiliumSettings, z.output<typeof PARSED.CiliumSettings>>>,
   Assert<Same<types.HostSettings, z.output<typeof PARSED.HostSettings>>>,

@@ -3,6 +3,7 @@ import { uniq } from "es-toolkit/array";
 import { ciliumIssues, ciliumWarnings, cniIssues } from "../../src/addons/cilium/checks.ts";
 import {
   announcementObjects,
+  bgpSecretOf,
   GATEWAY_NAMESPACE,
   gatewayCrdsUrl,
   gatewayObjects,
@@ -19,6 +20,7 @@ import type { CiliumOptions, CiliumSettings } from "../../src/settings/types.gen
 import { isLazy } from "../../src/settings/values.ts";
 import { type Data, valueAt } from "../../src/util/data.ts";
 import { actionCommand } from "../internal/commands.ts";
+import { sdk } from "../internal/sdks.ts";
 import type { BootstrappedCluster } from "../talos/cluster.ts";
 import { toPlannedNode } from "../talos/endpoint.ts";
 import { childOptions, HelmChart } from "./helm-chart.ts";
@@ -93,7 +95,15 @@ export class Cilium extends HelmChart {
       announcements.length > 0
         ? [actionCommand(`${name}-cilium-crds`, { create: "await-crds", input }, afterRelease)]
         : [];
-    const pools = announcements.map((manifest) => customObject(name, manifest, { ...child, dependsOn: ownCrds }));
+    const passwords = Object.entries(settings.bgp?.peers ?? {}).flatMap(([peer, { password }]) => {
+      const metadata = { name: bgpSecretOf(peer), namespace: "kube-system" };
+      return password === undefined
+        ? []
+        : new sdk.core.Secret(`${name}-${metadata.name}`, { metadata, stringData: { password } }, child);
+    });
+    const pools = announcements.map((manifest) =>
+      customObject(name, manifest, { ...child, dependsOn: [...ownCrds, ...passwords] }),
+    );
 
     const gateways = gatewayObjects(settings);
     const dependsOn = gateways.length > 0 ? [namespace(name, GATEWAY_NAMESPACE, child), this.release, ...pools] : [];

@@ -14,8 +14,9 @@ export interface ControllerArgs {
 export interface Chart {
   /** The name of the Release resource. It is part of the URN. */
   resourceName: string;
-  /** The chart's name, which is also the Helm release's. */
   chart: string;
+  /** By default the chart's name. */
+  releaseName?: string;
   version: pulumi.Input<string>;
   repository: string;
   /** The user's values. */
@@ -53,7 +54,15 @@ export abstract class HelmChart extends pulumi.ComponentResource {
 }
 
 function createRelease(args: Chart, opts: pulumi.CustomResourceOptions): kubernetes.helm.v3.Release {
-  const { resourceName: name, chart, version, repository, baseValues, namespace = "kube-system" } = args;
+  const {
+    resourceName: name,
+    chart,
+    releaseName = chart,
+    version,
+    repository,
+    baseValues,
+    namespace = "kube-system",
+  } = args;
   const source = repository.startsWith("oci://")
     ? { chart: `${repository.replace(/\/$/, "")}/${chart}` }
     : { chart, repositoryOpts: { repo: repository } };
@@ -77,13 +86,13 @@ function createRelease(args: Chart, opts: pulumi.CustomResourceOptions): kuberne
     name,
     {
       ...conceal({ ...source, version, values }),
-      name: chart,
+      name: releaseName,
       namespace,
       description: description as pulumi.Output<string>,
       skipAwait: args.wait === false,
       timeout: 900,
       maxHistory: 10,
     },
-    { ...pulumi.mergeOptions(opts, { ignoreChanges }), ...freeIfPending(provider, namespace, chart) },
+    { ...pulumi.mergeOptions(opts, { ignoreChanges }), ...freeIfPending(provider, namespace, releaseName) },
   );
 }

@@ -1,6 +1,6 @@
 import type * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import { pickBy } from "es-toolkit/object";
+import { pick, pickBy } from "es-toolkit/object";
 import { checkValues, valuesNeedingCrds } from "../../src/addons/cilium/value-checks.ts";
 import { addOnRevision, hasBurstGpuPool } from "../../src/cluster/addons.ts";
 import { poolSizes } from "../../src/cluster/lost-nodes.ts";
@@ -17,8 +17,10 @@ import type { Data } from "../../src/util/data.ts";
 import type { ArgoCd } from "../addons/argocd.ts";
 import { Cilium } from "../addons/cilium.ts";
 import type { HelmChart } from "../addons/helm-chart.ts";
+import type { HelmRelease } from "../addons/helm-release.ts";
 import { installAddOns } from "../addons/index.ts";
 import type { NvidiaDevicePlugin } from "../addons/nvidia.ts";
+import { installWorkloads, workloadRevision } from "../addons/workloads.ts";
 import { actionCommand, immutableValue, stateValue } from "../internal/commands.ts";
 import { requireTools } from "../internal/required-tools.ts";
 import { sdk } from "../internal/sdks.ts";
@@ -72,6 +74,10 @@ export class Cluster extends pulumi.ComponentResource {
   readonly cloudControllers: Partial<Record<keyof Platforms, HelmChart>> = {};
   /** The CSI drivers that are installed, by platform. */
   readonly csiDrivers: Partial<Record<keyof Platforms, HelmChart>> = {};
+  /** The releases of the setting `charts`, by name. */
+  readonly charts: Record<string, HelmRelease> = {};
+  /** The objects of the setting `manifests`, by name, without their namespaces. */
+  readonly manifests: Record<string, pulumi.Resource[]> = {};
   /** Everything that is installed in the cluster, Cilium included. */
   readonly addOns: pulumi.Resource[] = [];
   readonly ubuntuNodes: Record<string, UbuntuNode>;
@@ -83,6 +89,8 @@ export class Cluster extends pulumi.ComponentResource {
   /** Where the endpoint is a DNS name of your own: the record to create for it. */
   readonly dnsRecord: pulumi.Output<string>;
   readonly kubeconfig: pulumi.Output<string>;
+  /** With the setting `oidc`: a kubeconfig that holds no secret. */
+  readonly oidcKubeconfig?: pulumi.Output<string>;
   /** Empty with `existingKubeconfig`, like `talosSecrets`. */
   readonly talosconfig: pulumi.Output<string>;
   /** The cluster's secrets, as `talosctl gen secrets` writes them. */
@@ -145,7 +153,7 @@ export class Cluster extends pulumi.ComponentResource {
     const target = talos ? { cluster: talos } : { kubeconfig: existingKubeconfig };
     this.ubuntuNodes = joinAll(
       name,
-      { ubuntu, hosts, target, skipNodes, timeouts, healthChecks },
+      { ubuntu, hosts, target, skipNodes, timeouts, healthChecks, registryMirrors: build?.settings.registryMirrors },
       { parent: this, dependsOn: fitsOrigin },
     );
     const installed = installAddOns({
@@ -159,6 +167,12 @@ export class Cluster extends pulumi.ComponentResource {
     // Does not compile unless each add-on has a field.
     Object.assign(this, installed satisfies Pick<Cluster, keyof typeof installed>);
     this.addOns.push(...Object.values(installed).filter((addOn) => addOn !== undefined));
+    if (build && talos) {
+      const around = { cluster: talos, first: [...this.addOns], parent: this };
+      const { charts, manifests, namespaces } = installWorkloads(name, build.settings, build.workloads, around);
+      Object.assign(this, { charts, manifests });
+      this.addOns.push(...namespaces, ...Object.values(charts), ...Object.values(manifests).flat());
+    }
 
     // A destroy deletes this first. Protecting the secrets instead would let `--skip-preview` delete the machines.
     const everything = [this.config ?? [], platforms, talos ?? [], this.addOns, Object.values(this.ubuntuNodes)].flat();
@@ -169,6 +183,7 @@ export class Cluster extends pulumi.ComponentResource {
     });
 
     this.endpoint = talos?.endpoint ?? pulumi.unsecret(this.kubeconfig.apply(serverOf));
+    this.oidcKubeconfig = talos?.oidcKubeconfig;
     this.dnsRecord = talos?.dnsRecord ?? pulumi.output("");
     this.talosconfig = talos?.talosconfig ?? pulumi.secret("");
     this.talosSecrets = talos?.talosSecrets ?? pulumi.secret("");
@@ -184,7 +199,11 @@ export class Cluster extends pulumi.ComponentResource {
   #build(name: string, build: BuildPlan, dependsOn: pulumi.Output<pulumi.Resource[]>): Built {
     const { settings, defaultStorageClass } = build;
     const forTalos = pickBy(settings, (_, key) => key in talosSettings) as TalosConfigArgs;
-    const config = new TalosConfig(name, { ...forTalos, tunnel: settings.ubuntu.tunnel }, { parent: this, dependsOn });
+    const config = new TalosConfig(
+      name,
+      { ...forTalos, ...pick(build.talos, ["tunnel", "nodeFirewall"]) },
+      { parent: this, dependsOn },
+    );
     config.defaults.apply((defaults) => {
       for (const warning of clusterWarnings(build, defaults)) void pulumi.log.warn(warning);
     });
@@ -221,7 +240,10 @@ export class Cluster extends pulumi.ComponentResource {
     };
     const skipNodes = settings.skipNodes.filter((skipped) => machines.some(({ name }) => name === skipped));
     const ofPlatforms = [...platforms.values()].map(({ addOns }) => addOns);
-    const addOns = addOnRevision(settings, defaultStorageClass, ofPlatforms);
+    const addOns = [
+      ...addOnRevision(settings, defaultStorageClass, ofPlatforms),
+      ...workloadRevision(settings, build.workloads),
+    ];
     const { timeouts, healthChecks } = settings;
     const args = {
       config,

@@ -73,3 +73,10 @@ export function getConfigurationOutput(
 ): pulumi.Output<{ machineConfiguration: string }> {
   return pulumi.runtime.invokeOutput("talos:machine/getConfiguration:getConfiguration", args, { ...PLUGIN, ...opts });
 }
+
+/** Only for schematics on another Image Factory. Everything else uses the default provider. */
+export class Provider extends pulumi.ProviderResource {
+  constructor(name: string, args: { imageFactoryUrl: string }, opts?: pulumi.ResourceOptions) {
+    super("talos", name, args, { ...PLUGIN, ...opts });
+  }
+}

@@ -35,6 +35,7 @@ import { describeGroup, describeMachine, type Desired, secretValuesOf, targetsOf
 import { type Endpoint, planEndpoint, toPlannedNode } from "./endpoint.ts";
 import { firstConfig, moveToOwnAddress } from "./first-config.ts";
 import { guardMachine } from "./guards.ts";
+import { setUpOidc } from "./oidc.ts";
 import { previewChange } from "./preview.ts";
 import { checkInput, declareRestore } from "./restore.ts";
 import { peerOf, tunnelAddressesOf, type TunnelMember } from "./tunnel.ts";
@@ -91,6 +92,8 @@ export class TalosCluster extends pulumi.ComponentResource {
   readonly dnsRecord: pulumi.Output<string>;
   /** An administrator's kubeconfig. An `up` renews it every 180 days, and it stays valid for at least another 180. */
   readonly kubeconfig: pulumi.Output<string>;
+  /** With the setting `oidc`: a kubeconfig that holds no secret, with which people log in at the issuer. */
+  readonly oidcKubeconfig?: pulumi.Output<string>;
   /** An administrator's talosconfig, renewed like `kubeconfig`. */
   readonly talosconfig: pulumi.Output<string>;
   /** The cluster's secrets, as `talosctl gen secrets` writes them. */
@@ -171,7 +174,7 @@ export class TalosCluster extends pulumi.ComponentResource {
     this.restoreId = settings.restore && restoreId(settings.restore);
     this.bootstrap = this.#bootstrapEtcd(dependsOnChecks(configured.dependsOn, restore?.urn));
     this.#sendFirstConfigs("worker", desired.nodes, reset);
-    const api = this.#awaitApi(reset, { revision: desired.revision, addOns });
+    const api = this.#awaitApi(reset, { revision: desired.revision, addOns, oidc: settings.oidc });
     const provider = this.#kubernetesProvider(`${name}-networking`, api);
     const network = networking?.({ config, machines, provider, access: valueAfter(this.access, api.urn) }) ?? [];
     const previewed = previewChange(this, { ...desired.forPreview, name, config, rollout: this.rollout });
@@ -183,6 +186,8 @@ export class TalosCluster extends pulumi.ComponentResource {
       { config, access: this.access, provider: this.provider, settle: this.settle },
       this,
     );
+
+    this.oidcKubeconfig = setUpOidc(name, { config, provider: this.provider, endpoint: this.#endpoint.url }, this);
 
     const targets = targetsOf(this.#controlPlanes);
     this.kubernetesVersion = settings.kubernetesVersion;

@@ -28,7 +28,7 @@ import { validUnder } from "../../src/talos/patches/samples.ts";
 import { planTalos, versionWarnings } from "../../src/talos/plan.ts";
 import { encryptionSecretOf, type MachineSecrets, mockSecrets } from "../../src/talos/secrets.ts";
 import type { Tunnel, TunnelPeer } from "../../src/talos/tunnel.ts";
-import { cached } from "../../src/util/data.ts";
+import { cached, type Data } from "../../src/util/data.ts";
 import { immutableValue } from "../internal/commands.ts";
 import { requireTools } from "../internal/required-tools.ts";
 import * as talos from "./binding.ts";
@@ -80,6 +80,7 @@ export class TalosConfig extends pulumi.ComponentResource {
   readonly #tunnelMembers: pulumi.Output<TunnelPeer[]>;
   readonly #resolveTunnelMembers: Resolve<TunnelPeer[]>;
   readonly #name: string;
+  readonly #factory?: pulumi.ProviderResource;
   readonly #schematics = new Map<string, pulumi.Output<string>>();
   /** What follows from the machines. It is deferred until `attach`, because the machines need this component first. */
   readonly #topology: pulumi.Output<{ url: string; facts: ClusterFacts }>;
@@ -100,6 +101,13 @@ export class TalosConfig extends pulumi.ComponentResource {
     for (const warning of versionWarnings(settings)) void pulumi.log.warn(warning);
     this.#name = name;
     this.settings = settings;
+    const { imageFactory } = settings;
+    if (imageFactory)
+      this.#factory = new talos.Provider(
+        `${name}-factory-${digest(imageFactory, 8)}`,
+        { imageFactoryUrl: imageFactory },
+        { parent: this },
+      );
 
     [this.#topology, this.#resolveTopology] = pulumi.deferredOutput();
     [this.nodeNetwork, this.#resolveNodeNetwork] = pulumi.deferredOutput();
@@ -153,8 +161,10 @@ export class TalosConfig extends pulumi.ComponentResource {
   schematicId(node: NodeSpec): pulumi.Output<string> {
     const schematic = schematicOf(this.settings, node);
     // Named by its content, because an update cannot change a resource's id.
-    const name = `${this.#name}-schematic-${this.imageKey(node)}`;
-    const opts = { parent: this, dependsOn: this.unchanged };
+    // Each factory must be sent it, too.
+    const { imageFactory } = this.settings;
+    const name = `${this.#name}-schematic-${this.imageKey(node)}${imageFactory ? `-${digest(imageFactory, 8)}` : ""}`;
+    const opts = { parent: this, dependsOn: this.unchanged, provider: this.#factory };
     return cached(this.#schematics, schematic, () => {
       const { id } = new talos.Schematic(name, { schematic }, opts);
       // So that a preview knows the configs that name a new image.
@@ -198,9 +208,14 @@ export class TalosConfig extends pulumi.ComponentResource {
   /**
    * Internal. Records which node has a static address. The engine deletes a removed node last, so a new node that took
    * its address in the same `up` would run beside it. Whatever creates the machine must wait for `checked`.
+   * `fixed` are further settings of the node that cannot change.
    */
-  claimAddress(node: NodeSpec, address: string): { id: pulumi.Output<string>; checked: pulumi.Output<void> } {
-    const owner = { node: node.name, role: node.role, platform: node.platform };
+  claimAddress(
+    node: NodeSpec,
+    address: string,
+    fixed: Data = {},
+  ): { id: pulumi.Output<string>; checked: pulumi.Output<void> } {
+    const owner = { node: node.name, role: node.role, platform: node.platform, ...fixed };
     const opts = { parent: this, dependsOn: this.checked };
     const { resource, initial } = immutableValue(`${this.#name}-address-${address}`, owner, opts);
     const checked = initial.apply((created) => {

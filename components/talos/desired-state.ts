@@ -53,8 +53,8 @@ function describe<Source extends Machine | MachineGroup>(config: TalosConfig, ma
   // The base config holds the cluster's keys, so nobody can guess a patch's secret from this digest.
   const revision = pulumi.unsecret(pulumi.all([baseConfig, patches]).apply((parts) => digest(parts)));
   const template = pulumi
-    .all([patches, config.schematicId(machine), revision])
-    .apply(([patches, schematic, revision]): Omit<NodeTemplate, "arrival"> => ({
+    .all([patches, config.schematicId(machine), revision, hardware?.proxmox])
+    .apply(([patches, schematic, revision, proxmox]): Omit<NodeTemplate, "arrival"> => ({
       path,
       role,
       pool,
@@ -62,8 +62,8 @@ function describe<Source extends Machine | MachineGroup>(config: TalosConfig, ma
       patches,
       schematic,
       revision,
-      hardware,
-      installer: installerImage(machine, schematic, settings.talosVersion),
+      hardware: hardware && { ...hardware, proxmox },
+      installer: installerImage(settings, machine, schematic),
       labels: labelsOf(machine, settings.clusterName),
       taints: parseTaints(taints),
       fixed: { platform, ...fixed },

@@ -29,15 +29,16 @@ interface Fleet {
   skipNodes: string[];
   timeouts: Timeouts;
   healthChecks: UbuntuNodeArgs["healthChecks"];
+  registryMirrors: UbuntuNodeArgs["registryMirrors"];
 }
 
 /** Creates the nodes, keyed by name. They are upgraded and removed in batches: pool by pool, by `maxUnavailable`. */
 export function joinAll(
   prefix: string,
-  { ubuntu, hosts, target, skipNodes, timeouts, healthChecks }: Fleet,
+  { ubuntu, hosts, target, skipNodes, ...common }: Fleet,
   opts: pulumi.ComponentResourceOptions,
 ): Record<string, UbuntuNode> {
-  const shared = { ...omit(ubuntu, ["nodes", "routed", "tunnel"]), ...target, timeouts, healthChecks };
+  const shared = { ...omit(ubuntu, ["nodes", "routed", "tunnel"]), ...target, ...common };
   const joined: Record<string, UbuntuNode> = {};
   const pools = Map.groupBy(hosts.toSorted(byName), ({ pool }) => pool).values();
   let follows: UbuntuNode[] = [];

@@ -20,6 +20,7 @@ import { parseSettings } from "../../src/settings/check.ts";
 import type { HostSettings, SshOptions, UbuntuNodeOptions } from "../../src/settings/types.generated.ts";
 import { loginOf } from "../../src/ubuntu/login.ts";
 import { scriptCommand, scriptInput, type ScriptName } from "../../src/ubuntu/scripts.ts";
+import { mirrorValues } from "../../src/ubuntu/mirrors.ts";
 import { ubuntuNodeSchema } from "../../src/ubuntu/settings.ts";
 import { actionCommand } from "../internal/commands.ts";
 import { requireTools } from "../internal/required-tools.ts";
@@ -130,6 +131,7 @@ export class UbuntuNode extends pulumi.ComponentResource {
       PAUSE_IMAGE: settings.pauseImage,
       CONTAINERD_SETTINGS: settings.containerdSettings,
       ALLOW_UNSUPPORTED: settings.allowUnsupported,
+      ...mirrorValues(settings.registryMirrors, settings.containerdSettings),
     };
     this.setup = onMachine("setup", system, dependsOnChecks(cluster?.settle.urn, contacted));
 

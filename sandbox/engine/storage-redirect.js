@@ -1,4 +1,8 @@
 // Loaded into the program and its commands. A request that is signed for S3 goes to the simulated storage, whatever its host.
+// So does one with a Proxmox token.
+import http from "node:http";
+import https from "node:https";
+
 globalThis.fetch = new Proxy(globalThis.fetch, {
   async apply(fetch, _this, args) {
     const [request] = args;
@@ -11,3 +15,16 @@ globalThis.fetch = new Proxy(globalThis.fetch, {
     });
   },
 });
+
+const { request } = http;
+for (const client of [http, https]) {
+  client.request = new Proxy(client.request, {
+    apply(send, _this, args) {
+      const [url, options] = args;
+      if (!options?.headers?.authorization?.startsWith("PVEAPIToken=")) return send(...args);
+      const { REHEARSAL_STORAGE_PORT, REHEARSAL_AHEAD } = process.env;
+      const headers = { ...options.headers, "rehearsal-ahead": REHEARSAL_AHEAD };
+      return request(`http://127.0.0.1:${REHEARSAL_STORAGE_PORT}${url.pathname}${url.search}`, { ...options, headers });
+    },
+  });
+}

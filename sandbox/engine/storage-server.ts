@@ -1,8 +1,9 @@
-/** The S3 API of the simulated storage, with the bucket in the path. It checks no signature. */
+/** The S3 API of the simulated storage, with the bucket in the path. It checks no signature. Proxmox' API shares its port. */
 import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
+import { proxmoxApi } from "../providers/proxmox-api.ts";
 import type { World } from "../world/world.ts";
 import type { Listener } from "./grpc.ts";
 
@@ -24,7 +25,13 @@ async function list({ storage }: World, bucket: string, prefix: string): Promise
 }
 
 async function answer(world: World, request: IncomingMessage): Promise<[number, string | Uint8Array]> {
-  const { pathname, searchParams } = new URL(request.url ?? "", "http://storage");
+  const url = new URL(request.url ?? "", "http://storage");
+  const { pathname, searchParams } = url;
+  if (request.headers.authorization?.startsWith("PVEAPIToken=")) {
+    world.keepUpWith(Number(request.headers["rehearsal-ahead"]));
+    const [status, data] = proxmoxApi(world, request.method ?? "", url);
+    return [status, JSON.stringify({ data })];
+  }
   const path = decodeURIComponent(pathname.slice(1));
   const body = await buffer(request);
   world.calls.push(`s3 ${request.method} ${path}`);

@@ -5,6 +5,9 @@
 import { randomUUID } from "node:crypto";
 import type { World } from "../world/world.ts";
 
+/** In real time. It is less than any tool's timeout, which a slow neighbour must not use up. */
+const PATIENCE_MS = 8000;
+
 interface Wait {
   command: string;
   ahead: number;
@@ -36,7 +39,8 @@ export class Turns {
   reach(command: string, ahead: number): Promise<void> {
     if (!this.#running.has(command)) this.#world.keepUpWith(ahead);
     return new Promise((end) => {
-      this.#waits.push({ command, ahead, end });
+      const giveUp = setTimeout(() => (this.#world.keepUpWith(ahead), this.#advance()), PATIENCE_MS);
+      this.#waits.push({ command, ahead, end: () => (clearTimeout(giveUp), end()) });
       this.#advance();
     });
   }
@@ -49,5 +53,7 @@ export class Turns {
     const over = this.#waits.filter(({ ahead }) => ahead <= this.#world.ahead + 1);
     this.#waits = this.#waits.filter((wait) => !over.includes(wait));
     for (const { end } of over) end();
+    // A command may have a second call waiting.
+    if (over.length > 0) setImmediate(() => this.#advance());
   }
 }

@@ -124,11 +124,10 @@ export function kubernetesProvider(world: World): ProviderModel {
       "kubernetes:core/v1:Secret": objectResource(objectKey, [...IDENTITY, "stringData", "data"], () => {}),
     },
     otherResources: (type) => {
-      const [, group, kind] =
-        /^kubernetes:(cilium\.io|talos\.dev|argoproj\.io|gateway\.networking\.k8s\.io)\/\w+:(\w+)$/.exec(type) ?? [];
+      const [, group = "", kind, isPatch] = /^kubernetes:([\w.-]+)\/\w+:(\w+?)(Patch)?$/.exec(type) ?? [];
       const admit = (_: Data, cluster: Cluster): void =>
-        void (cluster.hasCrd(`${kind}.${group}`) || refuse(`no matches for kind "${kind}"`));
-      return kind ? objectResource(objectKey, IDENTITY, admit) : undefined;
+        void (cluster.serves(group, kind ?? "") || refuse(`no matches for kind "${kind}"`));
+      return kind ? objectResource(objectKey, IDENTITY, admit, Boolean(isPatch)) : undefined;
     },
     // Whether the cluster is reachable is decided once, when the provider starts.
     configure: (config) => {

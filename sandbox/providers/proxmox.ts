@@ -57,10 +57,10 @@ function downloadResource(world: World, files: Files): ResourceModel {
       const [fileName = "", url = ""] = [at(inputs, "fileName"), at(inputs, "url")];
       if (inputs.contentType !== "import" || !/^[\w.+=-]+\.qcow2$/.test(fileName))
         refuse(`invalid filename or wrong extension: ${fileName}`);
-      const [, schematic = "", version = ""] =
-        /^https:\/\/factory\.talos\.dev\/image\/(\w+)\/(v[^/]+)\/nocloud-amd64\.qcow2$/.exec(url) ?? [];
+      const [, factory = "", schematic = "", version = ""] =
+        /^https:\/\/([^/]+)\/image\/(\w+)\/(v[^/]+)\/nocloud-amd64\.qcow2$/.exec(url) ?? [];
       const isUbuntu = /ubuntu.*\.(img|qcow2)$/.test(url);
-      if (!isUbuntu && !world.schematics.has(schematic)) refuse(`error downloading ${url}: 404 Not Found`);
+      if (!isUbuntu && !world.serves(factory, schematic)) refuse(`error downloading ${url}: 404 Not Found`);
       const id = `${at(inputs, "datastoreId")}:import/${fileName}`;
       if (files.has(fileKey(inputs, id)) && !inputs.overwriteUnmanaged) refuse(`file ${id} already exists`);
       files.set(fileKey(inputs, id), isUbuntu ? UBUNTU : { platform: "nocloud", schematic, version });
@@ -95,6 +95,7 @@ function vmResource(world: World, files: Files, listed: Map<string, Data>): Reso
   const withMacs = (inputs: Data, state?: Data): Data[] =>
     listAt(inputs, "networkDevices").map((device, index) => ({
       vlanId: 0,
+      mtu: 0,
       macAddress:
         at(state, `networkDevices.${index}.macAddress`) ??
         `BC:24:11${randomBytes(3).toString("hex").toUpperCase().replace(/../g, ":$&")}`,
@@ -157,11 +158,11 @@ function vmResource(world: World, files: Files, listed: Map<string, Data>): Reso
         machine.system = "linux";
         if (listAt(inputs, "serialDevices").length === 0)
           world.violate(`${machine.name} panics without a serial device`);
-        if (at(inputs, "initialization.upgrade") !== undefined) refuse("only root can set 'ciupgrade' config");
         machine.admits = () => listAt(inputs, "initialization.userAccount.keys").length > 0;
       }
       world.add(machine);
       vms.set(String(vmId), machine);
+      world.vms.set(String(vmId), { machine, host: String(inputs.nodeName) });
       listed.set(String(vmId), { vmId, name: inputs.name, nodeName: inputs.nodeName, tags: inputs.tags });
       world.record(machine.name, "create");
       const disks = storedDisks(inputs, {}, newVolume);
@@ -179,6 +180,7 @@ function vmResource(world: World, files: Files, listed: Map<string, Data>): Reso
       const changed = Object.keys(inputs).filter((key) => changedPaths(state[key], inputs[key]).length > 0);
       checkPrivileges(world, `changing ${machine.name}`, privilegesToSet(changed, state, inputs));
       const pending = changedPaths(state, inputs).some((path) => NEEDS_REBOOT.some((key) => covers(key, path)));
+      if (pending) Object.assign(world.vms.get(id) ?? {}, { isPending: true });
       if (pending && inputs.rebootAfterUpdate !== false)
         world.violate(`${machine.name} was power-cycled behind Talos' back`);
       for (const [index, disk] of listAt(inputs, "disks").entries()) {
@@ -211,6 +213,7 @@ function vmResource(world: World, files: Files, listed: Map<string, Data>): Reso
       checkPrivileges(world, `deleting ${machine.name}`, ["VM.Allocate", "VM.PowerMgmt"]);
       if (!state.stopOnDestroy && !machine.running) refuse("VM shutdown timed out");
       vms.delete(id);
+      world.vms.delete(id);
       listed.delete(id);
       world.remove(machine);
     },

@@ -139,7 +139,11 @@ export function schematicId(text: string): string {
   const [unknown] = Object.keys({ ...rest, ...others });
   if (unknown) throw new Refusal(`field ${unknown} not found in type schematic.Schematic`);
   const canonical = {
-    overlay: overlay && { image: overlay.image, name: overlay.name },
+    overlay: overlay && {
+      image: overlay.image,
+      name: overlay.name,
+      options: overlay.options && (parse(stringify(overlay.options, { sortMapEntries: true })) as Data),
+    },
     customization: { extraKernelArgs, systemExtensions },
   };
   return createHash("sha256")
@@ -149,8 +153,10 @@ export function schematicId(text: string): string {
 
 export function talosProvider(world: World): ProviderModel {
   const schematic: ResourceModel = {
-    create: (inputs) => {
+    create: (inputs, { config }) => {
       const text = at(inputs, "schematic") ?? "customization: {}";
+      const factory = new URL(at(config, "imageFactoryUrl") ?? "https://factory.talos.dev").host;
+      world.sentToFactories.add(`${factory} ${schematicId(text)}`);
       world.schematics.set(schematicId(text), text);
       return { id: schematicId(text) };
     },

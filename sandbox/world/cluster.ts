@@ -55,6 +55,9 @@ const isRestricted = (key: string): boolean =>
   /^([^/]*\.)?(kubernetes|k8s)\.io\//.test(key) &&
   !/^(([^/]*\.)?(node|kubelet)\.kubernetes\.io\/|topology\.kubernetes\.io\/(zone|region)$)/.test(key);
 
+const BUILT_IN_RELEASES =
+  /^Release\/(argocd\/argo-cd|kube-system\/(cilium|nvidia-.*|.*-csi.*|.*-cloud-controller-manager))$/;
+
 export const objectKey = (object: Data): string =>
   `${at(object, "kind")}/${at(object, "metadata.namespace") ?? ""}/${at(object, "metadata.name")}`;
 
@@ -97,6 +100,18 @@ export class Cluster {
     if (name.endsWith("cilium.io")) return cilium !== undefined;
     if (name.endsWith("argoproj.io")) return this.objects.has("Release/argocd/argo-cd");
     return name.endsWith("gateway.networking.k8s.io") && this.objects.has(GATEWAY_CRDS);
+  }
+
+  /** The rehearsal reads no chart and no URL, so any of the user's may have brought a CRD that it does not know. */
+  serves(group: string, kind: string): boolean {
+    if (this.hasCrd(`${kind}.${group}`)) return true;
+    if (!group.includes(".") || /(?<!gateway\.networking)\.k8s\.io$/.test(group)) return true;
+    return [...this.objects].some(
+      ([key, object]) =>
+        at(object, "spec.group") === group ||
+        key.startsWith("Url/") ||
+        (key.startsWith("Release/") && !BUILT_IN_RELEASES.test(key)),
+    );
   }
 
   isUp({ machine }: Member): boolean {

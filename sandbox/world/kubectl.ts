@@ -134,9 +134,11 @@ export async function kubectl(world: World, args: string[], kubeconfig: string):
     const missing = line.words.slice(1).find((word) => !cluster.hasCrd(word.replace("crd/", "")));
     return missing ? refuse(`Error from server (NotFound): ${missing} not found`) : "";
   }
-  // Whatever a URL serves is taken for the Gateway API's CRDs.
+  // Whatever a URL serves is taken for the Gateway API's CRDs, and any but their own release for other CRDs too.
   if (verb === "apply" && URL.canParse(line.flag("filename"))) {
     cluster.objects.set(GATEWAY_CRDS, { url: line.flag("filename") });
+    if (!/gateway-api|crds\.yaml$/.test(line.flag("filename")))
+      cluster.objects.set(`Url//${line.flag("filename")}`, {});
     return "";
   }
   if (verb === "apply") {

@@ -17,7 +17,11 @@ function imageOf(world: World, config: Config): Image {
 /** `files` are by name without the extension. One that is named after an address is a config, and `schematic*` a schematic. */
 export function startRunningCluster(world: World, files: Map<string, string>): void {
   for (const [name, text] of files)
-    if (name.startsWith("schematic")) world.schematics.set(createHash("sha256").update(text).digest("hex"), text);
+    if (name.startsWith("schematic")) {
+      const id = createHash("sha256").update(text).digest("hex");
+      world.schematics.set(id, text);
+      world.sentToFactories.add(`factory.talos.dev ${id}`);
+    }
   const machines = [...files]
     .filter(([address]) => isIPv4(address))
     .map(([address, text]) => {

@@ -7,9 +7,9 @@ import { needsReboot, runScript } from "./ubuntu.ts";
 import type { World } from "./world.ts";
 
 function writeImage(world: World, machine: Machine, command: string): string {
-  const [, schematic = "", version = "", architecture] =
-    /factory\.talos\.dev\/image\/(\w+)\/(v[^/]+)\/hcloud-(\w+)\.raw\.xz/.exec(command) ?? [];
-  if (!world.schematics.has(schematic)) refuse("The download failed");
+  const [, factory = "", schematic = "", version = "", architecture] =
+    /https:\/\/([^/]+)\/image\/(\w+)\/(v[^/]+)\/hcloud-(\w+)\.raw\.xz/.exec(command) ?? [];
+  if (!world.serves(factory, schematic)) refuse("The download failed");
   if (architecture !== machine.architecture) world.violate(`${machine.name} cannot boot an image for ${architecture}`);
   machine.image = { platform: "hcloud", schematic, version };
   machine.kernelArgsFrom = schematic;

@@ -40,6 +40,10 @@ export class World {
   readonly clusters = new Map<string, Cluster>();
   /** The Image Factory serves only the schematics that it was sent. */
   readonly schematics = new Map<string, string>();
+  /** Each is a factory's host, a space and a schematic's id. */
+  readonly sentToFactories = new Set<string>();
+  /** The VMs that Proxmox' own API knows, by id. `isPending` until one with new hardware is stopped and started. */
+  readonly vms = new Map<string, { machine: Machine; host: string; isPending?: boolean }>();
   /** Addresses and names that lead to whichever of some machines is healthy. No other DNS name resolves. */
   readonly fronts = new Map<string, () => Machine[]>();
   /** The objects in S3-compatible storage, by bucket and key. */
@@ -194,10 +198,14 @@ export class World {
     if (problem) this.violate(problem);
   }
 
+  serves(factory: string, schematic: string): boolean {
+    return this.sentToFactories.has(`${factory} ${schematic}`);
+  }
+
   imageOf(installer: string): Image {
-    const [, platform = "", schematic = "", version = ""] =
-      /^factory\.talos\.dev\/([\w-]+?)-installer(?:-secureboot)?\/(\w{64}):(v.+)$/.exec(installer) ?? [];
-    if (!this.schematics.has(schematic)) refuse(`failed to resolve reference "${installer}": not found`);
+    const [, factory = "", platform = "", schematic = "", version = ""] =
+      /^([^/]+)\/([\w-]+?)-installer(?:-secureboot)?\/(\w{64}):(v.+)$/.exec(installer) ?? [];
+    if (!this.serves(factory, schematic)) refuse(`failed to resolve reference "${installer}": not found`);
     return { platform, schematic, version };
   }
 

@@ -3,6 +3,8 @@ import type { z } from "zod";
 import { strictObject } from "../settings/check.ts";
 import { coerce, flag, freeMap, input, stringMatching } from "../settings/values.ts";
 
+export const chartRepository = stringMatching(/^(https?|oci):\/\/\S+$/, "an https:// or oci:// URL");
+
 export const chartVersion = coerce(
   stringMatching(/^\d+\.\d+\.\d+(-[\w.-]+)?$/, "a complete chart version, such as 1.19.6"),
   (value) => (typeof value === "string" ? value.replace(/^v/, "") : value),
@@ -12,7 +14,7 @@ export const chartVersion = coerce(
 export function chartSource(repository: string) {
   return {
     /** The chart's repository or a mirror of it: an `https://` URL, or an `oci://` one without the chart's name. */
-    repository: stringMatching(/^(https?|oci):\/\/\S+$/, "an https:// or oci:// URL").default(repository),
+    repository: chartRepository.default(repository),
     /** Helm values, merged deeply on top of this project's. A list replaces a list. */
     values: input(freeMap).default({}),
   };

@@ -2,6 +2,7 @@
 import { partition } from "es-toolkit/array";
 import { omit } from "es-toolkit/object";
 import { addOnIssues } from "../addons/index.ts";
+import { planWorkloads, type Workloads } from "../addons/workloads.ts";
 import type { ValidationIssue } from "../model/issues.ts";
 import type { PlannedNode } from "../model/machine.ts";
 import { planNodeNetwork } from "../model/node-network.ts";
@@ -17,6 +18,7 @@ import { tunnelIssues, usesTunnel } from "../ubuntu/tunnel.ts";
 import type { Data } from "../util/data.ts";
 import { addOnFacts, cloudControllerIssues, storageIssues } from "./addons.ts";
 import { addressIssues } from "./addresses.ts";
+import { completeFirewall } from "./firewall.ts";
 import { misplacedKeyIssues } from "./lost-nodes.ts";
 import { rangeSizeIssues } from "./ranges.ts";
 import { clusterSchema, type ClusterSettings, joinSchema, type JoinSettings } from "./settings.ts";
@@ -31,6 +33,7 @@ export interface BuildPlan {
   provisionedUbuntu: PlannedNode[];
   /** The names of those among them that join through the tunnel. */
   tunnelled: string[];
+  workloads: Workloads;
   defaultStorageClass?: string;
   /** Issues that apply when a cluster is created on this `talosVersion`, but not when it is upgraded to it. */
   creationIssues: ValidationIssue[];
@@ -53,7 +56,9 @@ const PRIVATE_TUNNEL = {
 };
 
 function planBuild(settings: ClusterSettings, stack: string, issues: ValidationIssue[]): ClusterPlan {
-  const talos = planTalos({ ...settings, tunnel: settings.ubuntu.tunnel }, stack, issues);
+  const nodeFirewall = completeFirewall(settings, issues);
+  const workloads = planWorkloads(settings.charts ?? {}, settings.manifests ?? {}, issues);
+  const talos = planTalos({ ...settings, nodeFirewall, tunnel: settings.ubuntu.tunnel }, stack, issues);
   const platforms = planPlatforms(settings, talos, issues);
   const planned = platforms.flatMap(({ nodes, behindLoadBalancer }) =>
     nodes.map((node) => ({ ...node, behindLoadBalancer })),
@@ -91,6 +96,7 @@ function planBuild(settings: ClusterSettings, stack: string, issues: ValidationI
       nodes,
       provisionedUbuntu,
       tunnelled: tunnelled.map(({ spec }) => spec.name),
+      workloads,
       defaultStorageClass,
       creationIssues,
     },

@@ -10,11 +10,13 @@ const KEPT_SECRET = [
   /^(endpoint|certSans|existingKubeconfig|healthChecks|(controlPlaneP|workerP|p)atches)(\.|$)/,
   /^\w+\.pools\.[^.]+\.(nodes\.[^.]+\.)?patches(\.|$)/,
   /^\w+(\.csi|\.cloudController)?\.(values|repository|apiToken|clusterToken)(\.|$)/,
+  /^charts\.[^.]+\.(values|repository)(\.|$)/,
+  /^manifests\.[^.]+\.(urls\.|objects\.\d+\.(?!(apiVersion|kind|metadata\.name(space)?)$))/,
   /^talosSecrets(\.|$)/,
   /^backup\.(?!schedule$)/,
   /^proxmox\.(endpoint|snippets\.ssh\w+)$/,
   /^argocd\.(repoUrl|path|revision|sshPrivateKey|knownHosts|token|username|route\.hostname)$/,
-  /^cilium\.(gatewayApi\.crdsUrl|gateways\.[^.]+\.hostname|bgp\.peers\.[^.]+\.address)$/,
+  /^cilium\.(gatewayApi\.crdsUrl|gateways\.[^.]+\.(hostname|annotations\..+)|bgp\.peers\.[^.]+\.(address|password))$/,
   /^ubuntu\.(nodes\.[^.]+\.)?ssh\./,
   /^ubuntu\.(ubuntuMirror|kubernetesRepository|nvidiaRepository|pauseImage|containerdSettings)$/,
 ];
@@ -61,6 +63,8 @@ function markChartValues(value: unknown, key: string): unknown {
 export const markSecrets = (args: Data, secretKeys: string[]): Data =>
   mapValues(args, (value, key) => {
     if (!secretKeys.includes(key) || /patches$/i.test(key)) return value;
+    if (key === "charts" && isData(value)) return mapValues(value, (chart) => markChartValues(chart, "chart"));
+    if (key === "manifests") return value;
     if (key === "endpoint") return pulumi.secret(value);
     if (key === "certSans" && Array.isArray(value)) return value.map((name: string) => pulumi.secret(name));
     return markChartValues(value, key);

@@ -3,6 +3,7 @@
  * `Cluster` passes parsed settings to child components, which are public and so parse their arguments again.
  */
 import type { z } from "zod";
+import { chartsSchema, manifestsSchema } from "../addons/charts.ts";
 import { ADD_ONS, addOnSettings } from "../addons/index.ts";
 import { PLATFORMS, platformSettings } from "../platforms/index.ts";
 import { strictObject } from "../settings/check.ts";
@@ -23,6 +24,10 @@ export const clusterSchema = strictObject({
   ...talosSettings,
   ...platformSettings,
   ...addOnSettings,
+  /** Helm charts to install, keyed by the release's name. */
+  charts: chartsSchema.optional(),
+  /** Kubernetes objects to apply, in groups that are keyed by name. */
+  manifests: manifestsSchema.optional(),
   /** The storage class that is the default, or `none`. By default the first of Hetzner's, AWS's and Proxmox's. */
   defaultStorageClass: dnsName.optional(),
   ...commonSettings,

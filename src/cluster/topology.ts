@@ -6,6 +6,8 @@ import { planNodeNetwork } from "../model/node-network.ts";
 import type { TalosSettings } from "../settings/talos-settings.ts";
 import { duplicates } from "../util/duplicates.ts";
 import { apiUrl, hostOf } from "../util/network.ts";
+import { encryptionIssues } from "../talos/encryption.ts";
+import { firewallIssues } from "../talos/firewall.ts";
 
 const MAX_NODES = 2000;
 
@@ -41,6 +43,11 @@ export function topologyIssues(settings: TalosSettings, nodes: PlannedNode[], sk
       message: `is ${address}, as is that of ${first.spec.name}. Give each node an address of its own.`,
     })),
     ...nodeCountIssues(nodes.length),
+    ...encryptionIssues(
+      settings,
+      nodes.map(({ spec }) => spec),
+    ),
+    ...firewallIssues(settings, nodes),
     ...nodes.flatMap(({ spec }) =>
       spec.role === "worker" ? workerLabelIssues(`${spec.path}.labels`, spec.labels) : [],
     ),

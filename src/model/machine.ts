@@ -18,6 +18,8 @@ export interface Site {
   mtu: number;
   /** An address on this network. It is set if the nodes' default route uses another interface. */
   privateGateway?: string;
+  /** The range of another network that a router joins this one to. The two need no KubeSpan. */
+  routedWith?: string;
   /** A cloud's network. The cloud's controller sets the provider ids of its nodes. */
   cloud?: boolean;
 }
@@ -44,7 +46,9 @@ export interface NodeSpec {
   link?: string;
   /** The Image Factory's name for the platform. The default is `metal`. */
   imagePlatform?: string;
-  overlay?: { name: string; image: string };
+  overlay?: { name: string; image: string; options?: Data };
+  /** By default the cluster's. */
+  diskEncryption?: "nodeId" | "tpm" | "none";
   secureBoot?: boolean;
   /** The machine is known to boot with UEFI. */
   uefi?: boolean;
@@ -65,7 +69,12 @@ export interface NodeSpec {
   /** The names of its data disks. The node is drained before one is taken away. */
   dataDisks?: string[];
   /** A summary of the hardware that changes only after a power cycle, and the commands for that power cycle. */
-  hardware?: { summary: string; restart: string };
+  hardware?: {
+    summary: string;
+    restart: string;
+    /** With this, the rollout has Proxmox restart the VM. What it lacks comes from the provider's variables. */
+    proxmox?: { endpoint?: Input<string>; apiToken?: Input<string>; insecure?: boolean };
+  };
 }
 
 export interface PlannedNode {

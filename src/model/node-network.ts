@@ -15,7 +15,8 @@ export function planNodeNetwork(settings: { kubeSpan?: boolean; tunnel?: object 
   const sites = nodes.flatMap(({ site }) => site ?? []);
   // Nodes without a known network are assumed to be on the user's LAN.
   const unnamedLan = sites.length < nodes.length && sites.every(({ cloud }) => cloud);
-  const kubeSpan = settings.kubeSpan ?? uniq(sites.map(({ cidr }) => cidr)).length + Number(unnamedLan) > 1;
+  const kubeSpan =
+    settings.kubeSpan ?? uniq(sites.map(({ cidr, routedWith = cidr }) => routedWith)).length + Number(unnamedLan) > 1;
   const link = Math.min(ETHERNET_MTU, ...sites.map(({ mtu }) => mtu));
   return { kubeSpan, mtu: kubeSpan || settings.tunnel ? link - WIREGUARD_OVERHEAD : link };
 }

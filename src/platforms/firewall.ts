@@ -4,19 +4,14 @@ import type { ValidationIssue } from "../model/issues.ts";
 import { strictObject } from "../settings/check.ts";
 import { firewallKey, sourceCidrs } from "../settings/source-cidrs.ts";
 import type { TalosSettings } from "../settings/talos-settings.ts";
-import { oneOf, stringMatching } from "../settings/values.ts";
+import { oneOf, portRange } from "../settings/values.ts";
 import { API_PORT, isAddress, KUBESPAN_PORT, TALOS_API_PORT } from "../util/network.ts";
-
-function isPortRange(text: string): boolean {
-  const [from = 0, to = from] = text.split("-").map(Number);
-  return /^\d+(-\d+)?$/.test(text) && from >= 1 && from <= to && to <= 65_535;
-}
 
 const firewallRule = strictObject({
   /** The protocol to let in. */
   protocol: oneOf("tcp", "udp", "icmp").default("tcp"),
   /** A port, or a range such as `30000-32767`. */
-  port: stringMatching(isPortRange, "a port or a range such as 30000-32767").optional(),
+  port: portRange.optional(),
   /** The ranges that the traffic may come from, as a list or keyed by name. */
   sourceCidrs: sourceCidrs.refine((ranges) => Object.keys(ranges).length > 0, "a list of at least one range"),
 }).refine(

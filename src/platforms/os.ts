@@ -15,6 +15,8 @@ export function checkUbuntuPool(spec: NodeSpec, issues: ValidationIssue[], exten
   const report = reporter(issues, `${spec.platform}.pools.${spec.pool}`);
   if (spec.role !== "worker" || spec.group)
     report("os", "is ubuntu, which is for workers with count or nodes. Remove role and autoScaling.");
+  if (spec.diskEncryption && spec.diskEncryption !== "none")
+    report("diskEncryption", `is ${spec.diskEncryption}, but only Talos nodes can be encrypted. Remove it.`);
   if (spec.patches.length + spec.kernelArgs.length + extensions.length > 0)
     report("os", "is ubuntu, where patches, extensions and kernelArgs have no effect. Remove them.");
 }

@@ -37,10 +37,10 @@ export function resolveNodes<Shared extends typeof nodeSettings, Node extends { 
     return Object.entries(nodes).map(([name, own]) => {
       const path = `${poolPath}.nodes.${name}`;
       const settings = mergeDeep(mergeDeep(defaults, inherited, "add"), own, "add");
-      const { labels, taints, gpu, extensions, kernelArgs } = settings as Common;
+      const { labels, taints, gpu, extensions, kernelArgs, diskEncryption } = settings as Common;
       const patches = [...poolPatches, ...loadPatches(own.patches ?? [], `${path}.patches`, issues)];
       const identity = { name, path, role, pool, platform, maxUnavailable };
-      const spec = { ...identity, labels, taints, gpu, extensions, kernelArgs, patches };
+      const spec = { ...identity, labels, taints, gpu, extensions, kernelArgs, patches, diskEncryption };
       return { spec, settings: settings as Settings };
     });
   });

@@ -51,6 +51,8 @@ const PAYLOADS = {
     names: z.array(z.string()),
     ifMissing: z.boolean().optional(),
   }),
+  "apply-urls": z.object({ access: kubeAccess, urls: z.array(z.string()) }),
+  "guard-release": z.object({ access: kubeAccess, name: z.string(), namespace: z.string() }),
   "initialize-nodes": z.object({ access: kubeAccess, platform: z.string() }),
   /** `path` is the setting that the keys come from. With `lasting`, no key may ever be removed. */
   "append-only": z.object({ path: z.string(), keys: z.array(z.string()), lasting: z.boolean().optional() }),

@@ -31,6 +31,10 @@ const target = z.object({
   routeHint: z.string().optional(),
 });
 
+/** What is missing comes from the Proxmox provider's variables. */
+const proxmoxAccess = z.object({ endpoint: z.string(), apiToken: z.string(), insecure: z.boolean() }).partial();
+export type ProxmoxAccess = z.output<typeof proxmoxAccess>;
+
 const nodeTemplate = z.object({
   path: z.string(),
   role: z.enum(["controlplane", "worker"]),
@@ -45,7 +49,7 @@ const nodeTemplate = z.object({
   labels: stringMap,
   taints,
   fixed: stringMap,
-  hardware: z.object({ summary: z.string(), restart: z.string() }).optional(),
+  hardware: z.object({ summary: z.string(), restart: z.string(), proxmox: proxmoxAccess.optional() }).optional(),
   /** An adopted node is compared with the text of its schematic, not with the id. */
   adopted: z.object({ schematic: z.string() }).optional(),
 });

@@ -1,7 +1,8 @@
 import type { Clock } from "../clients/clock.ts";
 import type { KubeClient } from "../clients/kube.ts";
+import type { ProxmoxClient } from "../clients/proxmox.ts";
 import type { TalosClient } from "../clients/talos.ts";
-import type { DesiredNode, DesiredState } from "../protocol/payloads.ts";
+import type { DesiredNode, DesiredState, ProxmoxAccess } from "../protocol/payloads.ts";
 import type { MachineConfig } from "../talos/config-change.ts";
 
 /** An action's input, and everything through which it reaches the outside world. */
@@ -15,7 +16,10 @@ export interface Context<Input = unknown> {
   warn: (line: string) => void;
 }
 
-export type TalosContext<Input = DesiredState> = Context<Input> & { talos: TalosClient };
+export type TalosContext<Input = DesiredState> = Context<Input> & {
+  talos: TalosClient;
+  proxmox?: (access: ProxmoxAccess) => ProxmoxClient;
+};
 
 const rendered = new WeakMap<DesiredNode, Promise<MachineConfig>>();
 

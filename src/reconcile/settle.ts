@@ -1,4 +1,5 @@
 /** Finishes the joins of new nodes, then what the rollout had to leave, and only then the removal of old nodes. */
+import { sortBy } from "es-toolkit/array";
 import type { KubeNode } from "../clients/kube.ts";
 import type { Target } from "../protocol/payloads.ts";
 import { messageOf } from "../util/errors.ts";
@@ -8,7 +9,7 @@ import { withGroupMembers } from "./observe/groups.ts";
 import { inParallel } from "./observe/identify.ts";
 import { listMembers, nodeOfMember } from "./observe/observe.ts";
 import { lastAppliedOf } from "./plan/drift.ts";
-import { hardwareNotice } from "./plan/hardware.ts";
+import { manualRestart } from "./plan/hardware.ts";
 import { nodeMetadataPatch } from "./plan/node-metadata.ts";
 import { reconcile } from "./reconcile.ts";
 import { isControlPlane, isReachable, type ReachableNode } from "./state.ts";
@@ -20,6 +21,7 @@ function updateNodeMetadata(context: TalosContext, reached: ReachableNode[]): Pr
   const digests = new Map(reached.map((node) => [node.name, lastAppliedOf(input, node)]));
   return waitUntil(context, "the Nodes to take their labels and taints", API_MINUTES, async () => {
     const kubeNodes = new Map((await kube.nodes()).map((node) => [node.name, node]));
+    const notices = new Map<string, string>();
     const failures = await inParallel.map(input.nodes, async (desired) => {
       const { name, revision } = desired;
       const node = kubeNodes.get(name);
@@ -28,9 +30,12 @@ function updateNodeMetadata(context: TalosContext, reached: ReachableNode[]): Pr
       if (!patch) return undefined;
       const failure = await kube.patchNode(name, patch).catch(messageOf);
       if (failure) return `${name}: ${failure}`;
-      const notice = hardwareNotice(node, desired);
-      if (notice && !node.restartAsked) report(notice);
+      const notice = manualRestart(node, desired);
+      if (notice && !node.restartAsked) notices.set(name, notice);
     });
+    // Workers first: a mistake in the new hardware then costs no etcd member.
+    for (const { name } of sortBy(input.nodes, [(node) => Number(isControlPlane(node))]))
+      if (notices.has(name)) report(notices.get(name) ?? "");
     return failures.find(Boolean);
   });
 }

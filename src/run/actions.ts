@@ -1,6 +1,7 @@
 /** Connects each action that a Command can name to its code and to the clients that it needs. */
 import { systemClock } from "../clients/clock.ts";
 import { kubectl } from "../clients/kubectl.ts";
+import { proxmox } from "../clients/proxmox.ts";
 import { openSsh } from "../clients/ssh.ts";
 import { talosctl } from "../clients/talosctl.ts";
 import { type Action, type Payload, readPayload } from "../protocol/actions.ts";
@@ -36,6 +37,7 @@ import type { UbuntuContext } from "./ubuntu/context.ts";
 import { drain, leave, stay, wipe } from "./ubuntu/leave.ts";
 import { prepare } from "./ubuntu/prepare.ts";
 import { removeTunnel, setUpTunnel } from "./ubuntu/tunnel.ts";
+import { applyUrls, guardRelease } from "./workloads.ts";
 
 type Run<Input> = (input: Input, folder: PrivateFolder) => Promise<void> | void;
 
@@ -52,7 +54,7 @@ const onKube =
 const onTalos =
   <Input extends TalosAccess>(act: (context: TalosContext<Input>) => Promise<void>): Run<Input> =>
   (input, folder) =>
-    act({ ...contextOf(input, input, folder), talos: talosctl(input, folder) });
+    act({ ...contextOf(input, input, folder), talos: talosctl(input, folder), proxmox });
 
 const onUbuntu =
   <Input extends Payload<"ubuntu-wipe">>(act: (context: UbuntuContext<Input>) => Promise<void>): Run<Input> =>
@@ -118,6 +120,8 @@ const ACTIONS: { [A in Action]: Run<Payload<A>> } = {
   "ubuntu-leave": onUbuntu(leave),
   "ubuntu-wipe": onUbuntu(wipe),
   "await-crds": onKube(awaitCrds),
+  "apply-urls": onKube(applyUrls),
+  "guard-release": unlessForced(onKube(guardRelease)),
   "initialize-nodes": onKube(initializeNodes),
   "append-only": (input) =>
     console.log(JSON.stringify(appendOnly(JSON.parse(previousOutput ?? "[]") as string[], input))),

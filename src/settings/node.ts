@@ -4,6 +4,7 @@ import { z } from "zod";
 import type { Patch } from "../model/inputs.ts";
 import { LABEL_KEY, LABEL_VALUE, TAINT } from "../model/labels.ts";
 import { strictObject } from "./check.ts";
+import { diskEncryption } from "./security.ts";
 import { coerce, flag, integer, listOf, mapOf, name, oneOf, orEmpty, plainSchemas, stringMatching } from "./values.ts";
 
 const additions = <S extends z.ZodType>(item: S): z.ZodDefault<z.ZodType<z.output<S>[], z.input<S>[]>> =>
@@ -46,6 +47,8 @@ export const imageSettings = {
 export const nodeSettings = {
   ...schedulingSettings,
   ...imageSettings,
+  /** Overrides the cluster's `diskEncryption`. Fixed at the node's creation. */
+  diskEncryption: diskEncryption.optional(),
   /** Talos patches, applied after the cluster's and the role's. A node's patches are applied after its pool's. */
   patches: patchList,
 };

@@ -5,6 +5,8 @@ import { backupSchema, restoreSchema } from "./backup.ts";
 import { strictObject } from "./check.ts";
 import { healthChecksSchema } from "./health-checks.ts";
 import { imageSettings, patchList } from "./node.ts";
+import { imageFactory, registryMirrors } from "./registries.ts";
+import { diskEncryption, nodeFirewallSchema, oidcSchema } from "./security.ts";
 import { sourceCidrs } from "./source-cidrs.ts";
 import {
   address,
@@ -63,7 +65,7 @@ export const talosSettings = {
   endpoint: input(stringMatching(isEndpoint, "a DNS name, an IPv4 address or an https URL without a path")).optional(),
   /** Additional names and addresses for the certificates of the Kubernetes and Talos APIs. */
   certSans: listOf(input(hostName)).default([]),
-  /** The ranges that may reach the APIs of cloud nodes, as a list or keyed by name. Required on a cloud platform. */
+  /** The ranges that may reach the APIs, as a list or keyed by name. Required on a cloud platform, and with `nodeFirewall`. */
   adminCidrs: coerce(sourceCidrs, (value) => (typeof value === "string" ? [value] : value)).default([]),
   /** The range that pods take their addresses from. Fixed for the cluster's life. */
   podCidrs: ranges.default(["10.244.0.0/16"]),
@@ -78,6 +80,19 @@ export const talosSettings = {
   /** Connects the nodes with WireGuard; by default only if they are on more than one network. */
   kubeSpan: flag.optional(),
   ...imageSettings,
+  /** The Image Factory that builds the nodes' images; by default `https://factory.talos.dev`. */
+  imageFactory: imageFactory.optional(),
+  /** Mirrors for container images on Talos and Ubuntu nodes, keyed by the registry's host, or by `*` for all others. */
+  registryMirrors: registryMirrors.optional(),
+  /**
+   * Encrypts Talos' volumes with a key from the machine's UUID or from its TPM; by default `none`. Fixed at a node's
+   * creation.
+   */
+  diskEncryption: diskEncryption.optional(),
+  /** Blocks all traffic to Talos nodes but that of the cluster and of `adminCidrs`. Give `true`, or these keys. */
+  nodeFirewall: nodeFirewallSchema.optional(),
+  /** Lets people log in to the Kubernetes API with OpenID Connect. */
+  oidc: oidcSchema.optional(),
   /** Talos patches for every node: each a map, YAML text, or the path of a file relative to the project's folder. */
   patches: patchList,
   /** Talos patches for control planes, applied after `patches`. */

@@ -4,6 +4,78 @@ import type { Patch, SourceCidrs } from "../model/inputs.ts";
 import type { Role } from "../model/machine.ts";
 
 /**
+ * One entry of this setting: Mirrors for container images on Talos and Ubuntu nodes, keyed by the registry's
+ * host, or by `*` for all others.
+ */
+export type RegistryMirror = {
+  /** The mirrors, in the order in which they are tried. */
+  endpoints: string[];
+  /**
+   * The endpoints already end in the registry API's path, as Harbor's `/v2/PROJECT` does.
+   * @default false
+   */
+  overridePath?: boolean;
+  /**
+   * Never asks the registry itself, also if every mirror fails.
+   * @default false
+   */
+  skipFallback?: boolean;
+};
+
+/** One entry of this setting: More traffic to let in on every node, keyed by name. */
+export type NodeFirewallRule = {
+  /**
+   * The protocol to let in.
+   * @default "tcp"
+   */
+  protocol?: "tcp" | "udp";
+  /** A port, or a range such as `30000-32767`. */
+  port: string;
+  /** The ranges that it may come from; by default the nodes and the pods. */
+  sourceCidrs?: string[];
+};
+
+/** Blocks all traffic to Talos nodes but that of the cluster and of `adminCidrs`. Give `true`, or these keys. */
+export type NodeFirewallOptions = {
+  /**
+   * Whether it is on.
+   * @default true
+   */
+  enabled?: boolean;
+  /** Further ranges that nodes are in. Needed for nodes whose platform has no `network`. */
+  nodeCidrs?: string[];
+  /** More traffic to let in on every node, keyed by name. */
+  rules?: Record<string, NodeFirewallRule>;
+};
+
+/** Lets people log in to the Kubernetes API with OpenID Connect. */
+export type OidcOptions = {
+  /** The issuer, exactly as its tokens name it. The control planes must reach it, and trust its certificate. */
+  issuerUrl: string;
+  /** The client that tokens must be issued for. */
+  clientId: string;
+  /**
+   * The claim with the user's name. Kubernetes knows the user as `oidc:NAME`.
+   * @default "email"
+   */
+  usernameClaim?: string;
+  /**
+   * The claim with the user's groups. Kubernetes knows each as `oidc:NAME`.
+   * @default "groups"
+   */
+  groupsClaim?: string;
+  /**
+   * The scopes that the kubeconfig asks for, besides `openid`.
+   * @default ["email","groups"]
+   */
+  scopes?: string[];
+  /** The issuer's groups that get the ClusterRole `cluster-admin`. */
+  adminGroups?: string[];
+  /** The issuer's groups that get the ClusterRole `view`. */
+  viewerGroups?: string[];
+};
+
+/**
  * Encrypted etcd snapshots in S3-compatible storage: on a schedule, and before upgrades and control plane
  * removals.
  */
@@ -110,6 +182,8 @@ export type HetznerPoolNode = {
   extensions?: string[];
   /** Extra kernel arguments. A change upgrades the nodes in place. */
   kernelArgs?: string[];
+  /** Overrides the cluster's `diskEncryption`. Fixed at the node's creation. */
+  diskEncryption?: "nodeId" | "none" | "tpm";
   /** Talos patches, applied after the cluster's and the role's. A node's patches are applied after its pool's. */
   patches?: Patch[];
   /** Such as `cx33`, or `cax21` for Arm. Required on the pool or the node, and fixed at the node's creation. */
@@ -152,6 +226,8 @@ export type HetznerPool = {
   extensions?: string[];
   /** Extra kernel arguments. A change upgrades the nodes in place. */
   kernelArgs?: string[];
+  /** Overrides the cluster's `diskEncryption`. Fixed at the node's creation. */
+  diskEncryption?: "nodeId" | "none" | "tpm";
   /** Talos patches, applied after the cluster's and the role's. A node's patches are applied after its pool's. */
   patches?: Patch[];
   /** Such as `cx33`, or `cax21` for Arm. Required on the pool or the node, and fixed at the node's creation. */
@@ -274,6 +350,8 @@ export type AwsPoolNode = {
   extensions?: string[];
   /** Extra kernel arguments. A change upgrades the nodes in place. */
   kernelArgs?: string[];
+  /** Overrides the cluster's `diskEncryption`. Fixed at the node's creation. */
+  diskEncryption?: "nodeId" | "none" | "tpm";
   /** Talos patches, applied after the cluster's and the role's. A node's patches are applied after its pool's. */
   patches?: Patch[];
   /** Such as `m7i.large`, or `m7g.large` for Arm. Required on the pool or the node, and fixed at creation. */
@@ -330,6 +408,8 @@ export type AwsPool = {
   extensions?: string[];
   /** Extra kernel arguments. A change upgrades the nodes in place. */
   kernelArgs?: string[];
+  /** Overrides the cluster's `diskEncryption`. Fixed at the node's creation. */
+  diskEncryption?: "nodeId" | "none" | "tpm";
   /** Talos patches, applied after the cluster's and the role's. A node's patches are applied after its pool's. */
   patches?: Patch[];
   /** Such as `m7i.large`, or `m7g.large` for Arm. Required on the pool or the node, and fixed at creation. */
@@ -458,6 +538,14 @@ export type ProxmoxCsiOptions = {
   datastores: string[];
 };
 
+/** The network of the pool's `vlan`, which your router must join to `proxmox.network`. Fixed at a node's creation. */
+export type ProxmoxPoolNetworkOptions = {
+  /** The network that the pool's nodes are on. */
+  cidr: string;
+  /** That network's router. */
+  gateway: string;
+};
+
 /**
  * One entry of this setting: Blank disks, keyed by a name that becomes the disk's serial number. Proxmox keeps a
  * removed one as unused.
@@ -469,6 +557,25 @@ export type ProxmoxDataDisk = {
   datastore?: string;
   /** The disk's SCSI slot. By default it follows from the name; set it if two names collide. */
   slot?: number;
+  /** Has Talos format the disk with XFS and mount it at `/var/mnt/NAME`. */
+  mount?: boolean;
+};
+
+/**
+ * One entry of this setting: Further network cards, keyed by name. In the order of their names they are eth1,
+ * eth2 and so on. Fixed at creation.
+ */
+export type ProxmoxNic = {
+  /** The bridge that it attaches to. Required on the pool or the node. */
+  bridge?: string;
+  /** The VLAN that Proxmox tags its traffic with. */
+  vlan?: number;
+  /** Its MTU, which the bridge must allow. */
+  mtu?: number;
+  /** Its MAC address; by default Proxmox chooses one. */
+  mac?: string;
+  /** Its static address, such as `10.30.0.21/24`; by default it has none. This can change. */
+  address?: string;
 };
 
 /** One entry of this setting: The pool's nodes, keyed by name. The name is the node's identity and its host name. */
@@ -486,12 +593,14 @@ export type ProxmoxPoolNode = {
   extensions?: string[];
   /** Extra kernel arguments. A change upgrades the nodes in place. */
   kernelArgs?: string[];
+  /** Overrides the cluster's `diskEncryption`. Fixed at the node's creation. */
+  diskEncryption?: "nodeId" | "none" | "tpm";
   /** Talos patches, applied after the cluster's and the role's. A node's patches are applied after its pool's. */
   patches?: Patch[];
   /** The Proxmox host that runs the VM. Required on the pool or the node, and fixed at the node's creation. */
   host?: string;
   /**
-   * CPU cores. A change takes effect when the VM is next stopped and started.
+   * CPU cores. A change drains the node and restarts the VM.
    * @default 2
    */
   cores?: number;
@@ -501,7 +610,7 @@ export type ProxmoxPoolNode = {
    */
   cpuType?: string;
   /**
-   * Memory in GiB. A change takes effect when the VM is next stopped and started.
+   * Memory in GiB. A change drains the node and restarts the VM.
    * @default 4
    */
   memoryGb?: number;
@@ -514,12 +623,21 @@ export type ProxmoxPoolNode = {
   datastore?: string;
   /** Blank disks, keyed by a name that becomes the disk's serial number. Proxmox keeps a removed one as unused. */
   dataDisks?: Record<string, ProxmoxDataDisk>;
+  /** The VLAN of the VM's first card; by default `network.vlan`. Fixed at the node's creation. */
+  vlan?: number;
+  /**
+   * Further network cards, keyed by name. In the order of their names they are eth1, eth2 and so on. Fixed at
+   * creation.
+   */
+  extraNics?: Record<string, ProxmoxNic>;
   /** Names of the Proxmox PCI resource mappings to pass through, such as a GPU's. */
   pciMappings?: string[];
   /** Proxmox tags, besides `talos` and the cluster's name. */
   tags?: string[];
   /** The node's static address. Fixed at its creation. */
   address: string;
+  /** The MAC address of the VM's first card; by default Proxmox chooses one. Fixed at the node's creation. */
+  mac?: string;
   /** The VM's id; by default the next free one. Fixed at the node's creation. */
   vmId?: number;
 };
@@ -541,6 +659,8 @@ export type ProxmoxPool = {
    * @default "talos"
    */
   os?: "talos" | "ubuntu";
+  /** The network of the pool's `vlan`, which your router must join to `proxmox.network`. Fixed at a node's creation. */
+  network?: ProxmoxPoolNetworkOptions;
   /** Labels of the Kubernetes Node, including labels that a kubelet is not allowed to set. */
   labels?: Record<string, string>;
   /** Taints of the Kubernetes Node, each as `key=value:Effect` or `key:Effect`. */
@@ -554,12 +674,14 @@ export type ProxmoxPool = {
   extensions?: string[];
   /** Extra kernel arguments. A change upgrades the nodes in place. */
   kernelArgs?: string[];
+  /** Overrides the cluster's `diskEncryption`. Fixed at the node's creation. */
+  diskEncryption?: "nodeId" | "none" | "tpm";
   /** Talos patches, applied after the cluster's and the role's. A node's patches are applied after its pool's. */
   patches?: Patch[];
   /** The Proxmox host that runs the VM. Required on the pool or the node, and fixed at the node's creation. */
   host?: string;
   /**
-   * CPU cores. A change takes effect when the VM is next stopped and started.
+   * CPU cores. A change drains the node and restarts the VM.
    * @default 2
    */
   cores?: number;
@@ -569,7 +691,7 @@ export type ProxmoxPool = {
    */
   cpuType?: string;
   /**
-   * Memory in GiB. A change takes effect when the VM is next stopped and started.
+   * Memory in GiB. A change drains the node and restarts the VM.
    * @default 4
    */
   memoryGb?: number;
@@ -582,6 +704,13 @@ export type ProxmoxPool = {
   datastore?: string;
   /** Blank disks, keyed by a name that becomes the disk's serial number. Proxmox keeps a removed one as unused. */
   dataDisks?: Record<string, ProxmoxDataDisk>;
+  /** The VLAN of the VM's first card; by default `network.vlan`. Fixed at the node's creation. */
+  vlan?: number;
+  /**
+   * Further network cards, keyed by name. In the order of their names they are eth1, eth2 and so on. Fixed at
+   * creation.
+   */
+  extraNics?: Record<string, ProxmoxNic>;
   /** Names of the Proxmox PCI resource mappings to pass through, such as a GPU's. */
   pciMappings?: string[];
   /** Proxmox tags, besides `talos` and the cluster's name. */
@@ -663,6 +792,8 @@ export type OverlayOptions = {
   name: string;
   /** Such as `siderolabs/sbc-raspberrypi`. */
   image: string;
+  /** The overlay's own options, such as `configTxtAppend`. */
+  options?: Record<string, unknown>;
 };
 
 /** One entry of this setting: The pool's nodes, keyed by name. The name is the node's identity and its host name. */
@@ -680,6 +811,8 @@ export type MetalPoolNode = {
   extensions?: string[];
   /** Extra kernel arguments. A change upgrades the nodes in place. */
   kernelArgs?: string[];
+  /** Overrides the cluster's `diskEncryption`. Fixed at the node's creation. */
+  diskEncryption?: "nodeId" | "none" | "tpm";
   /** Talos patches, applied after the cluster's and the role's. A node's patches are applied after its pool's. */
   patches?: Patch[];
   /** The disk that Talos overwrites and installs to, such as `/dev/nvme0n1`. Fixed once the node has joined. */
@@ -737,6 +870,8 @@ export type MetalPool = {
   extensions?: string[];
   /** Extra kernel arguments. A change upgrades the nodes in place. */
   kernelArgs?: string[];
+  /** Overrides the cluster's `diskEncryption`. Fixed at the node's creation. */
+  diskEncryption?: "nodeId" | "none" | "tpm";
   /** Talos patches, applied after the cluster's and the role's. A node's patches are applied after its pool's. */
   patches?: Patch[];
   /** The disk that Talos overwrites and installs to, such as `/dev/nvme0n1`. Fixed once the node has joined. */
@@ -798,6 +933,8 @@ export type CiliumBgpPeer = {
    * @default 1
    */
   multihop?: number;
+  /** The session's TCP MD5 password. Set it as a secret. */
+  password?: pulumi.Input<string>;
 };
 
 /** The BGP sessions over which the nodes advertise the `bgp` pools. */
@@ -819,6 +956,8 @@ export type CiliumGateway = {
   hostname?: string;
   /** A TLS Secret in the namespace `gateways`. With it the gateway listens for HTTPS on port 443 too. */
   tlsSecret?: string;
+  /** The Gateway's annotations, such as `cert-manager.io/cluster-issuer`. */
+  annotations?: Record<string, string>;
   /** The only namespaces whose routes it takes; by default all. */
   namespaces?: string[];
 };
@@ -930,6 +1069,43 @@ export type NvidiaOptions = {
   repository?: string;
   /** Helm values, merged deeply on top of this project's. A list replaces a list. */
   values?: pulumi.Input<Record<string, unknown>>;
+};
+
+/** One entry of this setting: Helm charts to install, keyed by the release's name. */
+export type ChartEntry = {
+  /** The chart's repository: an `https://` URL, or an `oci://` one without the chart's name. */
+  repository: string;
+  /** The chart's name; by default the release's. */
+  chart?: string;
+  /** The chart's version, as its repository writes it. */
+  version: string;
+  /** The namespace, which is created and never deleted; by default the release's name. */
+  namespace?: string;
+  /**
+   * Gives the namespace the Pod Security level `privileged`. Talos' default is `baseline`.
+   * @default false
+   */
+  privileged?: boolean;
+  /** A YAML file of Helm values, relative to the project's folder. */
+  valuesFile?: string;
+  /** Helm values, merged deeply on top of `valuesFile`. */
+  values?: pulumi.Input<Record<string, unknown>>;
+  /** Whether to wait for the chart's pods; by default unless `cni` is `none`. */
+  wait?: boolean;
+  /** The names of the charts and manifests to install first. */
+  after?: string[];
+};
+
+/** One entry of this setting: Kubernetes objects to apply, in groups that are keyed by name. */
+export type ManifestEntry = {
+  /** Kubernetes objects. */
+  objects?: Record<string, unknown>[];
+  /** YAML files of Kubernetes objects, relative to the project's folder. */
+  files?: string[];
+  /** Manifests that are applied before the rest, and whose objects are never deleted, such as a release's CRDs. */
+  urls?: string[];
+  /** The names of the charts and manifests to install first. */
+  after?: string[];
 };
 
 /**
@@ -1120,7 +1296,10 @@ export type BuildClusterArgs = {
   endpoint?: pulumi.Input<string>;
   /** Additional names and addresses for the certificates of the Kubernetes and Talos APIs. */
   certSans?: pulumi.Input<string>[];
-  /** The ranges that may reach the APIs of cloud nodes, as a list or keyed by name. Required on a cloud platform. */
+  /**
+   * The ranges that may reach the APIs, as a list or keyed by name. Required on a cloud platform, and with
+   * `nodeFirewall`.
+   */
   adminCidrs?: SourceCidrs;
   /**
    * The range that pods take their addresses from. Fixed for the cluster's life.
@@ -1150,6 +1329,19 @@ export type BuildClusterArgs = {
   extensions?: string[];
   /** Extra kernel arguments. A change upgrades the nodes in place. */
   kernelArgs?: string[];
+  /** The Image Factory that builds the nodes' images; by default `https://factory.talos.dev`. */
+  imageFactory?: string;
+  /** Mirrors for container images on Talos and Ubuntu nodes, keyed by the registry's host, or by `*` for all others. */
+  registryMirrors?: Record<string, RegistryMirror>;
+  /**
+   * Encrypts Talos' volumes with a key from the machine's UUID or from its TPM; by default `none`. Fixed at a
+   * node's creation.
+   */
+  diskEncryption?: "nodeId" | "none" | "tpm";
+  /** Blocks all traffic to Talos nodes but that of the cluster and of `adminCidrs`. Give `true`, or these keys. */
+  nodeFirewall?: NodeFirewallOptions | boolean;
+  /** Lets people log in to the Kubernetes API with OpenID Connect. */
+  oidc?: OidcOptions;
   /** Talos patches for every node: each a map, YAML text, or the path of a file relative to the project's folder. */
   patches?: Patch[];
   /** Talos patches for control planes, applied after `patches`. */
@@ -1177,6 +1369,10 @@ export type BuildClusterArgs = {
   argocd?: ArgoCdOptions;
   /** NVIDIA's device plugin and the RuntimeClass `nvidia`, installed once any node has `gpu: true`. */
   nvidia?: NvidiaOptions | boolean;
+  /** Helm charts to install, keyed by the release's name. */
+  charts?: Record<string, ChartEntry>;
+  /** Kubernetes objects to apply, in groups that are keyed by name. */
+  manifests?: Record<string, ManifestEntry>;
   /** The storage class that is the default, or `none`. By default the first of Hetzner's, AWS's and Proxmox's. */
   defaultStorageClass?: string;
   /** Workers to leave unchanged because they are temporarily down. Remove one from the list to bring it up to date. */
@@ -1247,7 +1443,10 @@ export type TalosConfigArgs = {
   endpoint?: pulumi.Input<string>;
   /** Additional names and addresses for the certificates of the Kubernetes and Talos APIs. */
   certSans?: pulumi.Input<string>[];
-  /** The ranges that may reach the APIs of cloud nodes, as a list or keyed by name. Required on a cloud platform. */
+  /**
+   * The ranges that may reach the APIs, as a list or keyed by name. Required on a cloud platform, and with
+   * `nodeFirewall`.
+   */
   adminCidrs?: SourceCidrs;
   /**
    * The range that pods take their addresses from. Fixed for the cluster's life.
@@ -1277,6 +1476,19 @@ export type TalosConfigArgs = {
   extensions?: string[];
   /** Extra kernel arguments. A change upgrades the nodes in place. */
   kernelArgs?: string[];
+  /** The Image Factory that builds the nodes' images; by default `https://factory.talos.dev`. */
+  imageFactory?: string;
+  /** Mirrors for container images on Talos and Ubuntu nodes, keyed by the registry's host, or by `*` for all others. */
+  registryMirrors?: Record<string, RegistryMirror>;
+  /**
+   * Encrypts Talos' volumes with a key from the machine's UUID or from its TPM; by default `none`. Fixed at a
+   * node's creation.
+   */
+  diskEncryption?: "nodeId" | "none" | "tpm";
+  /** Blocks all traffic to Talos nodes but that of the cluster and of `adminCidrs`. Give `true`, or these keys. */
+  nodeFirewall?: NodeFirewallOptions | boolean;
+  /** Lets people log in to the Kubernetes API with OpenID Connect. */
+  oidc?: OidcOptions;
   /** Talos patches for every node: each a map, YAML text, or the path of a file relative to the project's folder. */
   patches?: Patch[];
   /** Talos patches for control planes, applied after `patches`. */
@@ -1372,6 +1584,8 @@ export type UbuntuNodeOptions = {
    * @default 1
    */
   maxUnavailable?: number;
+  /** Mirrors for container images, keyed by the registry's host, or by `*` for all others. */
+  registryMirrors?: Record<string, RegistryMirror>;
   /**
    * Skips a machine that is temporarily down.
    * @default false
@@ -1435,6 +1649,8 @@ export type OwnMachineArgs = {
   extensions?: string[];
   /** Extra kernel arguments. A change upgrades the nodes in place. */
   kernelArgs?: string[];
+  /** Overrides the cluster's `diskEncryption`. Fixed at the node's creation. */
+  diskEncryption?: "nodeId" | "none" | "tpm";
   /** Talos patches, applied after the cluster's and the role's. A node's patches are applied after its pool's. */
   patches?: Patch[];
 };
@@ -1447,6 +1663,82 @@ export type ChartArgs = {
   repository?: string;
   /** Helm values, merged deeply on top of this project's. A list replaces a list. */
   values?: pulumi.Input<Record<string, unknown>>;
+};
+
+/** Any Helm chart, and where to install it. */
+export type HelmReleaseOptions = {
+  /** The Helm release's name; by default the resource's. */
+  releaseName?: string;
+  /** The chart's repository: an `https://` URL, or an `oci://` one without the chart's name. */
+  repository: string;
+  /** The chart's name; by default the release's. */
+  chart?: string;
+  /** The chart's version, as its repository writes it. */
+  version: string;
+  /** The namespace, which is created and never deleted; by default the release's name. */
+  namespace?: string;
+  /**
+   * Gives the namespace the Pod Security level `privileged`. Talos' default is `baseline`.
+   * @default false
+   */
+  privileged?: boolean;
+  /** A YAML file of Helm values, relative to the project's folder. */
+  valuesFile?: string;
+  /** Helm values, merged deeply on top of `valuesFile`. */
+  values?: pulumi.Input<Record<string, unknown>>;
+  /** Whether to wait for the chart's pods; by default unless `cni` is `none`. */
+  wait?: boolean;
+};
+
+/**
+ * One entry of this setting: Mirrors for container images on Talos and Ubuntu nodes, keyed by the registry's
+ * host, or by `*` for all others.
+ */
+export type ParsedTalosRegistryMirrorSettings = {
+  /** The mirrors, in the order in which they are tried. */
+  endpoints: string[];
+  /** The endpoints already end in the registry API's path, as Harbor's `/v2/PROJECT` does. */
+  overridePath: boolean;
+  /** Never asks the registry itself, also if every mirror fails. */
+  skipFallback: boolean;
+};
+
+/** One entry of this setting: More traffic to let in on every node, keyed by name. */
+export type ParsedTalosNodeFirewallRuleSettings = {
+  /** The protocol to let in. */
+  protocol: "tcp" | "udp";
+  /** A port, or a range such as `30000-32767`. */
+  port: string;
+  /** The ranges that it may come from; by default the nodes and the pods. */
+  sourceCidrs?: string[];
+};
+
+/** Blocks all traffic to Talos nodes but that of the cluster and of `adminCidrs`. Give `true`, or these keys. */
+export type ParsedTalosNodeFirewallSettings = {
+  /** Whether it is on. */
+  enabled: boolean;
+  /** Further ranges that nodes are in. Needed for nodes whose platform has no `network`. */
+  nodeCidrs: string[];
+  /** More traffic to let in on every node, keyed by name. */
+  rules: Record<string, ParsedTalosNodeFirewallRuleSettings>;
+};
+
+/** Lets people log in to the Kubernetes API with OpenID Connect. */
+export type ParsedTalosOidcSettings = {
+  /** The issuer, exactly as its tokens name it. The control planes must reach it, and trust its certificate. */
+  issuerUrl: string;
+  /** The client that tokens must be issued for. */
+  clientId: string;
+  /** The claim with the user's name. Kubernetes knows the user as `oidc:NAME`. */
+  usernameClaim: string;
+  /** The claim with the user's groups. Kubernetes knows each as `oidc:NAME`. */
+  groupsClaim: string;
+  /** The scopes that the kubeconfig asks for, besides `openid`. */
+  scopes: string[];
+  /** The issuer's groups that get the ClusterRole `cluster-admin`. */
+  adminGroups: string[];
+  /** The issuer's groups that get the ClusterRole `view`. */
+  viewerGroups: string[];
 };
 
 /**
@@ -1507,7 +1799,10 @@ export type ParsedTalosSettings = {
   endpoint?: pulumi.Input<string>;
   /** Additional names and addresses for the certificates of the Kubernetes and Talos APIs. */
   certSans: pulumi.Input<string>[];
-  /** The ranges that may reach the APIs of cloud nodes, as a list or keyed by name. Required on a cloud platform. */
+  /**
+   * The ranges that may reach the APIs, as a list or keyed by name. Required on a cloud platform, and with
+   * `nodeFirewall`.
+   */
   adminCidrs: SourceCidrs;
   /** The range that pods take their addresses from. Fixed for the cluster's life. */
   podCidrs: string[];
@@ -1525,6 +1820,19 @@ export type ParsedTalosSettings = {
   extensions: string[];
   /** Extra kernel arguments. A change upgrades the nodes in place. */
   kernelArgs: string[];
+  /** The Image Factory that builds the nodes' images; by default `https://factory.talos.dev`. */
+  imageFactory?: string;
+  /** Mirrors for container images on Talos and Ubuntu nodes, keyed by the registry's host, or by `*` for all others. */
+  registryMirrors?: Record<string, ParsedTalosRegistryMirrorSettings>;
+  /**
+   * Encrypts Talos' volumes with a key from the machine's UUID or from its TPM; by default `none`. Fixed at a
+   * node's creation.
+   */
+  diskEncryption?: "nodeId" | "none" | "tpm";
+  /** Blocks all traffic to Talos nodes but that of the cluster and of `adminCidrs`. Give `true`, or these keys. */
+  nodeFirewall?: ParsedTalosNodeFirewallSettings;
+  /** Lets people log in to the Kubernetes API with OpenID Connect. */
+  oidc?: ParsedTalosOidcSettings;
   /** Talos patches for every node: each a map, YAML text, or the path of a file relative to the project's folder. */
   patches: Patch[];
   /** Talos patches for control planes, applied after `patches`. */
@@ -1563,6 +1871,8 @@ export type CiliumBgpPeerSettings = {
   asn: number;
   /** For eBGP: how many hops away the router may be. */
   multihop: number;
+  /** The session's TCP MD5 password. Set it as a secret. */
+  password?: pulumi.Input<string>;
 };
 
 /** The BGP sessions over which the nodes advertise the `bgp` pools. */

@@ -135,3 +135,15 @@ export const baseUrl = stringMatching(
   (value) => /^https?:\/\/[\w.~%:@+/-]+$/.test(value) && URL.canParse(value),
   "a URL without a query or a fragment, such as https://host/path",
 );
+
+function isPortRange(text: string): boolean {
+  const [from = 0, to = from] = text.split("-").map(Number);
+  return /^\d+(-\d+)?$/.test(text) && from >= 1 && from <= to && to <= 65_535;
+}
+
+export const portRange = stringMatching(isPortRange, "a port or a range such as 30000-32767");
+
+export const macAddress = coerce(
+  stringMatching(/^([0-9a-f]{2}:){5}[0-9a-f]{2}$/, 'a MAC address in quotes, such as "02:00:00:00:00:01"'),
+  (value) => (typeof value === "string" ? value.toLowerCase().replaceAll("-", ":") : value),
+);

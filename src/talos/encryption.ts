@@ -1,8 +1,33 @@
 /** Talos encrypts a volume only when it formats it. A node whose config disagrees with its disk hangs at its next boot. */
 import { isDeepStrictEqual } from "node:util";
+import type { ValidationIssue } from "../model/issues.ts";
+import type { NodeSpec } from "../model/machine.ts";
 import type { Data } from "../util/data.ts";
 import type { MachineConfig } from "./config-change.ts";
 import { listAt } from "./network.ts";
+
+type Encrypted = Pick<NodeSpec, "diskEncryption">;
+
+export const encryptionOf = (cluster: Encrypted, node: Encrypted): string =>
+  node.diskEncryption ?? cluster.diskEncryption ?? "none";
+
+export const volumeEncryption = (method: string): Data | undefined =>
+  method === "none" ? undefined : { provider: "luks2", keys: [{ slot: 0, [method === "tpm" ? "tpm" : "nodeID"]: {} }] };
+
+/** Talos 1.10 has only this form for its own volumes. */
+export function encryptionPatches(cluster: Encrypted, node: Encrypted): Data[] {
+  const volume = volumeEncryption(encryptionOf(cluster, node));
+  return volume ? [{ machine: { systemDiskEncryption: { state: volume, ephemeral: volume } } }] : [];
+}
+
+/** Talos seals a key to the TPM under a policy that only its Secure Boot images carry. */
+export const encryptionIssues = (cluster: Encrypted, nodes: NodeSpec[]): ValidationIssue[] =>
+  nodes
+    .filter((node) => encryptionOf(cluster, node) === "tpm" && !node.secureBoot)
+    .map(({ path, diskEncryption }) => ({
+      path: diskEncryption ? `${path}.diskEncryption` : "diskEncryption",
+      message: `is tpm, which needs Secure Boot, but ${path} lacks it. Use nodeId there, or a metal machine with secureBoot.`,
+    }));
 
 /** The prefix that each kind of document gives to its volume's id. */
 const VOLUME_KINDS = new Map([

@@ -2,10 +2,10 @@
 import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { uniq } from "es-toolkit/array";
-import { stringify } from "yaml";
+import { parse, stringify } from "yaml";
 import type { NodeSpec } from "../model/machine.ts";
 
-const FACTORY = "factory.talos.dev";
+const FACTORY = "https://factory.talos.dev";
 
 /** Its service waits for a virtio port, and Talos does not finish booting until it has started. */
 export const GUEST_AGENT = "siderolabs/qemu-guest-agent";
@@ -55,17 +55,34 @@ export function schematicOf(cluster: Customization, node: NodeSpec): string {
     ...(extraKernelArgs.length > 0 && { extraKernelArgs }),
     ...(officialExtensions.length > 0 && { systemExtensions: { officialExtensions } }),
   };
-  const overlay = node.overlay && { image: node.overlay.image, name: node.overlay.name };
+  const { image, name, options = {} } = node.overlay ?? {};
+  // The factory writes a map's keys in order, and leaves an empty one out.
+  const sorted =
+    Object.keys(options).length > 0 ? (parse(stringify(options, { sortMapEntries: true })) as object) : undefined;
+  const overlay = node.overlay && { image, name, options: sorted };
   return stringify({ overlay, customization }, { indent: 4, lineWidth: 0, version: "1.1" });
 }
 
 /** The Image Factory's id of a schematic is the digest of its text. */
 export const idOfSchematic = (schematic: string): string => createHash("sha256").update(schematic).digest("hex");
 
-export function installerImage(node: NodeSpec, schematicId: string, talosVersion: string): string {
-  return `${FACTORY}/${node.imagePlatform ?? "metal"}-installer${node.secureBoot ? "-secureboot" : ""}/${schematicId}:${talosVersion}`;
+interface Source {
+  talosVersion: string;
+  imageFactory?: string;
+}
+
+export function installerImage(
+  { talosVersion, imageFactory = FACTORY }: Source,
+  node: NodeSpec,
+  schematicId: string,
+): string {
+  const name = `${node.imagePlatform ?? "metal"}-installer${node.secureBoot ? "-secureboot" : ""}`;
+  return `${imageFactory.replace("https://", "")}/${name}/${schematicId}:${talosVersion}`;
 }
 
 /** `file` is the factory's name for the image, such as `nocloud-amd64.qcow2`. */
-export const diskImageUrl = (schematicId: string, talosVersion: string, file: string): string =>
-  `https://${FACTORY}/image/${schematicId}/${talosVersion}/${file}`;
+export const diskImageUrl = (
+  { talosVersion, imageFactory = FACTORY }: Source,
+  schematicId: string,
+  file: string,
+): string => `${imageFactory}/image/${schematicId}/${talosVersion}/${file}`;

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { strictObject } from "../settings/check.ts";
 import { schedulingSettings } from "../settings/node.ts";
+import { registryMirrors } from "../settings/registries.ts";
 import { rolloutSettings, tunnelSchema } from "../settings/talos.ts";
 import {
   address,
@@ -113,6 +114,8 @@ export const ubuntuNodeSchema = strictObject({
   machineId: input(text).optional(),
   /** How many nodes of its pool may be drained at once when they leave the tunnel. */
   maxUnavailable: integer(1, 2000).default(1),
+  /** Mirrors for container images, keyed by the registry's host, or by `*` for all others. */
+  registryMirrors: registryMirrors.optional(),
   /** Skips a machine that is temporarily down. */
   skip: flag.default(false),
   /** How long an `up` waits before it gives up. */

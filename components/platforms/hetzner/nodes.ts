@@ -263,9 +263,7 @@ export class HetznerNodes extends pulumi.ComponentResource implements Platform {
   /** Runs once in a server's life, and only if the server was created in rescue mode. */
   #writeImage(planned: PlannedServer, server: hcloud.Server): remote.Command {
     const { name, config } = this.#context;
-    const url = config
-      .schematicId(planned.spec)
-      .apply((id) => diskImageUrl(id, config.settings.talosVersion, imageFile(planned)));
+    const url = config.schematicId(planned.spec).apply((id) => diskImageUrl(config.settings, id, imageFile(planned)));
     const args = {
       // The server is still booting into the rescue system when the provider returns.
       connection: {

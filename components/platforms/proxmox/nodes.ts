@@ -9,20 +9,21 @@ import { proxmoxSchema, type ProxmoxSettings } from "../../../src/platforms/prox
 import {
   dataDiskArgs,
   ignoredVmInputs,
+  pendingHardware,
   type SpeedDefault,
   vmArgs,
   vmIssues,
   type CreatedVm,
 } from "../../../src/platforms/proxmox/vm.ts";
 import { ignoresInNewElements, knownOr } from "../../../src/pulumi/engine.ts";
-import { SettingsError } from "../../../src/pulumi/errors.ts";
+import { SettingsError, warnOnce } from "../../../src/pulumi/errors.ts";
 import { dependsOnChecks } from "../../../src/pulumi/outputs.ts";
 import { conceal } from "../../../src/pulumi/secrets.ts";
 import { newKeysLast } from "../../../src/run/append-only.ts";
 import type { ProxmoxOptions } from "../../../src/settings/types.generated.ts";
 import { diskImageUrl } from "../../../src/talos/image.ts";
 import { cached } from "../../../src/util/data.ts";
-import { inOrderOfAddition } from "../../internal/commands.ts";
+import { inOrderOfAddition, stateValue } from "../../internal/commands.ts";
 import type { TalosConfig } from "../../talos/config.ts";
 import type { UbuntuHost } from "../../ubuntu/node.ts";
 import { checkFixedSettings, checkNamesFree, deployedUnder } from "../deployed.ts";
@@ -95,6 +96,16 @@ export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
     );
   }
 
+  /** What the rollout needs to restart a VM. It cannot read a password, or the settings of a provider that it was given. */
+  #access(): NonNullable<Machine["hardware"]>["proxmox"] {
+    const { endpoint, apiToken, insecure } = this.#settings;
+    const { PROXMOX_VE_ENDPOINT, PROXMOX_VE_API_TOKEN } = process.env;
+    const isOwn = this.provider !== this.getProvider("proxmoxve:index:Provider");
+    return isOwn && (endpoint ?? PROXMOX_VE_ENDPOINT) && (apiToken ?? PROXMOX_VE_API_TOKEN)
+      ? { endpoint, apiToken, insecure }
+      : undefined;
+  }
+
   /** Uses the provider from the component's options, unless the settings have an endpoint or a token. */
   #connect(deployed: pulumi.Output<Deployed>): pulumi.ProviderResource {
     const { endpoint, apiToken, insecure, snippets } = conceal(omit(this.#settings, ["pools"]));
@@ -127,13 +138,13 @@ export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
 
   /** The file keeps its name from one Talos version to the next, so that an upgrade changes no VM. */
   #image({ spec, host, os }: PlannedVm): { id: string; file: pulumi.Resource } {
-    const { clusterName, talosVersion } = this.#config.settings;
+    const { clusterName } = this.#config.settings;
     const { imageDatastore: datastoreId, ubuntuImage } = this.#settings;
     // The host is part of the name because hosts may share the datastore.
     const variant = `${host}-${os === "talos" ? this.#config.imageKey(spec) : os}`;
     const fileName = `talos-${clusterName}-${variant}.qcow2`;
     const file = cached(this.images, fileName, () => {
-      const talosImage = (id: string): string => diskImageUrl(id, talosVersion, "nocloud-amd64.qcow2");
+      const talosImage = (id: string): string => diskImageUrl(this.#config.settings, id, "nocloud-amd64.qcow2");
       const url =
         os === "talos" ? this.#config.schematicId(spec).apply(talosImage) : conceal({ ubuntuImage }).ubuntuImage;
       // An interrupted `up` leaves a file that the state does not know.
@@ -193,6 +204,7 @@ export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
     };
     return vms.map((planned) => {
       const { id, address } = this.#createVm(planned, recorded, userAccount);
+      recorded.apply((vms) => warnOnce(...pendingHardware(planned, vms.get(planned.spec.name))));
       const machine = { machine: this.vms[planned.spec.name], machineId: id, address, nodeIp: address };
       return ubuntuHost(planned.spec, { key, user: userAccount.username }, machine);
     });
@@ -205,10 +217,12 @@ export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
   ): Machine {
     const { spec, address, host } = planned;
     const snippets = planned.os === "talos" ? this.#settings.snippets : undefined;
-    const claim = this.#config.claimAddress(spec, address);
+    const { mac, extraNics } = planned;
+    const cards = extraNics.length > 0 ? extraNics.map(({ name }) => name) : undefined;
+    const claim = this.#config.claimAddress(spec, address, { mac, extraNics: cards });
     const snippet = snippets && this.#snippet(planned, snippets.datastore, claim.checked);
     const image = this.#image(planned);
-    const args = vmArgs(planned, this.#settings, {
+    const args = vmArgs(planned, {
       image: image.id,
       dataDisks: this.#dataDisks(planned),
       snippet,
@@ -234,10 +248,13 @@ export class ProxmoxNodes extends pulumi.ComponentResource implements Platform {
       (created) => vmIssues(planned, this.#settings, created),
     );
     // A preview does not know a new disk's volume. An unknown id would show the node's first config as replaced.
+    // A rebuilt VM can have the same VM id, but Proxmox gives it a new MAC address. Where that is fixed, the engine
+    // replaces this value together with the VM.
+    const mark = mac && stateValue(`${this.#name}-${spec.name}-instance`, vm.id, { parent: this }).id;
     const id = pulumi
-      .all([vmId, networkDevices, knownOr(checked, undefined)])
-      // A rebuilt VM can have the same VM id, but Proxmox gives it a new MAC address.
-      .apply(([number, devices]) => `${number}/${devices?.[0]?.macAddress}`);
-    return { ...spec, id, resourceId: vm.id, address, arrival: snippets ? "user-data" : "created" };
+      .all([vmId, networkDevices, mark, knownOr(checked, undefined)])
+      .apply(([number, devices, mark]) => `${number}/${mark ?? devices?.[0]?.macAddress}`);
+    const hardware = spec.hardware && { ...spec.hardware, proxmox: this.#access() };
+    return { ...spec, hardware, id, resourceId: vm.id, address, arrival: snippets ? "user-data" : "created" };
   }
 }

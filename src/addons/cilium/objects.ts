@@ -1,6 +1,6 @@
 /** The objects that tell Cilium about address pools, announcements and gateways. */
 import { uniq } from "es-toolkit/array";
-import { PLATFORM_LABEL } from "../../model/labels.ts";
+import { PLATFORM_LABEL, POOL_LABEL } from "../../model/labels.ts";
 import type { NodeSpec } from "../../model/machine.ts";
 import type { CiliumSettings } from "../../settings/types.generated.ts";
 import { nthAddress } from "../../util/network.ts";
@@ -15,7 +15,7 @@ const GATEWAY_API: Record<number, string> = { 18: "v1.3.0", 19: "v1.4.1", 20: "v
 export interface Manifest {
   apiVersion: string;
   kind: string;
-  metadata: { name: string; namespace?: string; labels?: Record<string, string> };
+  metadata: { name: string; namespace?: string; labels?: Record<string, string>; annotations?: Record<string, string> };
   spec: object;
 }
 
@@ -34,8 +34,14 @@ export function nodesOnLan(nodes: NodeSpec[], [first, last]: Span): NodeSpec[] {
 
 const labelIn = (key: string, values?: string[]): object => ({ matchExpressions: [{ key, operator: "In", values }] });
 
-const platformSelector = (nodes: NodeSpec[]): object =>
-  labelIn(PLATFORM_LABEL, uniq(nodes.map(({ platform }) => platform)).sort());
+/** A pool with a network of its own is on the same platform as the LAN's nodes, but cannot answer for them. */
+function selectorOf(some: NodeSpec[], all: NodeSpec[]): object {
+  const platforms = uniq(some.map(({ platform }) => platform)).sort();
+  const elsewhere = all.filter((node) => platforms.includes(node.platform) && !some.includes(node));
+  const pools = uniq(elsewhere.map(({ pool }) => pool)).sort();
+  const others = pools.length > 0 ? [{ key: POOL_LABEL, operator: "NotIn", values: pools }] : [];
+  return { matchExpressions: [{ key: PLATFORM_LABEL, operator: "In", values: platforms }, ...others] };
+}
 
 const cilium = (kind: string, name: string, spec: object, version = "v2"): Manifest => ({
   apiVersion: `cilium.io/${version}`,
@@ -54,7 +60,7 @@ function poolObjects(settings: CiliumSettings, nodes: NodeSpec[]): Manifest[] {
     const pool = cilium("CiliumLoadBalancerIPPool", name, { blocks: [{ start, stop }], serviceSelector: selector });
     if (announce === "l2") {
       // Without `interfaces` the policy covers all of Cilium's devices, whatever their names on each node.
-      const nodeSelector = platformSelector(nodesOnLan(nodes, span));
+      const nodeSelector = selectorOf(nodesOnLan(nodes, span), nodes);
       const policy = { loadBalancerIPs: true, serviceSelector: selector, nodeSelector };
       return [pool, cilium("CiliumL2AnnouncementPolicy", name, policy, "v2alpha1")];
     }
@@ -64,13 +70,17 @@ function poolObjects(settings: CiliumSettings, nodes: NodeSpec[]): Manifest[] {
   });
 }
 
+/** In kube-system, where the chart lets Cilium read such Secrets. */
+export const bgpSecretOf = (peer: string): string => `bgp-${peer}`;
+
 function bgpObjects({ bgp }: CiliumSettings, nodes: NodeSpec[]): Manifest[] {
   if (!bgp) return [];
   const peers = Object.entries(bgp.peers);
   const families = [{ afi: "ipv4", safi: "unicast", advertisements: { matchLabels: ADVERTISED } }];
-  const configs = peers.map(([name, { asn, multihop }]) =>
+  const configs = peers.map(([name, { asn, multihop, password }]) =>
     cilium("CiliumBGPPeerConfig", name, {
       families,
+      ...(password !== undefined && { authSecretRef: bgpSecretOf(name) }),
       gracefulRestart: { enabled: true },
       ...(asn !== bgp.localAsn && { ebgpMultihop: multihop }),
     }),
@@ -87,7 +97,8 @@ function bgpObjects({ bgp }: CiliumSettings, nodes: NodeSpec[]): Manifest[] {
   };
   // Cloud nodes cannot reach a router on the LAN.
   const onLan = nodes.filter(({ site }) => !site?.cloud);
-  const nodeSelector = onLan.length > 0 && onLan.length < nodes.length ? { nodeSelector: platformSelector(onLan) } : {};
+  const nodeSelector =
+    onLan.length > 0 && onLan.length < nodes.length ? { nodeSelector: selectorOf(onLan, nodes) } : {};
   return [...configs, cilium("CiliumBGPClusterConfig", "default", { bgpInstances: [instance], ...nodeSelector })];
 }
 
@@ -97,7 +108,7 @@ export const announcementObjects = (settings: CiliumSettings, nodes: NodeSpec[])
 ];
 
 export function gatewayObjects(settings: CiliumSettings): Manifest[] {
-  return Object.entries(settings.gateways).map(([name, { address, hostname, tlsSecret, namespaces }]) => {
+  return Object.entries(settings.gateways).map(([name, { address, hostname, tlsSecret, namespaces, annotations }]) => {
     const selector = labelIn("kubernetes.io/metadata.name", namespaces);
     const allowedRoutes = { namespaces: namespaces ? { from: "Selector", selector } : { from: "All" } };
     const tls = { mode: "Terminate", certificateRefs: [{ kind: "Secret", name: tlsSecret }] };
@@ -113,7 +124,7 @@ export function gatewayObjects(settings: CiliumSettings): Manifest[] {
     return {
       apiVersion: "gateway.networking.k8s.io/v1",
       kind: "Gateway",
-      metadata: { name, namespace: GATEWAY_NAMESPACE },
+      metadata: { name, namespace: GATEWAY_NAMESPACE, annotations },
       spec: { gatewayClassName: "cilium", listeners, ...pinned },
     };
   });

@@ -1,3 +1,4 @@
+import { LABEL_KEY } from "../../model/labels.ts";
 import { minor } from "../../model/versions.ts";
 import { DEFAULTS } from "../../protocol/defaults.ts";
 import { strictObject } from "../../settings/check.ts";
@@ -8,6 +9,7 @@ import {
   dnsName,
   flag,
   hostName,
+  input,
   integer,
   listOf,
   mapOf,
@@ -24,6 +26,10 @@ const isRange = (text: string): boolean =>
 const range = coerce(
   stringMatching(isRange, "a range such as 192.168.10.200-192.168.10.220 or 172.16.50.0/28"),
   (value) => (typeof value === "string" ? value.replace(/\s*-\s*/, "-") : value),
+);
+const annotation = coerce(
+  stringMatching(() => true, "text"),
+  (value) => (typeof value === "boolean" ? String(value) : value),
 );
 const asn = integer(1, 4_294_967_295);
 
@@ -59,6 +65,8 @@ export const ciliumSchema = strictObject({
         asn,
         /** For eBGP: how many hops away the router may be. */
         multihop: integer(1, 255).default(1),
+        /** The session's TCP MD5 password. Set it as a secret. */
+        password: input(stringMatching(/^.{1,80}$/, "a password of at most 80 characters")).optional(),
       }),
     ),
   }).optional(),
@@ -72,6 +80,11 @@ export const ciliumSchema = strictObject({
       hostname: hostName.optional(),
       /** A TLS Secret in the namespace `gateways`. With it the gateway listens for HTTPS on port 443 too. */
       tlsSecret: dnsName.optional(),
+      /** The Gateway's annotations, such as `cert-manager.io/cluster-issuer`. */
+      annotations: mapOf(
+        stringMatching(LABEL_KEY, "an annotation's key such as example.com/owner"),
+        annotation,
+      ).optional(),
       /** The only namespaces whose routes it takes; by default all. */
       namespaces: listOf(name)
         .refine((names) => names.length > 0, "at least one namespace")

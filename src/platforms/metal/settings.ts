@@ -2,13 +2,8 @@ import type { z } from "zod";
 import { strictObject } from "../../settings/check.ts";
 import { diskSettings } from "../../settings/install-disk.ts";
 import { nodeSettings, poolsOf } from "../../settings/node.ts";
-import { address, coerce, dnsName, flag, stringMatching, text } from "../../settings/values.ts";
+import { address, dnsName, flag, freeMap, macAddress, stringMatching, text } from "../../settings/values.ts";
 import { lanSettings } from "../lan.ts";
-
-const mac = coerce(
-  stringMatching(/^([0-9a-f]{2}:){5}[0-9a-f]{2}$/, 'a MAC address in quotes, such as "02:00:00:00:00:01"'),
-  (value) => (typeof value === "string" ? value.toLowerCase().replaceAll("-", ":") : value),
-);
 
 export const machineSettings = {
   ...nodeSettings,
@@ -21,6 +16,8 @@ export const machineSettings = {
     name: text,
     /** Such as `siderolabs/sbc-raspberrypi`. */
     image: text,
+    /** The overlay's own options, such as `configTxtAppend`. */
+    options: freeMap.optional(),
   }).optional(),
   /** Installs the Secure Boot image; the machine must have booted one. Fixed once the node has joined. */
   secureBoot: flag.default(false),
@@ -42,7 +39,7 @@ export const metalSchema = strictObject({
       /** Where the machine waits in maintenance mode, if DHCP has given it another address than `address`. */
       maintenanceAddress: address.optional(),
       /** Picks the interface for the static address by its MAC address. */
-      mac: mac.optional(),
+      mac: macAddress.optional(),
       /** The name of an adopted node's Node, if that is a qualified name and so differs from its key. */
       nodeName: dnsName.optional(),
     },

@@ -2,13 +2,16 @@ import { uniq } from "es-toolkit/array";
 import { reporter, type ValidationIssue } from "../../model/issues.ts";
 import type { NodeSpec } from "../../model/machine.ts";
 import { digest } from "../../protocol/digest.ts";
+import { encryptionOf } from "../../talos/encryption.ts";
 import { extensionsOf, GUEST_AGENT } from "../../talos/image.ts";
+import { byName } from "../../util/data.ts";
 import { duplicates } from "../../util/duplicates.ts";
 import { lanIssues, lanPatches, lanSite, staticAddressPatch } from "../lan.ts";
 import { byOs, checkUbuntuPool, type Os } from "../os.ts";
 import type { Planner } from "../plan.ts";
 import { resolveNodes } from "../pools.ts";
 import { storageClassOf, topologyLabels } from "./charts.ts";
+import { deviceIssues, type Nic, nicPatches, volumePatch } from "./devices.ts";
 import { type ProxmoxSettings, vmSettings } from "./settings.ts";
 
 export interface Disk {
@@ -16,12 +19,17 @@ export interface Disk {
   sizeGb: number;
   datastore: string;
   serial: string;
+  mount?: boolean;
 }
 
 export interface PlannedVm {
   spec: NodeSpec;
   os: Os;
   address: string;
+  /** `proxmox.network`, with what the node or its pool overrides. */
+  network: ProxmoxSettings["network"];
+  mac?: string;
+  extraNics: Nic[];
   host: string;
   vmId?: number;
   cores: number;
@@ -55,11 +63,16 @@ function duplicateIssues(vms: PlannedVm[]): ValidationIssue[] {
 }
 
 export const planProxmox: Planner<ProxmoxSettings, PlannedVm> = (proxmox, cluster, issues) => {
-  const { network } = proxmox;
-  const site = lanSite("proxmox", network);
+  const site = lanSite("proxmox", proxmox.network);
   const nodes = resolveNodes("proxmox", proxmox.pools, vmSettings, issues).map(({ spec, settings }): PlannedVm => {
     const { address, host = "", vmId, cores, cpuType, memoryGb, datastore = proxmox.datastore } = settings;
     const report = reporter(issues, spec.path);
+    const own = proxmox.pools[spec.pool]?.network;
+    const network = { ...proxmox.network, ...own, vlan: settings.vlan ?? proxmox.network.vlan };
+    issues.push(...lanIssues(own ? `proxmox.pools.${spec.pool}` : "proxmox", network, [{ spec, address }]));
+    const extraNics = Object.entries(settings.extraNics)
+      .map(([name, nic]): Nic => ({ ...nic, name, bridge: nic.bridge ?? "" }))
+      .sort(byName);
     if (!host) report("host", "is missing. Name the Proxmox host, on the node or its pool.", { missing: true });
     const os = proxmox.pools[spec.pool]?.os ?? "talos";
     if (os === "ubuntu") checkUbuntuPool(spec, issues);
@@ -68,6 +81,7 @@ export const planProxmox: Planner<ProxmoxSettings, PlannedVm> = (proxmox, cluste
       sizeGb: disk.sizeGb,
       datastore: disk.datastore ?? datastore,
       serial: name,
+      mount: disk.mount,
     }));
 
     const pciMappings = uniq(settings.pciMappings);
@@ -79,11 +93,11 @@ export const planProxmox: Planner<ProxmoxSettings, PlannedVm> = (proxmox, cluste
       const given = spec.labels[key] ?? value;
       if (given !== value) report("labels", `sets ${key} to ${given}, but the CSI driver needs ${value}. Remove it.`);
     }
-    const id = vmId ?? "VMID";
     return {
       spec: {
         ...spec,
-        site,
+        // The router joins a pool's own network to the LAN, so it is no further site.
+        site: own ? { ...lanSite(`proxmox.pools.${spec.pool}`, network), routedWith: site.cidr } : site,
         link: "eth0",
         labels: { ...spec.labels, ...topology },
         imagePlatform: "nocloud",
@@ -92,16 +106,23 @@ export const planProxmox: Planner<ProxmoxSettings, PlannedVm> = (proxmox, cluste
         platformPatches: [
           ...lanPatches(spec, network),
           staticAddressPatch(spec, { interface: "eth0" }, address, network, cluster.vip),
+          ...nicPatches(extraNics),
+          ...dataDisks
+            .filter(({ mount }) => mount)
+            .map(({ serial, slot }) => volumePatch(serial, slot, encryptionOf(cluster, spec))),
         ],
         fixed: { address },
         dataDisks: dataDisks.length > 0 ? dataDisks.map(({ serial, slot }) => `${serial} on scsi${slot}`) : undefined,
         hardware: {
           summary: [`${cores} cores of ${cpuType}`, `${memoryGb} GiB`, ...devices].join(", "),
-          restart: `on ${host}, qm shutdown ${id} && qm start ${id}`,
+          restart: `ssh root@${host} 'qm shutdown VMID && qm start VMID'`,
         },
       },
       os,
       address,
+      network,
+      mac: settings.mac,
+      extraNics,
       host,
       vmId,
       cores,
@@ -116,6 +137,6 @@ export const planProxmox: Planner<ProxmoxSettings, PlannedVm> = (proxmox, cluste
       tags: uniq([os, cluster.clusterName, ...settings.tags]).sort(),
     };
   });
-  issues.push(...duplicateIssues(nodes), ...lanIssues("proxmox", network, nodes));
+  issues.push(...duplicateIssues(nodes), ...deviceIssues(nodes, proxmox), ...lanIssues("proxmox", proxmox.network, []));
   return { ...byOs(nodes), site, storageClasses: proxmox.csi?.datastores.map(storageClassOf) };
 };

@@ -5,21 +5,27 @@ import { nodeSettings, poolsOf } from "../../settings/node.ts";
 import {
   address,
   amount,
+  cidr,
   flag,
   input,
   integer,
   listOf,
   lowerCased,
+  macAddress,
   mapOf,
+  name,
   stringMatching,
   text,
   url,
 } from "../../settings/values.ts";
+import { isCidr, isHostOf } from "../../util/network.ts";
 import { lanSettings } from "../lan.ts";
 import { osSetting } from "../os.ts";
 
 /** How Proxmox names hosts, datastores, bridges and mappings. */
 const identifier = stringMatching(/^[A-Za-z0-9][\w.-]*$/, "a Proxmox name: letters, digits and -_.");
+
+const vlan = integer(1, 4094);
 
 const tag = lowerCased(stringMatching(/^[a-z0-9_][a-z0-9_+.-]*$/, "a tag of letters, digits and -_+."));
 
@@ -27,11 +33,11 @@ export const vmSettings = {
   ...nodeSettings,
   /** The Proxmox host that runs the VM. Required on the pool or the node, and fixed at the node's creation. */
   host: identifier.optional(),
-  /** CPU cores. A change takes effect when the VM is next stopped and started. */
+  /** CPU cores. A change drains the node and restarts the VM. */
   cores: integer(1, 1024).default(2),
   /** The CPU model. Talos needs x86-64-v2 or better; `host` is fastest, but hinders migration. */
   cpuType: identifier.default("x86-64-v2-AES"),
-  /** Memory in GiB. A change takes effect when the VM is next stopped and started. */
+  /** Memory in GiB. A change drains the node and restarts the VM. */
   memoryGb: amount(1, 262_144).default(4),
   /** The system disk in GiB. It can grow, and Talos uses the room after its next boot. */
   diskGb: integer(10).default(40),
@@ -47,6 +53,29 @@ export const vmSettings = {
       datastore: identifier.optional(),
       /** The disk's SCSI slot. By default it follows from the name; set it if two names collide. */
       slot: integer(1, 30).optional(),
+      /** Has Talos format the disk with XFS and mount it at `/var/mnt/NAME`. */
+      mount: flag.optional(),
+    }),
+  ).default({}),
+  /** The VLAN of the VM's first card; by default `network.vlan`. Fixed at the node's creation. */
+  vlan: vlan.optional(),
+  /** Further network cards, keyed by name. In the order of their names they are eth1, eth2 and so on. Fixed at creation. */
+  extraNics: mapOf(
+    name,
+    strictObject({
+      /** The bridge that it attaches to. Required on the pool or the node. */
+      bridge: identifier.optional(),
+      /** The VLAN that Proxmox tags its traffic with. */
+      vlan: vlan.optional(),
+      /** Its MTU, which the bridge must allow. */
+      mtu: integer(576, 65_520).optional(),
+      /** Its MAC address; by default Proxmox chooses one. */
+      mac: macAddress.optional(),
+      /** Its static address, such as `10.30.0.21/24`; by default it has none. This can change. */
+      address: stringMatching(
+        (value) => isCidr(value) && isHostOf(value, value.replace(/\/.*/, "")),
+        "a host address with its prefix length, such as 10.30.0.21/24",
+      ).optional(),
     }),
   ).default({}),
   /** Names of the Proxmox PCI resource mappings to pass through, such as a GPU's. */
@@ -84,7 +113,7 @@ export const proxmoxSchema = strictObject({
     /** The bridge that the VMs attach to. */
     bridge: identifier.default("vmbr0"),
     /** The VLAN that Proxmox tags the VMs' traffic with. */
-    vlan: integer(1, 4094).optional(),
+    vlan: vlan.optional(),
   }),
   /**
    * Delivers each first config as a cloud-init snippet, so that no VM waits in maintenance mode. It needs SSH
@@ -106,10 +135,21 @@ export const proxmoxSchema = strictObject({
     {
       /** The node's static address. Fixed at its creation. */
       address,
+      /** The MAC address of the VM's first card; by default Proxmox chooses one. Fixed at the node's creation. */
+      mac: macAddress.optional(),
       /** The VM's id; by default the next free one. Fixed at the node's creation. */
       vmId: integer(100, 999_999_999).optional(),
     },
-    osSetting,
+    {
+      ...osSetting,
+      /** The network of the pool's `vlan`, which your router must join to `proxmox.network`. Fixed at a node's creation. */
+      network: strictObject({
+        /** The network that the pool's nodes are on. */
+        cidr,
+        /** That network's router. */
+        gateway: address,
+      }).optional(),
+    },
   ),
 });
 

@@ -1,9 +1,12 @@
 /** A planned VM as the Proxmox provider's arguments, and which of them can never change. */
+import { isDeepStrictEqual } from "node:util";
 import type { types, VmLegacyArgs } from "@muhlba91/pulumi-proxmoxve";
 import type { Input } from "@pulumi/pulumi";
+import { restartNotice } from "../../model/hardware.ts";
 import { changedValues, NODE_REMEDY, type ValidationIssue } from "../../model/issues.ts";
 import type { Data } from "../../util/data.ts";
 import { withPrefix } from "../lan.ts";
+import type { Nic } from "./devices.ts";
 import type { Disk, PlannedVm } from "./plan.ts";
 import type { ProxmoxSettings } from "./settings.ts";
 
@@ -21,6 +24,14 @@ export function dataDiskArgs({ slot, sizeGb, datastore, serial }: Disk, speed: S
   return speed === "emptied" ? { ...disk, speed: [] as types.input.VmLegacyDiskSpeed } : disk;
 }
 
+/** Proxmox answers with upper-case MAC addresses. */
+const cardArgs = ({ bridge, vlan, mtu, mac }: Omit<Nic, "name">): types.input.VmLegacyNetworkDevice => ({
+  bridge,
+  vlanId: vlan,
+  mtu,
+  macAddress: mac?.toUpperCase(),
+});
+
 /** What a VM takes from other resources. */
 interface Parts {
   image: string;
@@ -30,7 +41,8 @@ interface Parts {
   userAccount?: { username: string; keys: Input<string>[] };
 }
 
-export function vmArgs(vm: PlannedVm, { network }: ProxmoxSettings, parts: Parts): VmLegacyArgs {
+export function vmArgs(vm: PlannedVm, parts: Parts): VmLegacyArgs {
+  const { network } = vm;
   const { image, dataDisks, snippet, userAccount } = parts;
   return {
     name: vm.spec.name,
@@ -51,7 +63,7 @@ export function vmArgs(vm: PlannedVm, { network }: ProxmoxSettings, parts: Parts
     // By default the provider attaches the host's own drive, which takes the privilege Sys.Console.
     cdrom: { fileId: "none" },
     bootOrders: ["scsi0"],
-    networkDevices: [{ bridge: network.bridge, vlanId: network.vlan }],
+    networkDevices: [{ bridge: network.bridge, vlan: network.vlan, mac: vm.mac }, ...vm.extraNics].map(cardArgs),
     hostpcis: vm.pciMappings.map((mapping, at) => ({ device: `hostpci${at}`, mapping, pcie: true, rombar: true })),
     serialDevices: [{ device: "socket" }],
     initialization: {
@@ -85,6 +97,9 @@ export function ignoredVmInputs({ dataDisks }: PlannedVm, { csi }: ProxmoxSettin
 export interface CreatedVm {
   nodeName: string;
   vmId: number;
+  cpu?: types.output.VmLegacyCpu;
+  memory?: types.output.VmLegacyMemory;
+  hostpcis?: types.output.VmLegacyHostpci[];
   disks?: types.output.VmLegacyDisk[];
   networkDevices?: types.output.VmLegacyNetworkDevice[];
   initialization?: types.output.VmLegacyInitialization;
@@ -92,6 +107,9 @@ export interface CreatedVm {
 
 const sizes = (disks: { serial?: string; size?: number }[]): Data =>
   Object.fromEntries(disks.map(({ serial = "", size }) => [serial, size]));
+
+const describeCard = ({ bridge, vlan, mtu, mac }: Omit<Nic, "name">): string =>
+  [bridge, vlan && `VLAN ${vlan}`, mtu && `MTU ${mtu}`, mac?.toLowerCase()].filter(Boolean).join(", ");
 
 /** The paths of the compared settings that are not a node's own. */
 const SHARED_SETTINGS: Record<string, string> = {
@@ -103,8 +121,8 @@ const SHARED_SETTINGS: Record<string, string> = {
 
 /** Compares a VM as it exists with its settings. */
 export function vmIssues(vm: PlannedVm, settings: ProxmoxSettings, created: CreatedVm): ValidationIssue[] {
-  const { network, snippets, csi } = settings;
-  const [device] = created.networkDevices ?? [];
+  const [{ snippets, csi }, { network }] = [settings, vm];
+  const [device, ...others] = created.networkDevices ?? [];
   const ipv4 = created.initialization?.ipConfigs?.[0]?.ipv4;
   const actual = {
     os: created.initialization?.userAccount?.username ? "ubuntu" : "talos",
@@ -115,6 +133,12 @@ export function vmIssues(vm: PlannedVm, settings: ProxmoxSettings, created: Crea
     gateway: ipv4?.gateway,
     bridge: device?.bridge,
     vlan: device?.vlanId || undefined,
+    // The stack has always left alone a card that was added in Proxmox.
+    extraNics: others
+      .slice(0, vm.extraNics.length)
+      .map(({ bridge, vlanId, mtu, macAddress }, at) =>
+        describeCard({ bridge: bridge ?? "", vlan: vlanId, mtu, mac: vm.extraNics[at]?.mac && macAddress }),
+      ),
     snippets: Boolean(created.initialization?.userDataFileId),
     diskGb: created.disks?.find((disk) => disk.interface === "scsi0")?.size,
     // The driver's volumes have no serial number.
@@ -129,13 +153,27 @@ export function vmIssues(vm: PlannedVm, settings: ProxmoxSettings, created: Crea
     gateway: network.gateway,
     bridge: network.bridge,
     vlan: network.vlan,
+    extraNics: vm.extraNics.map(describeCard),
     snippets: snippets !== undefined && vm.os === "talos",
     ...(csi && {
       diskGb: vm.diskGb,
       dataDisks: sizes(vm.dataDisks.map(({ serial, sizeGb }) => ({ serial, size: sizeGb }))),
     }),
   };
-  const pathOf = (key: string): string => SHARED_SETTINGS[key] ?? `${vm.spec.path}.${key}`;
+  const isOwn = (key: string): boolean =>
+    (key === "vlan" || key === "gateway") && network[key] !== settings.network[key];
+  const pathOf = (key: string): string => (isOwn(key) ? undefined : SHARED_SETTINGS[key]) ?? `${vm.spec.path}.${key}`;
   const remedy = `${NODE_REMEDY} If you have changed the VM in Proxmox, run \`pulumi refresh\`.`;
   return changedValues(actual, desired, pathOf, remedy);
+}
+
+/** The rollout restarts only Talos nodes, so for an Ubuntu VM with new hardware this tells the operator to. */
+export function pendingHardware(
+  { spec, cores, cpuType, memoryMb, pciMappings }: PlannedVm,
+  created?: CreatedVm,
+): string[] {
+  const { cpu, memory, hostpcis = [], vmId } = created ?? {};
+  const actual = [cpu?.cores, cpu?.type, memory?.dedicated, hostpcis.map(({ mapping }) => mapping)];
+  const isSame = isDeepStrictEqual(actual, [cores, cpuType, memoryMb, pciMappings]);
+  return cpu && spec.hardware && !isSame ? [restartNotice(spec.name, spec.hardware, String(vmId))] : [];
 }

@@ -9,6 +9,7 @@ import { isControlPlane, type ReachableNode } from "../state.ts";
 import { API_MINUTES, retryApi, waitUntil } from "../wait.ts";
 import { uncordonNode } from "./drain.ts";
 import { type Execution, remainingControlPlanes } from "./execution.ts";
+import { recordHardware, restartVm } from "./restart.ts";
 import { tryNetwork } from "./try-network.ts";
 
 const HANGS_IN_1_14_0 =
@@ -24,10 +25,8 @@ async function withReboot(execution: Execution, node: Target, start: () => Promi
   });
 }
 
-export async function configure(
-  execution: Execution,
-  { node, change, triesNetwork }: Step & { action: "configure" },
-): Promise<void> {
+export async function configure(execution: Execution, step: Step & { action: "configure" }): Promise<void> {
+  const { node, change, triesNetwork, restarts } = step;
   const { talos, report } = execution;
   // The observed one has an adopted node's own values too.
   const config = (node as ReachableNode).probe.configs?.desired as MachineConfig;
@@ -35,11 +34,18 @@ export async function configure(
   if (triesNetwork) await tryNetwork(execution, node, config);
   report(`${node.name}: applying the new config`);
   if (change !== "reboot") return talos.applyConfig(node, text, "no-reboot");
+  if (restarts) return restart(execution, step, () => talos.applyConfig(node, text, "staged"));
   await withReboot(execution, node, async () => {
     await talos.applyConfig(node, text, "staged");
     report(`${node.name}: rebooting`);
     await talos.reboot(node);
   });
+}
+
+/** `prepare` runs once the VM has been found, just before it goes down. */
+export async function restart(execution: Execution, { node }: Step, prepare?: () => Promise<void>): Promise<void> {
+  await restartVm(execution, node, (start) => withReboot(execution, node, async () => (await prepare?.(), start())));
+  await recordHardware(execution, node);
 }
 
 export async function upgrade(execution: Execution, step: Step & { action: "upgrade" }): Promise<void> {

@@ -10,7 +10,7 @@ import { describeProgress } from "../progress.ts";
 import { isControlPlane, isReachable, type ObservedNode, type ObservedState } from "../state.ts";
 import { retryApi } from "../wait.ts";
 import { awaitHealth } from "./await-health.ts";
-import { configure, requestRestart, uncordon, upgrade, upgradeKubernetes } from "./change.ts";
+import { configure, requestRestart, restart, uncordon, upgrade, upgradeKubernetes } from "./change.ts";
 import { drain } from "./drain.ts";
 import { awaitEtcd, confirmIdentity, type Execution, remainingControlPlanes } from "./execution.ts";
 import { forceRemove, remove } from "./remove.ts";
@@ -25,6 +25,7 @@ const HANDLERS: { [A in Step["action"]]: Handler<Step & { action: A }> } = {
   upgrade: { run: upgrade, remedy: "Check talosVersion and extensions, and that the node reaches the Image Factory" },
   "upgrade-k8s": { run: upgradeKubernetes, remedy: "Fix what talosctl reports" },
   configure: { run: configure, remedy: "Correct or revert the edit" },
+  restart: { run: restart, remedy: "Fix the cause, or revert the edit" },
   drain: { run: drain, remedy: "No machine was changed. Fix the cause" },
   uncordon: { run: uncordon, remedy: "Check the Kubernetes API" },
   "request-restart": { run: requestRestart, remedy: "Check the Kubernetes API" },
@@ -55,14 +56,14 @@ async function perform(execution: Execution, step: Step, handler: Handler): Prom
   if (writesToMachine && step.action !== "remove") await clearRevision(execution, step);
   if (needsEtcd) await awaitEtcd(execution);
   const isBrokenControlPlane = repair && isControlPlane(node) && !node.member?.healthy;
-  if (reboots && !isBrokenControlPlane) await drain(execution, step);
+  if (reboots && !isBrokenControlPlane && !step.isDrained) await drain(execution, step);
   // A drain can take long enough for another member to fail.
   if (reboots && needsEtcd) await awaitEtcd(execution);
   await handler.run(execution, step);
   if (!restartsServices || unchecked) return;
   await awaitHealth(execution, step);
   if (repair) await clearRevision(execution, step);
-  await uncordon(execution, step);
+  if (!step.staysDrained) await uncordon(execution, step);
   execution.report(`${node.name}: healthy`);
 }
 

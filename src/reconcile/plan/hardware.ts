@@ -1,17 +1,65 @@
-/** Hardware that a platform has recorded, and that a machine gets only when someone stops and starts it. */
+/** Hardware that a platform has recorded, and that a machine gets only when it is stopped and started. */
 import type { KubeNode } from "../../clients/kube.ts";
+import { restartNotice } from "../../model/hardware.ts";
 import type { DesiredNode } from "../../protocol/payloads.ts";
-import { isReachable } from "../state.ts";
-import { type Refusal, refusal } from "./plan.ts";
-import type { Batch } from "./steps.ts";
+import { isReachable, type ObservedNode } from "../state.ts";
+import type { NodeClasses } from "./classes.ts";
+import { type Phase, type Refusal, refusal } from "./plan.ts";
+import { type Batch, inBatches, type Step } from "./steps.ts";
+
+export const hasNewHardware = (node?: KubeNode, desired?: Pick<DesiredNode, "hardware" | "machineId">): boolean =>
+  Boolean(desired?.hardware && node?.record?.hardware && node.record.hardware !== desired.hardware.summary) &&
+  (!desired?.machineId || node?.record?.machineId === desired.machineId);
+
+/** A Proxmox machine's id starts with its VM's. */
+export const vmIdOf = (node?: KubeNode): string => node?.record?.machineId?.split("/")[0] ?? "VMID";
 
 /** What the operator has to do, if new hardware waits for a restart of this node. */
-export function hardwareNotice(node?: KubeNode, desired?: DesiredNode): string | undefined {
-  if (!desired?.hardware || !node?.record?.hardware || node.record.hardware === desired.hardware.summary) return;
-  if (desired.machineId && node.record.machineId !== desired.machineId) return;
-  const drain = `kubectl drain ${node.name} --ignore-daemonsets --delete-emptydir-data`;
-  const commands = [drain, desired.hardware.restart, `kubectl uncordon ${node.name}`].join("; ");
-  return `${node.name} gets its new hardware (${desired.hardware.summary}) once it is stopped and started. One node at a time: ${commands}`;
+export const hardwareNotice = (node?: KubeNode, desired?: DesiredNode): string | undefined =>
+  node && desired?.hardware && hasNewHardware(node, desired)
+    ? restartNotice(node.name, desired.hardware, vmIdOf(node))
+    : undefined;
+
+/** Like `hardwareNotice`, unless the `up` restarts the node itself. */
+export const manualRestart = (node?: KubeNode, desired?: DesiredNode): string | undefined =>
+  desired?.hardware?.proxmox ? undefined : hardwareNotice(node, desired);
+
+/** An extension holds the boot until its device is there. So a device comes before the new image, and goes after it. */
+function onlyLosesDevices({ kubeNode, desired }: ObservedNode): boolean {
+  const [before = [], after = []] = [kubeNode?.record?.hardware, desired?.hardware?.summary].map((summary) =>
+    summary?.split(", ").slice(2),
+  );
+  return before.length > after.length && after.every((device) => before.includes(device));
+}
+
+/**
+ * Adds the restarts to the other changes. A config that needs a reboot takes the restart for it. Talos' upgrade has to
+ * reboot by itself, so the two only share a drain.
+ */
+export function withRestarts(changes: Batch[], { managed }: NodeClasses, phase: Phase): Batch[] {
+  // A VM that boots with its config is updated only after the rollout.
+  const isDue = ({ kubeNode, desired }: ObservedNode): boolean =>
+    hasNewHardware(kubeNode, desired) &&
+    desired?.hardware?.proxmox !== undefined &&
+    (phase === "settle" || desired.arrival !== "user-data");
+  const due = new Set<ObservedNode>(managed.filter(isDue));
+  const upgraded = new Set(changes.flat().flatMap(({ action, node }) => (action === "upgrade" ? node : [])));
+  const merged = changes.flatMap((batch): Batch[] => {
+    const first = batch.filter(
+      ({ action, node, repair }) => action === "upgrade" && !repair && !onlyLosesDevices(node) && due.delete(node),
+    );
+    const rest = batch.map((step): Step => {
+      if (first.includes(step)) return { ...step, isDrained: true };
+      if (step.action === "upgrade") upgraded.delete(step.node);
+      const shares =
+        step.action === "configure" && step.change === "reboot" && !step.repair && !upgraded.has(step.node);
+      return shares && due.delete(step.node) ? { ...step, restarts: true } : step;
+    });
+    return [first.map(({ node }) => ({ action: "restart", node, staysDrained: true })), rest];
+  });
+  return [...merged, ...inBatches([...due].map((node) => ({ action: "restart", node })))].filter(
+    (batch) => batch.length > 0,
+  );
 }
 
 /**
@@ -22,7 +70,10 @@ export function planRestarts(changes: Batch[]): { requests: Batch; refusals: Ref
   const result: ReturnType<typeof planRestarts> = { requests: [], refusals: [] };
   for (const node of new Set(changes.flat().flatMap((step) => (step.action === "upgrade" ? step.node : [])))) {
     const notice = hardwareNotice(node.kubeNode, node.desired);
-    if (!notice || !isReachable(node) || node.probe.schematic === node.desired?.schematic) continue;
+    const isRestarted = changes
+      .flat()
+      .some((step) => step.node === node && (step.action === "restart" || "restarts" in step));
+    if (!notice || isRestarted || !isReachable(node) || node.probe.schematic === node.desired?.schematic) continue;
     const [bootId, hardware] = node.kubeNode?.restartAsked?.split(/ (.*)/) ?? [];
     const summary = node.desired?.hardware?.summary;
     const message = `${notice}. Its new extensions may need that, so do it first and run \`pulumi up\` again.`;

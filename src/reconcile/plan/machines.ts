@@ -16,7 +16,7 @@ export function routeRefusal(targets: Target[]): Refusal {
 
 const misfitRefusals = (node: DesiredNode, misfits: string[]): Refusal[] =>
   misfits.map((misfit) => {
-    const message = `${node.name}: its config ${misfit}. The node would stop working. Correct ${node.path} or the patch, or make the change on a new node that replaces this one.`;
+    const message = `${node.name}: its config ${misfit}. The node would stop working. Correct ${node.path} or the patch${misfit.includes("volume") ? " (diskEncryption can be set on a pool or a node)" : ""}, or make the change on a new node that replaces this one.`;
     return refusal("machine-misfit", message, node);
   });
 

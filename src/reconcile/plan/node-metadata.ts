@@ -12,6 +12,7 @@ import {
 } from "../../protocol/annotations.ts";
 import type { DesiredNode } from "../../protocol/payloads.ts";
 import type { Data } from "../../util/data.ts";
+import { hasNewHardware } from "./hardware.ts";
 
 type Metadata = Pick<DesiredNode, "address" | "dial" | "maxUnavailable" | "fixed" | "labels" | "taints"> &
   Partial<DesiredNode>;
@@ -88,7 +89,9 @@ export function nodeMetadataPatch(node: KubeNode, desired: Metadata, options: Pa
   );
   const labels = Object.fromEntries<string | null>([...dropped.map((key) => [key, null] as const), ...changed]);
 
-  const record = JSON.stringify(recordOf(desired));
+  // The record keeps the old hardware until the restart, which sets it.
+  const awaitsRestart = desired.hardware?.proxmox && hasNewHardware(node, desired);
+  const record = JSON.stringify({ ...recordOf(desired), ...(awaitsRestart && { hardware: node.record?.hardware }) });
   const annotations = {
     ...(record !== JSON.stringify(node.record) && { [RECORD_ANNOTATION]: record }),
     ...(node.restartAsked && { [RESTART_ANNOTATION]: null }),

@@ -7,7 +7,7 @@ import { classify } from "./classes.ts";
 import { planDiskRemovals } from "./disks.ts";
 import { driftWarnings, leavingDriftAlone } from "./drift.ts";
 import { deferRebootsOfTwoMembers, etcdRefusals, hasQuorum, membershipRefusals } from "./etcd.ts";
-import { planRestarts } from "./hardware.ts";
+import { planRestarts, withRestarts } from "./hardware.ts";
 import { downNodeRefusals, identityRefusals } from "./identity.ts";
 import { cutsOffLeavingNodes, kubeSpanRefusals } from "./kubespan.ts";
 import { groupRefusals, newMachineRefusals, nodeMisfitRefusals, routeRefusal } from "./machines.ts";
@@ -27,7 +27,7 @@ function planWorkingCluster(desired: DesiredState, observed: ObservedState, phas
   const { dead, staying, managed, skipped, down, leaving } = classes;
   if (phase === "before-join") return proceed(forceRemovals(dead.filter((node) => node.leaving)));
 
-  const changes = changesOf(desired, classes);
+  const changes = withRestarts(changesOf(desired, classes), classes, phase);
   const removals = inBatches(leaving.map((node) => ({ action: "remove", node })));
   const paced = deferRebootsOfTwoMembers(desired, classes, changes, phase);
   const changed = new Set(changes.flat().map(({ node }) => node));

@@ -8,8 +8,10 @@ type Change =
   /** With `enablesKernelArgs`, the node's config first gets `grubUseUKICmdline`, which the installer reads. */
   | { action: "upgrade"; installer: string; schematic?: string; enablesKernelArgs?: boolean }
   | { action: "upgrade-k8s" }
-  /** With `triesNetwork`, the network's part of the config is first applied in Talos' try mode. */
-  | { action: "configure"; change: Exclude<ConfigChange, "none">; triesNetwork?: boolean }
+  /** With `triesNetwork`, the network's part of the config is first applied in Talos' try mode. With `restarts`, its reboot is a `restart`. */
+  | { action: "configure"; change: Exclude<ConfigChange, "none">; triesNetwork?: boolean; restarts?: boolean }
+  /** Has Proxmox stop the VM and start it with its new hardware. */
+  | { action: "restart" }
   /** Drains a node that is about to lose a data disk. */
   | { action: "drain" }
   /** Ends a cordon that an interrupted run has left behind. */
@@ -28,6 +30,9 @@ export type Step<Node = ObservedNode> = Change & {
   repair?: boolean;
   /** The node's health is not checked afterwards, because it has not joined yet or a further step follows. */
   unchecked?: boolean;
+  /** The node's next step reboots it again, and has `isDrained`. */
+  staysDrained?: boolean;
+  isDrained?: boolean;
 };
 
 /** The steps of a batch run together, and batches run one after another. */
@@ -50,6 +55,7 @@ const REBOOT: Impact = { writesToMachine: true, restartsServices: true, reboots:
 /** The planner's quorum checks and the executor's drains and waits all follow from this table. */
 const IMPACTS: Record<Exclude<Change["action"], "configure"> | `configure ${Exclude<ConfigChange, "none">}`, Impact> = {
   upgrade: REBOOT,
+  restart: REBOOT,
   "upgrade-k8s": { ...NONE, writesToMachine: true, disrupts: true },
   "configure install-only": { ...NONE, writesToMachine: true },
   "configure live": { ...NONE, writesToMachine: true, restartsServices: true },

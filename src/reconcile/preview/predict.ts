@@ -1,6 +1,7 @@
 /** Asks the planner for each phase of an `up`, on the assumption that every step succeeds. */
 import { union } from "es-toolkit/array";
 import type { DesiredNode, DesiredState } from "../../protocol/payloads.ts";
+import { recordOf } from "../plan/node-metadata.ts";
 import type { Phase, Plan } from "../plan/plan.ts";
 import { plan } from "../plan/planner.ts";
 import { reboots, type Step } from "../plan/steps.ts";
@@ -49,7 +50,7 @@ export const joinActions = ({
 function actionsOf(step: Step<string>, node: ObservedNode): NodeAction[] {
   const { kubeNode, member, leaving } = node;
   const isBrokenControlPlane = step.repair && isControlPlane(node) && !member?.healthy;
-  const drain: NodeAction[] = kubeNode?.ready && !isBrokenControlPlane ? ["drain"] : [];
+  const drain: NodeAction[] = kubeNode?.ready && !isBrokenControlPlane && !step.isDrained ? ["drain"] : [];
   const removal: NodeAction[] = [
     ...(member ? (["leave-etcd"] as const) : []),
     ...(kubeNode ? (["leave"] as const) : []),
@@ -61,6 +62,8 @@ function actionsOf(step: Step<string>, node: ObservedNode): NodeAction[] {
       return [...drain, ...(step.enablesKernelArgs ? (["configure"] as const) : []), "upgrade", "ready"];
     case "configure":
       return reboots(step) ? [...drain, "configure", "reboot", "ready"] : ["configure"];
+    case "restart":
+      return [...drain, "reboot", "ready"];
     case "upgrade-k8s":
       return ["upgrade-k8s"];
     case "drain":
@@ -85,13 +88,19 @@ function afterStep(state: DesiredState, step: Step<string>, node: ObservedNode):
   });
   const inService = { cordoned: false, cordonedByUs: false };
   const healthy = { ...inService, ready: true, revision: undefined };
+  const restarted = { ...healthy, record: desired && recordOf(desired) };
   switch (step.action) {
+    case "restart":
+      return having({}, restarted);
     case "upgrade":
       return having({ version: state.talosVersion, schematic: step.schematic }, healthy);
     case "configure": {
       const { version, schematic } = probe as NodeStatus;
       const status = { ...upToDate(state, desired as DesiredNode), version, schematic };
-      const changed = having(status, step.change === "install-only" ? { revision: undefined } : healthy);
+      const changed = having(
+        status,
+        step.change === "install-only" ? { revision: undefined } : step.restarts ? restarted : healthy,
+      );
       return step.repair ? { ...changed, member: node.member && { ...node.member, healthy: true } } : changed;
     }
     case "upgrade-k8s":

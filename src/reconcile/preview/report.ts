@@ -3,7 +3,7 @@ import { uniq } from "es-toolkit/array";
 import type { DesiredNode } from "../../protocol/payloads.ts";
 import { counted, listed } from "../../util/prose.ts";
 import { differs, leavingDriftAlone } from "../plan/drift.ts";
-import { hardwareNotice } from "../plan/hardware.ts";
+import { manualRestart } from "../plan/hardware.ts";
 import type { Refusal } from "../plan/plan.ts";
 import { reboots } from "../plan/steps.ts";
 import { isControlPlane, isReachable, type ObservedState } from "../state.ts";
@@ -62,7 +62,7 @@ export function reportChange(comparison: Comparison, observed: ObservedState, me
   const nodes = uniq([...names.keys(), ...actions.keys()]).map(
     (name) => [nameOf(name), { actions: actions.get(name) ?? [] }] as const,
   );
-  const restarts = changing.flatMap((node) => hardwareNotice(node.kubeNode, node.desired) ?? []);
+  const restarts = changing.flatMap((node) => manualRestart(node.kubeNode, node.desired) ?? []);
   return {
     nodes: Object.fromEntries(nodes),
     reboots: batches

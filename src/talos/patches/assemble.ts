@@ -2,6 +2,7 @@
 import type { Input } from "@pulumi/pulumi";
 import type { LoadedPatch, Machine, NodeSpec } from "../../model/machine.ts";
 import type { TalosSettings } from "../../settings/talos-settings.ts";
+import { encryptionPatches } from "../encryption.ts";
 import { planGrub } from "../grub.ts";
 import { installerImage } from "../image.ts";
 import { nodePatches } from "./generated.ts";
@@ -30,7 +31,8 @@ export function assemblePatches(
   { contract, schematic, late, user }: { contract: string; schematic: string; late: object[]; user: string[] },
 ): string[] {
   return [
-    ...nodePatches(node, settings.clusterName, contract, installerImage(node, schematic, settings.talosVersion)),
+    ...nodePatches(node, settings.clusterName, contract, installerImage(settings, node, schematic)),
+    ...encryptionPatches(settings, node).map((patch) => JSON.stringify(patch)),
     ...planGrub(settings, node, contract, user).patches,
     ...late.map((patch) => JSON.stringify(patch)),
     ...user.flatMap((document) => withoutRepeats(document)),

@@ -18,12 +18,16 @@ import { DEFAULTS, type Defaults } from "../../protocol/defaults.ts";
 import type { TalosSettings } from "../../settings/talos-settings.ts";
 import { asset } from "../../util/assets.ts";
 import type { Data } from "../../util/data.ts";
+import { firewallDocuments } from "../firewall.ts";
+import { oidcFlags } from "../oidc.ts";
 
 const assetPatch = (name: string): string => asset(`patches/${name}.yaml`);
 
 /** What the base configs take from the cluster as a whole. */
 export interface ClusterFacts {
   hasWorkers: boolean;
+  /** The documents of `nodeFirewall`. */
+  firewalls: Record<Role, Data[]>;
   nodeNetwork: NodeNetwork;
   /** The names and addresses that all control planes share, such as the endpoint's. */
   certSans: string[];
@@ -38,6 +42,10 @@ export const clusterFactsOf = (
   { flannelLink }: Defaults = DEFAULTS,
 ): ClusterFacts => ({
   hasWorkers: nodes.some(({ role }) => role === "worker"),
+  firewalls: {
+    controlplane: firewallDocuments(settings, "controlplane", nodes),
+    worker: firewallDocuments(settings, "worker", nodes),
+  },
   nodeNetwork: planNodeNetwork(settings, nodes),
   certSans,
   flannelTarget: flannelLink ? nodes.find(({ site }) => site?.privateGateway)?.site?.privateGateway : undefined,
@@ -70,10 +78,11 @@ const BACKUP_ACCESS = { enabled: true, allowedRoles: [BACKUP_ROLE], allowedKuber
 export function rolePatches(
   settings: TalosSettings,
   role: Role,
-  { hasWorkers, nodeNetwork, certSans, flannelTarget }: ClusterFacts,
+  { firewalls, hasWorkers, nodeNetwork, certSans, flannelTarget }: ClusterFacts,
   contract: string,
 ): string[] {
   const { podCidrs, serviceCidrs, dnsDomain, cni, scheduleOnControlPlanes = !hasWorkers } = settings;
+  const { oidc, registryMirrors: mirrors = {} } = settings;
   const controlPlane = role === "controlplane";
   const certSANs = uniq(certSans);
   return [
@@ -91,6 +100,11 @@ export function rolePatches(
     ...(controlPlane && settings.backup
       ? [JSON.stringify({ machine: { features: { kubernetesTalosAPIAccess: BACKUP_ACCESS } } })]
       : []),
+    ...[
+      ...(controlPlane && oidc ? [{ cluster: { apiServer: { extraArgs: oidcFlags(oidc) } } }] : []),
+      ...(Object.keys(mirrors).length > 0 ? [{ machine: { registries: { mirrors } } }] : []),
+      ...firewalls[role],
+    ].map((patch) => JSON.stringify(patch)),
   ];
 }
 

@@ -47,7 +47,7 @@ export function nodeValues(settings: TalosSettings, node: PatchedNode): ValuesIn
   const schematic = idOfSchematic(schematicOf(settings, node));
   return {
     "machine.type": node.role,
-    "machine.install.image": installerImage(node, schematic, settings.talosVersion),
+    "machine.install.image": installerImage(settings, node, schematic),
     "machine.kubelet.extraConfig.registerWithTaints": JSON.parse(JSON.stringify(parseTaints(node.taints))) as unknown,
     ...(!node.namedByPlatform && { "machine.network.hostname": node.name, "HostnameConfig.auto": "off" }),
   };

@@ -1,0 +1,89 @@
+/** The settings `charts` and `manifests`: what the user installs, and in which order. */
+import type { z } from "zod";
+import type { ValidationIssue } from "../model/issues.ts";
+import { strictObject } from "../settings/check.ts";
+import { flag, freeMap, input, listOf, mapOf, name, stringMatching, text, url } from "../settings/values.ts";
+import { chartRepository } from "./chart.ts";
+
+const releaseSettings = {
+  /** The chart's repository: an `https://` URL, or an `oci://` one without the chart's name. */
+  repository: chartRepository,
+  /** The chart's name; by default the release's. */
+  chart: stringMatching(/^[\w.-]+$/, "a chart's name, without its repository").optional(),
+  /** The chart's version, as its repository writes it. */
+  version: stringMatching(/^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$/, "a complete chart version, such as 1.10.1"),
+  /** The namespace, which is created and never deleted; by default the release's name. */
+  namespace: name.optional(),
+  /** Gives the namespace the Pod Security level `privileged`. Talos' default is `baseline`. */
+  privileged: flag.default(false),
+  /** A YAML file of Helm values, relative to the project's folder. */
+  valuesFile: text.optional(),
+  /** Helm values, merged deeply on top of `valuesFile`. */
+  values: input(freeMap).default({}),
+  /** Whether to wait for the chart's pods; by default unless `cni` is `none`. */
+  wait: flag.optional(),
+};
+
+const objectSettings = {
+  /** Kubernetes objects. */
+  objects: listOf(freeMap).default([]),
+  /** YAML files of Kubernetes objects, relative to the project's folder. */
+  files: listOf(text).default([]),
+  /** Manifests that are applied before the rest, and whose objects are never deleted, such as a release's CRDs. */
+  urls: listOf(url).default([]),
+};
+
+const ordering = {
+  /** The names of the charts and manifests to install first. */
+  after: listOf(name).default([]),
+};
+
+const releaseName = stringMatching(
+  (value) => name.safeParse(value).success && value.length <= 53,
+  "a name of at most 53 lower-case letters, digits and inner hyphens",
+);
+
+export const helmReleaseSchema = strictObject({
+  /** The Helm release's name; by default the resource's. */
+  releaseName: releaseName.optional(),
+  ...releaseSettings,
+});
+
+export const chartsSchema = mapOf(releaseName, strictObject({ ...releaseSettings, ...ordering }));
+export const manifestsSchema = mapOf(name, strictObject({ ...objectSettings, ...ordering }));
+
+export type Charts = z.output<typeof chartsSchema>;
+export type Manifests = z.output<typeof manifestsSchema>;
+
+/** The names, each after those that it waits for. */
+export function installOrder(charts: Charts, manifests: Manifests, issues: ValidationIssue[]): string[] {
+  const entries = new Map<string, { after: string[] }>(Object.entries({ ...charts, ...manifests }));
+  for (const key of Object.keys(manifests).filter((one) => Object.hasOwn(charts, one)))
+    issues.push({
+      path: `manifests.${key}`,
+      message: `has the name of charts.${key}, so \`after\` could mean either. Rename the manifest.`,
+    });
+  const order = new Set<string>();
+  function visit(key: string, waiting: string[]): void {
+    const path = `${Object.hasOwn(manifests, key) ? "manifests" : "charts"}.${key}.after`;
+    if (order.has(key)) return;
+    for (const other of entries.get(key)?.after ?? []) {
+      const chain = [...waiting, key];
+      if (!entries.has(other))
+        issues.push({
+          path,
+          message: `has ${other}, which is no chart or manifest. Use one of ${[...entries.keys()].join(", ")}.`,
+          missing: true,
+        });
+      else if (chain.includes(other))
+        issues.push({
+          path,
+          message: `makes a cycle: ${[...chain.slice(chain.indexOf(other)), other].join(" after ")}. Remove one of these.`,
+        });
+      else visit(other, chain);
+    }
+    order.add(key);
+  }
+  for (const key of entries.keys()) visit(key, []);
+  return [...order];
+}

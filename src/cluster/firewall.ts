@@ -1,0 +1,42 @@
+/** Adds to `nodeFirewall` what the Talos settings alone do not show: Ubuntu nodes and Cilium's gateways. */
+import { uniq } from "es-toolkit/array";
+import { usesGatewayApi } from "../addons/cilium/settings.ts";
+import type { ValidationIssue } from "../model/issues.ts";
+import { contains, isAddress } from "../util/network.ts";
+import type { ClusterSettings } from "./settings.ts";
+
+/** Envoy runs on the host's network, so its traffic passes the node's firewall. Other Services' does not. */
+const GATEWAY_RULES = Object.fromEntries(
+  ["80", "443"].map((port) => [`gateway-${port}`, { protocol: "tcp" as const, port, sourceCidrs: ["0.0.0.0/0"] }]),
+);
+
+export function completeFirewall(
+  settings: ClusterSettings,
+  issues: ValidationIssue[],
+): ClusterSettings["nodeFirewall"] {
+  const { nodeFirewall, ubuntu, cilium, proxmox, metal, hetzner, aws } = settings;
+  if (!nodeFirewall?.enabled) return nodeFirewall;
+  const withUbuntu = (block?: { pools: Record<string, { os: string }> }): boolean =>
+    Object.values(block?.pools ?? {}).some(({ os }) => os === "ubuntu");
+  const isDirect = !ubuntu.tunnel || ubuntu.routed;
+  const ofPools = [
+    withUbuntu(proxmox) && proxmox?.network.cidr,
+    isDirect && withUbuntu(hetzner) && hetzner?.subnetCidr,
+    isDirect && withUbuntu(aws) && aws?.vpcCidr,
+  ].filter((range) => typeof range === "string");
+  const ranges = [...nodeFirewall.nodeCidrs, ...ofPools];
+  const lans = [proxmox, metal].flatMap((block) => block?.network?.cidr ?? []);
+  const direct = Object.entries(ubuntu.nodes).filter(([, { tunnelAddress }]) => !tunnelAddress);
+  const ofNodes = direct.flatMap(([name, { address, nodeIp = address }]) => {
+    if (typeof nodeIp === "string" && isAddress(nodeIp))
+      return ranges.some((range) => contains(range, nodeIp))
+        ? []
+        : (lans.find((lan) => contains(lan, nodeIp)) ?? `${nodeIp}/32`);
+    const message =
+      "is missing, and nodeFirewall must know the node's address. Set it, or add its network to nodeFirewall.nodeCidrs.";
+    if (nodeFirewall.nodeCidrs.length === 0) issues.push({ path: `ubuntu.nodes.${name}.nodeIp`, message });
+    return [];
+  });
+  const rules = { ...(cilium && usesGatewayApi(cilium) && GATEWAY_RULES), ...nodeFirewall.rules };
+  return { ...nodeFirewall, nodeCidrs: uniq([...ranges, ...ofNodes]), rules };
+}

@@ -1,0 +1,44 @@
+/** Has Proxmox restart a VM, which is the only way to give it new hardware. A reboot from inside keeps the old. */
+import { RECORD_ANNOTATION } from "../../protocol/annotations.ts";
+import { UserError, withHint } from "../../util/errors.ts";
+import { vmIdOf } from "../plan/hardware.ts";
+import type { ObservedNode } from "../state.ts";
+import { waitUntil } from "../wait.ts";
+import type { Execution } from "./execution.ts";
+
+/** `withReboot` runs what it is given, and waits until the node has booted again. */
+export async function restartVm(
+  execution: Execution,
+  { name, desired, kubeNode }: ObservedNode,
+  withReboot: (start: () => Promise<void>) => Promise<void>,
+): Promise<void> {
+  const { hardware } = desired ?? {};
+  const proxmox = hardware?.proxmox && execution.proxmox?.(hardware.proxmox);
+  if (!proxmox) throw new UserError("there is no token for Proxmox");
+  const id = vmIdOf(kubeNode);
+  const vm = (await proxmox.vms()).find(({ vmid }) => String(vmid) === id);
+  if (vm?.name !== name) throw new UserError(`Proxmox has no VM ${id} of that name. Check proxmox.endpoint`);
+
+  execution.report(`${name}: restarting VM ${id} with ${hardware.summary}`);
+  const hint = (reason: string): string =>
+    `${reason}. If VM ${id} is off, its host ${vm.node} could not start it: correct its hardware there, and run \`qm start ${id}\``;
+  await withHint(hint, () =>
+    withReboot(async () => {
+      const task = await proxmox.reboot(vm);
+      await waitUntil(execution, `VM ${id} to shut down`, execution.input.timeouts.nodeMinutes, async () => {
+        const outcome = await proxmox.outcome(vm, task);
+        if (outcome === undefined) return "its task is still running";
+        if (!/^(OK|WARNINGS)/.test(outcome)) throw new UserError(`Proxmox answered: ${outcome}`);
+      });
+    }),
+  );
+}
+
+/** So that an `up` that stops later does not restart this node again. */
+export function recordHardware(execution: Execution, { name, desired, kubeNode }: ObservedNode): Promise<void> {
+  const record = JSON.stringify({ ...kubeNode?.record, hardware: desired?.hardware?.summary });
+  // The only control plane needs a while to serve the API again.
+  return waitUntil(execution, "the Kubernetes API", execution.input.timeouts.nodeMinutes, () =>
+    execution.kube.patchNode(name, { metadata: { annotations: { [RECORD_ANNOTATION]: record } } }),
+  );
+}
