@@ -153,7 +153,7 @@ export class TalosCluster extends pulumi.ComponentResource {
     this.#access = { cluster, authorities, timeouts, apiUrls: [this.#endpoint.dialUrl] };
     this.#talosClient = authorities.apply(({ os }) => talosClient(os, currentTerm(os, Date.now())));
     this.access = pulumi.output({ cluster, authorities: { k8s: authorities.k8s }, apiUrls: this.#endpoint.allUrls });
-    this.#listeners = settings.tunnel ? tunnelMembers.filter(({ endpoint }) => endpoint) : [];
+    this.#listeners = settings.tunnel ? tunnelMembers.filter(({ endpoint }) => endpoint !== undefined) : [];
     this.tunnel = config.tunnel && {
       settings: config.tunnel,
       names: tunnelMembers.map(({ name }) => name),
@@ -302,7 +302,7 @@ export class TalosCluster extends pulumi.ComponentResource {
 
   #sendFirstConfigs(role: Role, nodes: Desired<Machine, unknown>[], reset: pulumi.Resource): void {
     const access = { ...this.#access, apiUrls: this.#endpoint.allUrls };
-    const connection = { client: this.#talosClient, timeouts: access.timeouts };
+    const connection = { client: this.#talosClient, timeouts: access.timeouts, settings: this.#config.settings };
     const waiting = nodes.filter(({ machine }) => machine.arrival !== "user-data" && !machine.adopted);
     for (const node of waiting.filter(({ machine }) => machine.role === role)) {
       const { name, maintenanceAddress } = node.machine;

@@ -33,6 +33,7 @@ import { immutableValue } from "../internal/commands.ts";
 import { requireTools } from "../internal/required-tools.ts";
 import * as talos from "./binding.ts";
 import type { Endpoint } from "./endpoint.ts";
+import { needsTalosctl, renderWithTalosctl } from "./render.ts";
 import { type TunnelMember, tunnelPatches } from "./tunnel.ts";
 
 type Resolve<T> = (source: pulumi.Output<T>) => void;
@@ -202,7 +203,10 @@ export class TalosConfig extends pulumi.ComponentResource {
 
   /** A node's whole config, for user data. */
   machineConfig(node: NodeSpec): pulumi.Output<string> {
-    return this.#generate(node.role, this.patchesFor(node));
+    const patches = this.patchesFor(node);
+    return needsTalosctl(this.settings, node)
+      ? renderWithTalosctl(this.baseConfigs[node.role], patches)
+      : this.#generate(node.role, patches);
   }
 
   /**
@@ -229,9 +233,9 @@ export class TalosConfig extends pulumi.ComponentResource {
   }
 
   /** Internal. `TalosCluster` calls this to supply what follows from the machines, and to start the checks on it. */
-  attach(nodes: NodeSpec[], endpoint: Endpoint, tunnelMembers: TunnelMember[] = []): void {
+  attach(nodes: NodeSpec[], endpoint: Endpoint, listeners: TunnelMember[] = []): void {
     const { settings } = this;
-    this.#resolveTunnelMembers(pulumi.output(tunnelMembers.filter(({ endpoint }) => endpoint)));
+    this.#resolveTunnelMembers(pulumi.output(listeners));
     this.#cancelAbort();
     this.#resolveNodeNetwork(pulumi.output(planNodeNetwork(settings, nodes)));
     this.#resolveTopology(

@@ -2,11 +2,13 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Machine } from "../../src/model/machine.ts";
 import { digest } from "../../src/protocol/digest.ts";
 import type { Timeouts } from "../../src/protocol/payloads.ts";
+import type { TalosSettings } from "../../src/settings/talos-settings.ts";
 import type { ClientConfiguration } from "../../src/talos/credentials.ts";
 import { actionCommand } from "../internal/commands.ts";
 import * as talos from "./binding.ts";
 import { type Desired, targetOf } from "./desired-state.ts";
 import { dialAddress } from "./endpoint.ts";
+import { needsTalosctl, renderWithTalosctl } from "./render.ts";
 
 /**
  * Moves a machine from its `maintenanceAddress` to its own address, by sending it its config. The provider retries at
@@ -30,7 +32,11 @@ export function moveToOwnAddress(
 export function firstConfig(
   name: string,
   { machine, baseConfig, patches }: Desired<Machine, unknown>,
-  { client, timeouts }: { client: pulumi.Input<ClientConfiguration>; timeouts: Timeouts },
+  {
+    client,
+    timeouts,
+    settings,
+  }: { client: pulumi.Input<ClientConfiguration>; timeouts: Timeouts; settings: TalosSettings },
   opts: pulumi.CustomResourceOptions,
 ): pulumi.CustomResource {
   // A rebuilt machine must replace this resource, but no input identifies the machine. So a digest of its id goes into
@@ -40,8 +46,9 @@ export function firstConfig(
     node: machine.address,
     endpoint: dialAddress(machine),
     clientConfiguration: client,
-    machineConfigurationInput: baseConfig,
-    configPatches: patches,
+    ...(needsTalosctl(settings, machine)
+      ? { machineConfigurationInput: renderWithTalosctl(baseConfig, patches), configPatches: [] }
+      : { machineConfigurationInput: baseConfig, configPatches: patches }),
     // Maintenance mode accepts no other mode in every release.
     applyMode: "auto",
     // The provider fails after the delivery unless all three are set (pulumiverse/pulumi-talos#208).

@@ -1,5 +1,6 @@
 import { type local, remote } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
+import { omit } from "es-toolkit/object";
 import type { ValidationIssue } from "../../src/model/issues.ts";
 import {
   foreignProviderId,
@@ -68,10 +69,10 @@ export class UbuntuNode extends pulumi.ComponentResource {
 
   constructor(
     name: string,
-    { cluster, follows, machine, hasPublicLink: _, ...args }: UbuntuNodeArgs,
+    { cluster, follows, machine, ...args }: UbuntuNodeArgs,
     opts?: pulumi.ComponentResourceOptions,
   ) {
-    const settings = parseSettings(ubuntuNodeSchema, { nodeName: name, ...args });
+    const settings = parseSettings(ubuntuNodeSchema, { nodeName: name, ...omit(args, ["hasPublicLink"]) });
     const { nodeName = name, kubeconfig, gpu, timeouts } = settings;
     const issues: ValidationIssue[] = (kubeconfig === undefined) === (cluster === undefined) ? [NO_ACCESS] : [];
     const givenLogin = loginOf(settings.address, settings.ssh, "ssh", issues);

@@ -1,13 +1,20 @@
 /** Checks on how the platforms' networks, the VIP and the cluster's own ranges fit together. */
+import { uniqBy } from "es-toolkit/array";
 import type { ValidationIssue } from "../model/issues.ts";
+import type { Site } from "../model/machine.ts";
 import type { PlatformPlan } from "../platforms/plan.ts";
 import type { TalosSettings } from "../settings/talos-settings.ts";
 import { isHostOf, overlap } from "../util/network.ts";
 
-function rangeIssues({ podCidrs, serviceCidrs }: TalosSettings, { site, nodes }: PlatformPlan): ValidationIssue[] {
+/** The platform's network, and those that its pools have of their own. */
+const sitesOf = ({ site, nodes, ubuntu = [] }: PlatformPlan): Site[] =>
+  uniqBy([site ?? [], ...[...nodes, ...ubuntu].map(({ spec }) => spec.site ?? [])].flat(), ({ path }) => path);
+
+function rangeIssues({ podCidrs, serviceCidrs }: TalosSettings, plan: PlatformPlan): ValidationIssue[] {
+  const { site, nodes } = plan;
   // Without a network, only the nodes' own addresses can be checked.
   const networks = site
-    ? [site]
+    ? sitesOf(plan)
     : nodes.flatMap(({ spec, address }) => (address ? [{ path: `${spec.path}.address`, cidr: `${address}/32` }] : []));
   return networks.flatMap(({ path, cidr }) =>
     Object.entries({ podCidrs, serviceCidrs }).flatMap(([key, ranges]) =>
@@ -37,17 +44,17 @@ function takenIssues({ vip }: TalosSettings, plans: PlatformPlan[]): ValidationI
 
 function vipIssues({ vip }: TalosSettings, plans: PlatformPlan[]): ValidationIssue[] {
   if (!vip) return [];
-  return plans.flatMap(({ site, nodes }) => {
-    const canHoldVip = site && !site.cloud && isHostOf(site.cidr, vip);
-    if (canHoldVip || !nodes.some(({ spec }) => spec.role === "controlplane")) return [];
-    const message = `is ${vip}, which the control planes of ${nodes[0]?.spec.platform} (${site?.cidr ?? "no network is set"}) cannot hold. A VIP must be a free address on a LAN that all control planes are on.`;
+  const controlPlanes = plans.flatMap(({ nodes }) => nodes).filter(({ spec }) => spec.role === "controlplane");
+  return uniqBy(controlPlanes, ({ spec }) => spec.site?.path).flatMap(({ spec: { site, platform } }) => {
+    if (site && !site.cloud && isHostOf(site.cidr, vip)) return [];
+    const message = `is ${vip}, which the control planes of ${platform} (${site?.cidr ?? "no network is set"}) cannot hold. A VIP must be a free address on a LAN that all control planes are on.`;
     return [{ path: "vip", message, missing: !site }];
   });
 }
 
 /** The networks of two platforms must not overlap, unless both name the same LAN. */
 function siteIssues(plans: PlatformPlan[]): ValidationIssue[] {
-  const sites = plans.flatMap(({ site }) => site ?? []);
+  const sites = plans.flatMap(sitesOf);
   return sites.flatMap((site, at) =>
     sites
       .slice(0, at)

@@ -12,6 +12,9 @@ export const OLDEST_CONTRACT = 3;
 /** The newest config contract that Talos provider 0.8.1 can generate. */
 const NEWEST_CONTRACT = 13;
 
+/** The provider would refuse a patch with a document of such a release. It passes on a config that has no patches. */
+export const isNewerThanProvider = (talosVersion: string): boolean => minor(talosVersion) > NEWEST_CONTRACT;
+
 /** The Kubernetes minors that a Talos release runs: 1.10 runs 1.28 to 1.33, and each later minor adds one to both. */
 function kubernetesRange(talosVersion: string): { oldest: number; newest: number } {
   return { oldest: minor(talosVersion) + 18, newest: minor(talosVersion) + 23 };

@@ -65,11 +65,9 @@ function addressIssues({ nodes, tunnel }: UbuntuSettings): ValidationIssue[] {
   for (const { path, address, tunnelAddress, nodeIp } of all) {
     const report = reporter(issues, path);
     if (tunnelAddress && !tunnel)
-      report(
-        "tunnelAddress",
-        `is ${tunnelAddress}, but there is no tunnel. Set ubuntu.tunnel.cidr to a free range that holds it.`,
-        { missing: true },
-      );
+      report("tunnelAddress", "is set, but there is no tunnel. Set ubuntu.tunnel.cidr to a free range that holds it.", {
+        missing: true,
+      });
     if (typeof tunnelAddress === "string" && tunnel && !isHostOf(tunnel.cidr, tunnelAddress))
       report("tunnelAddress", `is ${tunnelAddress}. Use a host address in ubuntu.tunnel.cidr, ${tunnel.cidr}.`);
     if (tunnelAddress && typeof address === "string" && !isAddress(address))
@@ -90,7 +88,7 @@ function addressIssues({ nodes, tunnel }: UbuntuSettings): ValidationIssue[] {
   ))
     issues.push({
       path: `${path}.tunnelAddress`,
-      message: `is ${tunnelAddress}, as is that of ${first.path}. Use a free address.`,
+      message: `is ${tunnelAddress as string}, as is that of ${first.path}. Use a free address.`,
     });
   return issues;
 }
@@ -140,7 +138,7 @@ export function tunnelIssues(
     );
 
   // A machine routes each node's address into the tunnel, so that cannot also be the address which the node dials from.
-  const listeners = Object.entries(ubuntu.nodes).filter(([, { tunnelAddress }]) => tunnelAddress);
+  const listeners = Object.entries(ubuntu.nodes).filter(([, { tunnelAddress }]) => tunnelAddress !== undefined);
   const exposed = talos.find(({ address }) => address && !isPrivate(address));
   if (exposed && listeners.length > 0)
     report(
@@ -159,9 +157,7 @@ export function tunnelIssues(
   }
 
   const specs = talos.map(({ spec }) => spec);
-  const count =
-    provisioned.filter(({ spec }) => usesTunnel(ubuntu, spec, specs)).length +
-    Object.values(ubuntu.nodes).filter(({ tunnelAddress }) => tunnelAddress).length;
+  const count = provisioned.filter(({ spec }) => usesTunnel(ubuntu, spec, specs)).length + listeners.length;
   if (count > capacity(cidr) - 2)
     report("tunnel.cidr", `is ${cidr}, too small for ${count} machines. Use a larger range.`);
   return issues;

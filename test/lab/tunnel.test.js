@@ -5,9 +5,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, describe, it } from "node:test";
 import { privateKeyOf, publicKeyOf, tunnelPatch } from "../../src/talos/tunnel.ts";
-import { get, kubectl, startControlPlane } from "./support/control-plane.js";
+import { apply, get, kubectl, startControlPlane } from "./support/control-plane.js";
 import { bootId, configuration, onGuest, serviceProcesses, startGuest, writeOnGuest } from "./support/guest.js";
-import { API_ADDRESSES, batch, PUBLIC, startMirror, startNetworkBehindNat } from "./support/network.js";
+import { API_ADDRESSES, batch, mirrorRequests, PUBLIC, startMirror, startNetworkBehindNat } from "./support/network.js";
 import { names, provideImageAndNetwork, runPod } from "./support/pods.js";
 import { eventually, ROOT, run, scratch } from "./support/processes.js";
 import { closeStack, NODE, startStack, tryUp, up } from "./support/stack.js";
@@ -18,10 +18,14 @@ const controlPlane = { name: "cp-1", address: API_ADDRESSES[2] };
 const rented = { name: NODE, address: "10.250.0.1", endpoint: PUBLIC.guest };
 const mirror = `http://${PUBLIC.router}`;
 
+const registryMirrors = {
+  "docker.io": { endpoints: [`${mirror}/first`, `${mirror}/last`], overridePath: true, skipFallback: true },
+};
+
 const settings = (talosNodes = [controlPlane]) => ({
   mirror,
   node: { tunnelAddress: rented.address },
-  also: { home: { tunnel, talosNodes, apiServers: [`${controlPlane.address}:6443`] } },
+  also: { home: { tunnel, talosNodes, apiServers: [`${controlPlane.address}:6443`], registryMirrors } },
 });
 
 const outside = (script) => run("ip", ["netns", "exec", "router", "bash", "-c", script]);
@@ -73,6 +77,22 @@ describe("a rented machine", () => {
     await provideImageAndNetwork();
     await runPod("first");
     assert.ok(!(await onGuest("cat /etc/wireguard/*")).includes(privateKeyOf(tunnel, controlPlane.name)));
+  });
+
+  it("asks the registry's mirrors for an image, in their order", async () => {
+    const containers = [{ name: "a", image: "busybox:mirrored" }];
+    await apply({
+      apiVersion: "v1",
+      kind: "Pod",
+      metadata: { name: "mirrored" },
+      spec: { containers, nodeName: NODE },
+    });
+    const expected = ["first", "last"].map((path) => `/${path}/library/busybox/manifests/mirrored?ns=docker.io`);
+    await eventually(
+      () => assert.deepEqual(mirrorRequests.filter((url) => url.includes("mirrored")).slice(0, 2), expected),
+      20,
+    );
+    await kubectl("delete", "pod/mirrored", "--wait=false");
   });
 
   it("passes full-size packets over VXLAN, and none from outside the tunnel", async () => {

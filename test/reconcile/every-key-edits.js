@@ -11,7 +11,7 @@ const newKey = () => generateKeyPairSync("ed25519").privateKey.export({ type: "p
 
 const SCHEDULING = { labels: { tier: "web" }, taints: ["a=b:NoSchedule"], gpu: true };
 const IMAGE = { extensions: ["siderolabs/iscsi-tools"], kernelArgs: ["quiet"] };
-const NODE = { ...SCHEDULING, ...IMAGE, patches: [sysctl(1)] };
+const NODE = { ...SCHEDULING, ...IMAGE, patches: [sysctl(1)], diskEncryption: "nodeId" };
 const CHART = { version: "1.18.1", repository: "oci://mirror.example/charts", values: { replicas: 3 } };
 const OPTIONAL_CHART = { ...CHART, enabled: false };
 const POOL = { role: "controlplane", maxUnavailable: 2 };
@@ -37,6 +37,7 @@ function proxmox(block = {}, pool = {}, others = {}) {
   const settings = { endpoint: "https://pve.example:8006", network: LAN, pools: { main, ...others }, ...block };
   return { ...COMMON, ...SHARED_ENDPOINT, proxmox: settings };
 }
+const NIC = { bridge: "vmbr2", vlan: 30, mtu: 9000, mac: "02:00:00:00:00:02", address: "10.30.0.1/24" };
 const DISK = { dataDisks: { data: { sizeGb: 10 } } };
 
 function hetzner(block = {}, pool = {}, others = {}) {
@@ -73,6 +74,7 @@ const joining = (ubuntu, node) => ({
 });
 const BASTION = { ssh: { bastion: { host: "jump.example" } } };
 const RENTED = { address: "203.0.113.50", tunnelAddress: "10.250.0.1" };
+const CONFIG_MAP = { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "a" } };
 const CHECK = { resource: "pods", jsonPath: ".status.phase" };
 
 /** Each entry is a stack, and new values by their paths. Each value is one edit of that stack. */
@@ -96,6 +98,8 @@ export const EDITS = [
       patches: [sysctl(1)],
       controlPlanePatches: [sysctl(1)],
       protect: true,
+      diskEncryption: "nodeId",
+      imageFactory: "https://factory.example.com",
       talosSecrets: newSecrets(),
       configContract: "v1.11",
       "restore.from": "etcd.snapshot",
@@ -128,13 +132,14 @@ export const EDITS = [
       ...under("installDiskSelector", SELECTOR),
       "overlay.name": "b",
       "overlay.image": "a/b",
+      "overlay.options": { a: "b" },
     }),
   ],
   [
     metal({ nodes: { n: { ...host(11), ...BOARD } } }),
     under("metal.pools.main.nodes.n", {
       ...under("installDiskSelector", SELECTOR),
-      ...under("overlay", { name: "b", image: "a/b" }),
+      ...under("overlay", { name: "b", image: "a/b", options: { a: "b" } }),
     }),
   ],
   [
@@ -142,6 +147,50 @@ export const EDITS = [
     {
       ...under("healthChecks.a", { resource: "jobs", namespace: "a", selector: "a=b", jsonPath: ".a", minutes: 5 }),
       ...under("healthChecks", { "a.in": ["Succeeded"], "b.notIn": ["Pending"] }),
+    },
+  ],
+  [
+    {
+      ...metal(),
+      adminCidrs: ["198.51.100.7"],
+      registryMirrors: { localhost: { endpoints: ["https://a.example"] } },
+      nodeFirewall: { rules: RULE },
+      oidc: { issuerUrl: "https://id.example", clientId: "a" },
+    },
+    {
+      ...under("registryMirrors.localhost", {
+        endpoints: ["https://b.example"],
+        overridePath: true,
+        skipFallback: true,
+      }),
+      ...under("nodeFirewall", { enabled: false, nodeCidrs: ["192.168.20.0/24"] }),
+      ...under("nodeFirewall.rules.web", { protocol: "udp", port: "80", sourceCidrs: ["203.0.113.0/24"] }),
+      ...under("oidc", {
+        issuerUrl: "https://other.example",
+        clientId: "b",
+        usernameClaim: "sub",
+        groupsClaim: "roles",
+      }),
+      ...under("oidc", { scopes: ["profile"], adminGroups: ["a"], viewerGroups: ["b"] }),
+    },
+  ],
+  [
+    {
+      ...metal(),
+      charts: { a: omit(CHART, ["values"]), b: CHART },
+      manifests: { m: { objects: [CONFIG_MAP] } },
+    },
+    {
+      ...under("charts.a", {
+        repository: "https://a.example",
+        chart: "c",
+        version: "2.0.0",
+        namespace: "n",
+        values: { a: 1 },
+      }),
+      ...under("charts.a", { privileged: true, wait: false, valuesFile: "patches/cilium.yaml", after: ["b"] }),
+      ...under("manifests.m", { objects: [{ ...CONFIG_MAP, data: { a: "b" } }], urls: ["https://a.example/a.yaml"] }),
+      ...under("manifests.m", { files: [join(import.meta.dirname, "../fixtures/manifest.yaml")], after: ["a"] }),
     },
   ],
   [metal({ gpu: true }), under("nvidia", OPTIONAL_CHART)],
@@ -165,14 +214,15 @@ export const EDITS = [
         datastore: "ceph",
         pciMappings: ["gpu"],
         tags: ["web"],
+        vlan: 8,
       }),
-      ...under("pools.main.dataDisks.data", { sizeGb: 20, datastore: "ceph", slot: 30 }),
-      ...under("pools.main.nodes.n", { ...host(12), vmId: 200 }),
+      ...under("pools.main.dataDisks.data", { sizeGb: 20, datastore: "ceph", slot: 30, mount: true }),
+      ...under("pools.main.nodes.n", { ...host(12), vmId: 200, mac: "02:00:00:00:00:01" }),
     }),
   ],
   [
     proxmox({}, { nodes: { n: { ...host(11), ...DISK } } }),
-    under("proxmox.pools.main.nodes.n.dataDisks.data", { sizeGb: 20, datastore: "ceph", slot: 30 }),
+    under("proxmox.pools.main.nodes.n.dataDisks.data", { sizeGb: 20, datastore: "ceph", slot: 30, mount: true }),
   ],
   [
     proxmox({}, {}, { workers: { host: "pve", nodes: { w: host(21) } } }),
@@ -183,6 +233,14 @@ export const EDITS = [
     { "proxmox.ubuntuImage": "https://mirror.example/a.img" },
   ],
   [{ ...proxmox(), cni: "cilium", kubeSpan: true }, { "proxmox.network.mtu": 1400 }],
+  [
+    proxmox({}, { extraNics: { a: { bridge: "vmbr1" } } }),
+    { ...under("proxmox.pools.main.extraNics.a", NIC), ...under("proxmox.pools.main.nodes.n.extraNics.a", NIC) },
+  ],
+  [
+    proxmox({}, { network: LAN }),
+    under("proxmox.pools.main.network", { cidr: "192.168.10.0/25", gateway: "192.168.10.2" }),
+  ],
   [proxmox({ snippets: {} }), under("proxmox.snippets", { datastore: "nfs", sshUser: "a", sshPrivateKey: "key" })],
   [
     proxmox({ csi: { apiToken: "a@pve!b=c", datastores: ["ceph"] } }),
@@ -270,7 +328,13 @@ export const EDITS = [
       version: "1.19.9",
       devices: ["eth+"],
       "addressPools.home.range": "192.168.10.200-192.168.10.230",
-      ...under("gateways.web", { ...host(201), hostname: "a.example", tlsSecret: "tls", namespaces: ["shop"] }),
+      ...under("gateways.web", {
+        ...host(201),
+        hostname: "a.example",
+        tlsSecret: "tls",
+        namespaces: ["shop"],
+        annotations: { a: "b" },
+      }),
       ...under("gatewayApi", { proxyProtocol: true, crdsUrl: "https://mirror.example/crds.yaml" }),
     }),
   ],
@@ -281,7 +345,7 @@ export const EDITS = [
       "addressPools.home.default": true,
       "addressPools.lan.announce": "bgp",
       "bgp.localAsn": 64514,
-      ...under("bgp.peers.core", { ...host(3), asn: 64515, multihop: 2 }),
+      ...under("bgp.peers.core", { ...host(3), asn: 64515, multihop: 2, password: "secret" }),
     }),
   ],
   [

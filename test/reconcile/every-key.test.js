@@ -23,8 +23,10 @@ const NOTHING_TO_APPLY = [
   // What a new machine starts from.
   /\.(ami|snapshotId|maintenanceAddress|ubuntuImage)$/,
   /^proxmox\.snippets\.datastore$/,
-  // It only orders later upgrades and removals.
-  /^ubuntu\.maxUnavailable$/,
+  // It only orders later upgrades and removals, or installs.
+  /^ubuntu\.maxUnavailable$|\.after$/,
+  // It changes only an output.
+  /^oidc\.scopes$/,
   // A confirmation, which only lifts a refusal.
   /^(ubuntu\.routed|restore\.overwrite)$/,
 ];

@@ -7,7 +7,6 @@ import type { Machine } from "../../../src/model/machine.ts";
 import { STORAGE_CLASS } from "../../../src/platforms/hetzner/charts.ts";
 import { imageFile, planHetzner, type PlannedServer } from "../../../src/platforms/hetzner/plan.ts";
 import { hetznerSchema } from "../../../src/platforms/hetzner/settings.ts";
-import { orMock } from "../../../src/pulumi/engine.ts";
 import { throwIfAny } from "../../../src/pulumi/errors.ts";
 import { checkUnchanged, valueAfter } from "../../../src/pulumi/outputs.ts";
 import type { HetznerOptions } from "../../../src/settings/types.generated.ts";

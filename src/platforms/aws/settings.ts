@@ -2,7 +2,7 @@ import { z } from "zod";
 import { optionalChart } from "../../addons/chart.ts";
 import { strictObject } from "../../settings/check.ts";
 import { nodeSettings, poolsOf } from "../../settings/node.ts";
-import { cidr, flag, input, integer, listOf, lowerCased, oneOf, stringMatching, text } from "../../settings/values.ts";
+import { cidr, flag, input, integer, listOf, lowerCased, stringMatching, text } from "../../settings/values.ts";
 import { countSetting } from "../counted-pools.ts";
 import { firewallSetting } from "../firewall.ts";
 import { osSetting } from "../os.ts";

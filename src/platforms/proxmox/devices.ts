@@ -1,10 +1,10 @@
 /** A VM's further network cards and its mounted disks: their checks, and what Talos must know of them. */
 import { reporter, type ValidationIssue } from "../../model/issues.ts";
+import type { NodeSpec } from "../../model/machine.ts";
 import { volumeEncryption } from "../../talos/encryption.ts";
 import type { Data } from "../../util/data.ts";
 import { duplicates } from "../../util/duplicates.ts";
 import { contains } from "../../util/network.ts";
-import type { PlannedVm } from "./plan.ts";
 import type { ProxmoxSettings } from "./settings.ts";
 
 export interface Nic {
@@ -14,6 +14,14 @@ export interface Nic {
   mtu?: number;
   mac?: string;
   address?: string;
+}
+
+interface Devices {
+  spec: NodeSpec;
+  network: ProxmoxSettings["network"];
+  mac?: string;
+  extraNics: Nic[];
+  dataDisks: { mount?: boolean }[];
 }
 
 /** The nocloud image names links in the order of the VM's cards. Listing a link also ends Talos' default DHCP on it. */
@@ -40,7 +48,7 @@ export const volumePatch = (name: string, slot: number, encryption: string): Dat
   encryption: volumeEncryption(encryption),
 });
 
-export function deviceIssues(vms: PlannedVm[], { pools }: ProxmoxSettings): ValidationIssue[] {
+export function deviceIssues(vms: Devices[], { pools }: ProxmoxSettings): ValidationIssue[] {
   const issues: ValidationIssue[] = [];
   const cards = vms.flatMap(({ spec, network, mac, extraNics }) => [
     { path: spec.path, network, mac, bridge: network.bridge, ip: undefined },

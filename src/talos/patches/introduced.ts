@@ -42,6 +42,10 @@ const INTRODUCED = Object.entries({
     ${each("VolumeConfig UserVolumeConfig ExistingVolumeConfig", "scrub trim")}`,
 }).map(([since, names]) => ({ since, names: names.split(/\s+/) }));
 
+/** The release that introduced a kind, if that is newer than Talos 1.10. */
+export const introducedIn = (kind: string): string | undefined =>
+  INTRODUCED.find(({ names }) => names.includes(kind))?.since;
+
 const EXTRA_ARGS = each(
   "machine.kubelet cluster.apiServer cluster.controllerManager cluster.scheduler cluster.proxy cluster.etcd",
   "extraArgs",

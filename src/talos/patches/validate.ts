@@ -11,6 +11,7 @@ import { runTool } from "../../util/exec.ts";
 import { PrivateFolder } from "../../util/private-folder.ts";
 import { generateSecrets } from "../secrets.ts";
 import { pack, sizeIssues } from "../user-data.ts";
+import { introducedIn } from "./introduced.ts";
 
 /** One node's config, as the patches that make it. */
 export interface Sample {
@@ -104,6 +105,10 @@ async function validate(folder: PrivateFolder, sample: Sample): Promise<Validate
     }
     result = without;
   }
+  const kind = /"(\w+)" "v1alpha1": not registered/.exec(result.output)?.[1] ?? "";
+  const since = introducedIn(kind);
+  const tooOld = `has a ${kind}, which the talosctl on this machine does not know. Install talosctl ${since} or later, best that of talosVersion.`;
+  if (since) return { issues: [{ path, message: tooOld }] };
   const message = `makes a config that talosctl refuses: ${reasonFor(result, sample)}. Correct it, or update talosctl if it is older than Talos.`;
   return { issues: [{ path, message }] };
 }

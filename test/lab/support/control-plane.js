@@ -23,8 +23,9 @@ export const apply = (object) => run("kubectl", [...asAdmin(), "apply", "--filen
 /** Their processes, by address. */
 export const apiServers = new Map();
 
-async function startApiServer(address) {
+async function startApiServer(address, extra) {
   const settings = {
+    ...extra,
     "bind-address": address,
     "advertise-address": address,
     "etcd-servers": ETCD,
@@ -69,16 +70,16 @@ async function startControllers() {
   });
 }
 
-/** `others` are the addresses of the API servers besides the steady one. */
-export async function startControlPlane(others = API_ADDRESSES.slice(0, 2)) {
+/** `others` are the addresses of the API servers besides the steady one, which gets the `extra` flags. */
+export async function startControlPlane(others = API_ADDRESSES.slice(0, 2), extra = {}) {
   start("etcd", { "data-dir": scratch("etcd"), "listen-client-urls": ETCD, "advertise-client-urls": ETCD });
   await createAuthority();
   await issue("api", "/CN=kube-apiserver", ["127.0.0.1", "10.96.0.1", ...API_ADDRESSES]);
   await issue("kubelet-client", "/O=system:masters/CN=apiserver-kubelet-client");
   await kubeconfigFor("admin", "/O=system:masters/CN=admin", STEADY_API);
   // The first alone, because they race to fill an empty etcd.
-  await startApiServer(API_ADDRESSES[2]);
-  await Promise.all([startControllers(), ...others.map(startApiServer)]);
+  await startApiServer(API_ADDRESSES[2], extra);
+  await Promise.all([startControllers(), ...others.map((address) => startApiServer(address))]);
   for (const [role, groups] of Object.entries(BINDINGS)) {
     const subjects = groups.map((group) => `--group=${group}`);
     await kubectl("create", "clusterrolebinding", `lab:${role}`, `--clusterrole=${role}`, ...subjects);

@@ -63,9 +63,12 @@ export async function startNetworkBehindNat() {
   );
 }
 
+export const mirrorRequests = [];
+
 export async function startMirror() {
   await run("bash", [machineScript("build-repositories.sh"), CACHE, scratch("")]);
   const server = createServer((request, response) => {
+    mirrorRequests.push(request.url);
     const file = createReadStream(scratch(`www${decodeURIComponent(new URL(request.url, MIRROR).pathname)}`));
     file.on("error", () => response.writeHead(404).end()).pipe(response);
   });
