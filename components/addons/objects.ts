@@ -6,13 +6,16 @@ import { identityOf } from "../../src/addons/workloads.ts";
 import type { KubernetesObject } from "../../src/model/object.ts";
 import { digest } from "../../src/protocol/digest.ts";
 import { conceal } from "../../src/pulumi/secrets.ts";
-import type { Data } from "../../src/util/data.ts";
+import { type Data, mergeDeep } from "../../src/util/data.ts";
 import { sdk } from "../internal/sdks.ts";
 
 /** Deleting one of these deletes data. */
 const KEPT_KINDS = /^(Namespace|CustomResourceDefinition\.apiextensions\.k8s\.io|PersistentVolume(Claim)?)\//;
 
 class AnyObject extends pulumi.CustomResource {}
+
+/** By default each resource has a field manager of its own, which would conflict with that of a kept object. */
+const ONE_MANAGER = { metadata: { annotations: { "pulumi.com/patchFieldManager": "talos-anywhere" } } };
 
 const API_VERSIONS = ["v1", "v2", "v3"].flatMap((major) =>
   ["", "alpha1", "alpha2", "alpha3", "beta1", "beta2", "beta3"].map((level) => major + level),
@@ -38,7 +41,7 @@ export function kubernetesObject(
   return new AnyObject(
     typeAt(version),
     `${prefix}-${identity.replaceAll("::", ":_:")}`,
-    { ...conceal(object), ...secrets },
+    { ...conceal(isKept ? mergeDeep(object, ONE_MANAGER) : object), ...secrets },
     options,
   );
 }

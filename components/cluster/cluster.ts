@@ -89,8 +89,8 @@ export class Cluster extends pulumi.ComponentResource {
   /** Where the endpoint is a DNS name of your own: the record to create for it. */
   readonly dnsRecord: pulumi.Output<string>;
   readonly kubeconfig: pulumi.Output<string>;
-  /** With the setting `oidc`: a kubeconfig that holds no secret. */
-  readonly oidcKubeconfig?: pulumi.Output<string>;
+  /** A kubeconfig that holds no secret. Empty without the setting `oidc`. */
+  readonly oidcKubeconfig: pulumi.Output<string>;
   /** Empty with `existingKubeconfig`, like `talosSecrets`. */
   readonly talosconfig: pulumi.Output<string>;
   /** The cluster's secrets, as `talosctl gen secrets` writes them. */
@@ -183,7 +183,7 @@ export class Cluster extends pulumi.ComponentResource {
     });
 
     this.endpoint = talos?.endpoint ?? pulumi.unsecret(this.kubeconfig.apply(serverOf));
-    this.oidcKubeconfig = talos?.oidcKubeconfig;
+    this.oidcKubeconfig = talos?.oidcKubeconfig ?? pulumi.output("");
     this.dnsRecord = talos?.dnsRecord ?? pulumi.output("");
     this.talosconfig = talos?.talosconfig ?? pulumi.secret("");
     this.talosSecrets = talos?.talosSecrets ?? pulumi.secret("");

@@ -22,6 +22,7 @@ import {
   talosClient,
   talosconfig,
 } from "../../src/talos/credentials.ts";
+import { nodeRanges } from "../../src/talos/firewall.ts";
 import { secretsFile } from "../../src/talos/secrets.ts";
 import type { Tunnel, TunnelPeer } from "../../src/talos/tunnel.ts";
 import { byName } from "../../src/util/data.ts";
@@ -164,7 +165,11 @@ export class TalosCluster extends pulumi.ComponentResource {
 
     // The stages of an `up`, in order.
     const desired = this.#describeDesiredState(skipNodes, healthChecks);
-    const check = this.#check({ ...desired.forCheck, tunnelAddresses: tunnelAddressesOf(tunnelMembers) });
+    const check = this.#check({
+      ...desired.forCheck,
+      tunnelAddresses: tunnelAddressesOf(tunnelMembers),
+      nodeRanges: nodeRanges(settings, machines),
+    });
     this.#guardMachines();
     this.rollout = this.#rollOut(desired.forRollout(check.findings), check.resource);
     const reset = this.#resetOnDestroy();

@@ -27,7 +27,7 @@ export function proxmox(access: ProxmoxAccess): ProxmoxClient {
   const {
     endpoint = env.PROXMOX_VE_ENDPOINT,
     apiToken = env.PROXMOX_VE_API_TOKEN,
-    insecure = env.PROXMOX_VE_INSECURE === "true",
+    insecure = ["true", "1"].includes(env.PROXMOX_VE_INSECURE ?? ""),
   } = access;
 
   async function send<T>(method: string, path: string): Promise<T> {

@@ -1,7 +1,10 @@
 /** Adds to `nodeFirewall` what the Talos settings alone do not show: Ubuntu nodes and Cilium's gateways. */
 import { uniq } from "es-toolkit/array";
+import { mapValues, pickBy } from "es-toolkit/object";
 import { usesGatewayApi } from "../addons/cilium/settings.ts";
 import type { ValidationIssue } from "../model/issues.ts";
+import { isLazy } from "../settings/values.ts";
+import { valueAt } from "../util/data.ts";
 import { contains, isAddress } from "../util/network.ts";
 import type { ClusterSettings } from "./settings.ts";
 
@@ -9,6 +12,17 @@ import type { ClusterSettings } from "./settings.ts";
 const GATEWAY_RULES = Object.fromEntries(
   ["80", "443"].map((port) => [`gateway-${port}`, { protocol: "tcp" as const, port, sourceCidrs: ["0.0.0.0/0"] }]),
 );
+
+/** Helm values can change the ports of the pod network. Values that are an Output may hold any of these. */
+function tunnelRules(values: unknown): Record<string, { protocol: "udp"; port: string }> {
+  const is = (path: string, word: string): boolean => isLazy(values) || valueAt(values, path.split(".")) === word;
+  const ports = {
+    "cilium-geneve": is("tunnelProtocol", "geneve") && 6081,
+    "cilium-wireguard": is("encryption.type", "wireguard") && 51_871,
+    "cilium-tunnel": Number(valueAt(values, ["tunnelPort"])),
+  };
+  return mapValues(pickBy(ports, Boolean), (port) => ({ protocol: "udp" as const, port: String(port) }));
+}
 
 export function completeFirewall(
   settings: ClusterSettings,
@@ -20,7 +34,9 @@ export function completeFirewall(
     Object.values(block?.pools ?? {}).some(({ os }) => os === "ubuntu");
   const isDirect = !ubuntu.tunnel || ubuntu.routed;
   const ofPools = [
-    withUbuntu(proxmox) && proxmox?.network.cidr,
+    ...Object.values(proxmox?.pools ?? {}).map(
+      ({ os, network = proxmox?.network }) => os === "ubuntu" && network?.cidr,
+    ),
     isDirect && withUbuntu(hetzner) && hetzner?.subnetCidr,
     isDirect && withUbuntu(aws) && aws?.vpcCidr,
   ].filter((range) => typeof range === "string");
@@ -37,6 +53,10 @@ export function completeFirewall(
     if (nodeFirewall.nodeCidrs.length === 0) issues.push({ path: `ubuntu.nodes.${name}.nodeIp`, message });
     return [];
   });
-  const rules = { ...(cilium && usesGatewayApi(cilium) && GATEWAY_RULES), ...nodeFirewall.rules };
+  const rules = {
+    ...(cilium && usesGatewayApi(cilium) && GATEWAY_RULES),
+    ...tunnelRules(cilium?.values),
+    ...nodeFirewall.rules,
+  };
   return { ...nodeFirewall, nodeCidrs: uniq([...ranges, ...ofNodes]), rules };
 }

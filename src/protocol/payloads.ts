@@ -121,6 +121,8 @@ export const recoveryInput = restoreInput.extend({ wiped });
 export const declaredState = desiredState.extend({
   /** The address of each Ubuntu node in the tunnel, and empty text for the others. */
   tunnelAddresses: stringMap.optional(),
+  /** With `nodeFirewall`: the ranges that the nodes admit each other from. */
+  nodeRanges: strings.optional(),
   nodes: z.array(
     nodeTemplate.extend({
       name: z.string(),
@@ -139,6 +141,7 @@ export const declaredState = desiredState.extend({
 
 /** What the check prints, and reads back in its next run. */
 export const checkMemory = z.object({
+  nodeRanges: strings.optional(),
   bootstrapped: z.boolean(),
   /** Each node's data disks, as of the last check that passed. */
   dataDisks: z.record(z.string(), strings),

@@ -5,13 +5,14 @@
 
 import { unionBy } from "es-toolkit/array";
 import type { KubeNode } from "../clients/kube.ts";
-import { PLATFORM_LABEL, POOL_LABEL } from "../model/labels.ts";
+import { GROUP_LABEL, PLATFORM_LABEL, POOL_LABEL } from "../model/labels.ts";
 import type { Payload } from "../protocol/actions.ts";
 import type { CheckMemory, DesiredNode } from "../protocol/payloads.ts";
 import type { TalosContext } from "./context.ts";
 import { execute } from "./execute/execute.ts";
 import { withGroupMembers } from "./observe/groups.ts";
 import { NO_CLUSTER } from "./observe/observe.ts";
+import { firewallRefusals } from "./plan/firewall.ts";
 import { hardwareNotice } from "./plan/hardware.ts";
 import { type Refusal, refuse } from "./plan/plan.ts";
 import { plan } from "./plan/planner.ts";
@@ -85,10 +86,14 @@ function withDataDisks(memory: CheckMemory, { nodes }: Declared, kubeNodes?: Kub
   return { ...memory, dataDisks: Object.fromEntries([...kept, ...current]) };
 }
 
-/** What a check that has passed remembers of the secrets and of the adopted nodes. */
-function accepted({ givenSecrets, nodes }: Declared): Pick<CheckMemory, "givenSecrets" | "adopted"> {
+/** What a check that has passed remembers of the secrets, the firewall and the adopted nodes. */
+function accepted({
+  givenSecrets,
+  nodes,
+  nodeRanges,
+}: Declared): Pick<CheckMemory, "givenSecrets" | "adopted" | "nodeRanges"> {
   const adopted = nodes.filter(({ adopted }) => adopted).map(({ name, target }) => target?.name ?? name);
-  return { givenSecrets, adopted: adopted.length > 0 ? adopted : undefined };
+  return { givenSecrets, nodeRanges, adopted: adopted.length > 0 ? adopted : undefined };
 }
 
 /** The first run in a stack has nothing to compare with. In a new cluster it asks the machines whose addresses it knows. */
@@ -111,10 +116,17 @@ export async function firstCheck(declared: TalosContext<Declared>): Promise<Chec
 export async function check(declared: TalosContext<Declared>, last: CheckMemory): Promise<CheckMemory> {
   const memory = { ...last, ...accepted(declared.input), restoring: undefined };
   const kubeNodes = await declared.kube.nodes().catch(() => undefined);
-  const moved = tunnelRefusals(declared.input.tunnelAddresses ?? {}, kubeNodes ?? []);
-  if (moved.length > 0) throw new RefusedError(refuse(moved), "check");
   const unnamed = unnamedNodes(declared.input, kubeNodes ?? []);
   const nodes = [...withTargets(declared.input, kubeNodes ?? [], memory), ...unnamed];
+  const leaving = (kubeNodes ?? []).filter(
+    ({ name, isTalos, alive, labels }) =>
+      isTalos && alive && !(GROUP_LABEL in labels) && !nodes.some((node) => node.name === name),
+  );
+  const cutOff = [
+    ...tunnelRefusals(declared.input.tunnelAddresses ?? {}, kubeNodes ?? []),
+    ...firewallRefusals(leaving, last.nodeRanges, memory.nodeRanges),
+  ];
+  if (cutOff.length > 0) throw new RefusedError(refuse(cutOff), "check");
   const isSkipped = (_: DesiredNode, at: number) =>
     declared.input.skipNodes.includes(declared.input.nodes[at]?.name ?? "");
   const skipNodes = nodes.filter(isSkipped).map(({ name }) => name);

@@ -19,6 +19,10 @@ interface Rule {
 const rangesOf = (nodes: NodeSpec[], others: string[]): string[] =>
   uniq([...nodes.flatMap(({ site }) => site?.cidr ?? []), ...others]).sort();
 
+/** The ranges that the nodes admit each other from, or nothing without the firewall. */
+export const nodeRanges = ({ nodeFirewall }: TalosSettings, nodes: NodeSpec[]): string[] | undefined =>
+  nodeFirewall?.enabled ? rangesOf(nodes, nodeFirewall.nodeCidrs) : undefined;
+
 function rulesFor(settings: TalosSettings, role: Role, nodes: NodeSpec[]): Rule[] {
   const { nodeFirewall, adminCidrs, podCidrs, tunnel, cni } = settings;
   const { nodeCidrs = [], rules = {} } = nodeFirewall ?? {};

@@ -256,3 +256,14 @@ test("a wait reports at least every 30 seconds, with the step's place in the pla
   assert.ok(Math.max(...times.slice(1).map((seconds, at) => seconds - times[at])) <= 30);
   assert.match(lines.at(-1)[1], /^\[configure live, node 1 of 3\] waiting for worker-1 to be healthy \(2\d\d s\)/);
 });
+
+test("new hardware may repair an unhealthy control plane, which then restarts first", async () => {
+  const { stack, planned } = await running({ controlPlanes: 3, workers: 0 }, { hardware: { summary: "small" } });
+  stack.hardware = { summary: "large", restart: "", proxmox: {} };
+  const { refusals, batches } = await planned("rollout", ({ nodes }) => (nodes[2].kubeNode.ready = false));
+  assert.deepEqual(refusals, []);
+  assert.deepEqual(
+    batches.flat().map(({ action, node }) => `${action} ${node}`),
+    ["restart cp-3", "restart cp-1", "restart cp-2"],
+  );
+});

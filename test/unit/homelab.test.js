@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { announcementObjects } from "../../src/addons/cilium/objects.ts";
 import { planNodeNetwork } from "../../src/model/node-network.ts";
+import { firewallRefusals } from "../../src/reconcile/plan/firewall.ts";
 import { schematicOf } from "../../src/talos/image.ts";
 import { issuesOf, planned } from "../support/settings.js";
 import { host, metalBlock, proxmoxStack } from "../support/stacks.js";
@@ -90,5 +91,24 @@ test("an overlay's options are in the schematic, in the factory's order", () => 
   assert.equal(
     text,
     "overlay:\n    image: a/b\n    name: rpi\n    options:\n        a: x=on\n        z: 1\ncustomization: {}\n",
+  );
+});
+
+test("the firewall admits an Ubuntu pool's own network, and the tunnel that Cilium's values choose", () => {
+  const settings = { ...admins, nodeFirewall: true, cilium: { values: { tunnelProtocol: "geneve" } } };
+  const { nodeFirewall } = planned(withPool({ ...DMZ, os: "ubuntu" }, { address: "192.168.40.5" }, settings)).talos;
+  assert.deepEqual(
+    [nodeFirewall.nodeCidrs, Object.values(nodeFirewall.rules)],
+    [["192.168.40.0/24"], [{ protocol: "udp", port: "6081" }]],
+  );
+});
+
+test("the firewall's ranges cannot change under a node that is leaving", () => {
+  const [lan, dmz] = ["192.168.10.0/24", DMZ.network.cidr];
+  const refused = (role, before, after) => firewallRefusals([{ name: "a", role, ...host(11) }], before, after).length;
+  assert.deepEqual([refused("worker", [lan, dmz], [dmz]), refused("controlplane", [lan], [lan, dmz])], [1, 1]);
+  assert.deepEqual(
+    [refused("worker", [lan], [lan, dmz]), refused("controlplane", undefined, [lan]), refused("controlplane", [lan])],
+    [0, 0, 0],
   );
 });

@@ -9,7 +9,7 @@ import { isControlPlane, type ReachableNode } from "../state.ts";
 import { API_MINUTES, retryApi, waitUntil } from "../wait.ts";
 import { uncordonNode } from "./drain.ts";
 import { type Execution, remainingControlPlanes } from "./execution.ts";
-import { recordHardware, restartVm } from "./restart.ts";
+import { restartVm } from "./restart.ts";
 import { tryNetwork } from "./try-network.ts";
 
 const HANGS_IN_1_14_0 =
@@ -45,7 +45,6 @@ export async function configure(execution: Execution, step: Step & { action: "co
 /** `prepare` runs once the VM has been found, just before it goes down. */
 export async function restart(execution: Execution, { node }: Step, prepare?: () => Promise<void>): Promise<void> {
   await restartVm(execution, node, (start) => withReboot(execution, node, async () => (await prepare?.(), start())));
-  await recordHardware(execution, node);
 }
 
 export async function upgrade(execution: Execution, step: Step & { action: "upgrade" }): Promise<void> {

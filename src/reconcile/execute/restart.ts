@@ -9,9 +9,10 @@ import type { Execution } from "./execution.ts";
 /** `withReboot` runs what it is given, and waits until the node has booted again. */
 export async function restartVm(
   execution: Execution,
-  { name, desired, kubeNode }: ObservedNode,
+  node: ObservedNode,
   withReboot: (start: () => Promise<void>) => Promise<void>,
 ): Promise<void> {
+  const { name, desired, kubeNode } = node;
   const { hardware } = desired ?? {};
   const proxmox = hardware?.proxmox && execution.proxmox?.(hardware.proxmox);
   if (!proxmox) throw new UserError("there is no token for Proxmox");
@@ -19,6 +20,8 @@ export async function restartVm(
   const vm = (await proxmox.vms()).find(({ vmid }) => String(vmid) === id);
   if (vm?.name !== name) throw new UserError(`Proxmox has no VM ${id} of that name. Check proxmox.endpoint`);
 
+  // If the `up` ends here, nothing says which hardware the VM runs. This equals none, so a revert restarts it too.
+  await recordHardware(execution, node, `perhaps ${kubeNode?.record?.hardware}`);
   execution.report(`${name}: restarting VM ${id} with ${hardware.summary}`);
   const hint = (reason: string): string =>
     `${reason}. If VM ${id} is off, its host ${vm.node} could not start it: correct its hardware there, and run \`qm start ${id}\``;
@@ -32,11 +35,11 @@ export async function restartVm(
       });
     }),
   );
+  await recordHardware(execution, node, hardware.summary);
 }
 
-/** So that an `up` that stops later does not restart this node again. */
-export function recordHardware(execution: Execution, { name, desired, kubeNode }: ObservedNode): Promise<void> {
-  const record = JSON.stringify({ ...kubeNode?.record, hardware: desired?.hardware?.summary });
+function recordHardware(execution: Execution, { name, kubeNode }: ObservedNode, hardware?: string): Promise<void> {
+  const record = JSON.stringify({ ...kubeNode?.record, hardware });
   // The only control plane needs a while to serve the API again.
   return waitUntil(execution, "the Kubernetes API", execution.input.timeouts.nodeMinutes, () =>
     execution.kube.patchNode(name, { metadata: { annotations: { [RECORD_ANNOTATION]: record } } }),

@@ -2,8 +2,9 @@
 import type { KubeNode } from "../../clients/kube.ts";
 import { restartNotice } from "../../model/hardware.ts";
 import type { DesiredNode } from "../../protocol/payloads.ts";
-import { isReachable, type ObservedNode } from "../state.ts";
+import { isControlPlane, isReachable, type ObservedNode } from "../state.ts";
 import type { NodeClasses } from "./classes.ts";
+import { mayReboot } from "./node-steps.ts";
 import { type Phase, type Refusal, refusal } from "./plan.ts";
 import { type Batch, inBatches, type Step } from "./steps.ts";
 
@@ -36,15 +37,27 @@ function onlyLosesDevices({ kubeNode, desired }: ObservedNode): boolean {
  * Adds the restarts to the other changes. A config that needs a reboot takes the restart for it. Talos' upgrade has to
  * reboot by itself, so the two only share a drain.
  */
-export function withRestarts(changes: Batch[], { managed }: NodeClasses, phase: Phase): Batch[] {
+export function withRestarts(changes: Batch[], { managed, unhealthy, members }: NodeClasses, phase: Phase): Batch[] {
   // A VM that boots with its config is updated only after the rollout.
   const isDue = ({ kubeNode, desired }: ObservedNode): boolean =>
     hasNewHardware(kubeNode, desired) &&
     desired?.hardware?.proxmox !== undefined &&
     (phase === "settle" || desired.arrival !== "user-data");
   const due = new Set<ObservedNode>(managed.filter(isDue));
+  // Its hardware may be why a node is unhealthy.
+  const repairs = unhealthy.filter((node) => (!isControlPlane(node) || mayReboot(node, members)) && due.delete(node));
+  // Where the restart has to wait, so must new extensions.
+  const waits = ({ node }: Step): boolean =>
+    isReachable(node) &&
+    hasNewHardware(node.kubeNode, node.desired) &&
+    node.desired?.hardware?.proxmox !== undefined &&
+    !isDue(node) &&
+    node.desired.installer.endsWith(`:${node.probe.version}`);
+  const now = changes.map((batch) =>
+    batch.filter((step) => step.action === "upgrade-k8s" || step.repair || !waits(step)),
+  );
   const upgraded = new Set(changes.flat().flatMap(({ action, node }) => (action === "upgrade" ? node : [])));
-  const merged = changes.flatMap((batch): Batch[] => {
+  const merged = now.flatMap((batch): Batch[] => {
     const first = batch.filter(
       ({ action, node, repair }) => action === "upgrade" && !repair && !onlyLosesDevices(node) && due.delete(node),
     );
@@ -57,9 +70,11 @@ export function withRestarts(changes: Batch[], { managed }: NodeClasses, phase: 
     });
     return [first.map(({ node }) => ({ action: "restart", node, staysDrained: true })), rest];
   });
-  return [...merged, ...inBatches([...due].map((node) => ({ action: "restart", node })))].filter(
-    (batch) => batch.length > 0,
-  );
+  return [
+    ...inBatches(repairs.map((node) => ({ action: "restart", node, repair: true }))),
+    ...merged,
+    ...inBatches([...due].map((node) => ({ action: "restart", node }))),
+  ].filter((batch) => batch.length > 0);
 }
 
 /**

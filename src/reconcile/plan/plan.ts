@@ -21,6 +21,7 @@ export type RefusalCode =
   | `machine-${"foreign" | "unreachable" | "too-new" | "rejects-config" | "misfit" | "needs-restart"}`
   | `talos-${"downgrade" | "minor-skipped" | "node-skew"}`
   | "disk-in-use"
+  | "firewall-blocks-node"
   | "fixed-setting-changed"
   | "group-shrinks"
   | "kubespan-needed"

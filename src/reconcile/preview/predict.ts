@@ -91,7 +91,10 @@ function afterStep(state: DesiredState, step: Step<string>, node: ObservedNode):
   const restarted = { ...healthy, record: desired && recordOf(desired) };
   switch (step.action) {
     case "restart":
-      return having({}, restarted);
+      return {
+        ...having({ stage: "running", problems: [] }, restarted),
+        member: node.member && { ...node.member, healthy: true },
+      };
     case "upgrade":
       return having({ version: state.talosVersion, schematic: step.schematic }, healthy);
     case "configure": {

@@ -42,7 +42,7 @@ test("charts and manifests", async (t) => {
 
   await t.test("an object that moves to another manifest and API version is not deleted", async () => {
     delete manifests.main;
-    manifests.moved = { objects: [{ ...issuer, apiVersion: "issuer.example/v1" }, secret] };
+    manifests.moved = { after: ["issuer"], objects: [{ ...issuer, apiVersion: "issuer.example/v1" }, secret] };
     assert.deepEqual(touched(await lab.up()), ["update cluster-ClusterIssuer.issuer.example/main"]);
     assert.ok(has("ClusterIssuer//main"));
   });
@@ -139,4 +139,14 @@ test("on a Talos that is newer than the provider, the provider gets a finished c
   await lab.up();
   assert.deepEqual((await lab.inputsOf(":ConfigurationApply"))[0].configPatches, []);
   assert.equal(lab.config("cp-1").get("machine.sysctls")["vm.max_map_count"], "7");
+});
+
+test("a VM that boots with its config gets its new device before its new extension", async (t) => {
+  const stack = proxmoxStack();
+  Object.assign(stack.proxmox, { apiToken: { secure: "x" }, snippets: {} });
+  const lab = await rehearse(t, stack);
+  await lab.up();
+  stack.proxmox.pools.general.extensions = ["siderolabs/qemu-guest-agent"];
+  assert.deepEqual(story(await lab.up(), "reboot", "upgrade"), ["worker-1 reboot", "worker-1 upgrade"]);
+  assert.ok([...lab.world.vms.values()].every(({ isPending }) => !isPending));
 });
