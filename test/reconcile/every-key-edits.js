@@ -38,6 +38,7 @@ function proxmox(block = {}, pool = {}, others = {}) {
   return { ...COMMON, ...SHARED_ENDPOINT, proxmox: settings };
 }
 const NIC = { bridge: "vmbr2", vlan: 30, mtu: 9000, mac: "02:00:00:00:00:02", address: "10.30.0.1/24" };
+const DMZ = { cidr: "192.168.40.0/24", gateway: "192.168.40.1" };
 const DISK = { dataDisks: { data: { sizeGb: 10 } } };
 
 function hetzner(block = {}, pool = {}, others = {}) {
@@ -238,8 +239,8 @@ export const EDITS = [
     { ...under("proxmox.pools.main.extraNics.a", NIC), ...under("proxmox.pools.main.nodes.n.extraNics.a", NIC) },
   ],
   [
-    proxmox({}, { network: LAN }),
-    under("proxmox.pools.main.network", { cidr: "192.168.10.0/25", gateway: "192.168.10.2" }),
+    proxmox({}, { network: DMZ, nodes: { n: { address: "192.168.40.5" } } }),
+    under("proxmox.pools.main.network", { cidr: "192.168.40.0/25", gateway: "192.168.40.2" }),
   ],
   [proxmox({ snippets: {} }), under("proxmox.snippets", { datastore: "nfs", sshUser: "a", sshPrivateKey: "key" })],
   [
