@@ -10,6 +10,8 @@ export class SettingsError extends pulumi.RunError {
   constructor(issues: ValidationIssue[]) {
     super(describeIssues(issues));
     this.faults = issues;
+    // Pulumi inspects an uncaught error, and Node can take a minute over the frames of this one.
+    this.stack = `${this.name}: ${this.message}`;
   }
 }
 

@@ -74,3 +74,8 @@ test("Gateway API CRDs that the user has installed are left alone", async () => 
   };
   assert.deepEqual([await appliesTo(true), await appliesTo(false)], [false, true]);
 });
+
+test("BPF host routing is not refused beside a CoreDNS of the user's own", () => {
+  const controlPlanePatches = [{ cluster: { coreDNS: { disabled: true } } }];
+  assert.deepEqual(issuesOf(withValues({ ...MASQUERADE, ...BBR }, { controlPlanePatches })), []);
+});

@@ -57,6 +57,8 @@ export function checkValues(
   const isPlain = ["extraConfig", "extraArgs", "extraEnv", "tunnel", "cni.chainingMode", "eni"].every(
     (key) => at(key) === undefined,
   );
+  // A CoreDNS of the user's own may not forward to the host.
+  const hasOwnDns = mentions(controlPlanePatches(talos, nodes), "coreDNS");
   const nativeRange = list("ipv4NativeRoutingCIDR").filter(Boolean);
   const pods = talos.podCidrs.join();
 
@@ -66,7 +68,11 @@ export function checkValues(
       `${feature}`,
       `is true, but the agent does not start with that and legacy host routing, which ${nodeNetwork.kubeSpan ? "KubeSpan needs. Remove it" : "bpf.hostLegacyRouting turns on. Remove one of the two"}.`,
     ],
-    [feature && breaksDns && !isChosen, `${feature}`, `is true and needs BPF host routing, which ${dnsRemedy}`],
+    [
+      feature && breaksDns && !isChosen && !hasOwnDns,
+      `${feature}`,
+      `is true and needs BPF host routing, which ${dnsRemedy}`,
+    ],
     [
       isPlain && fromNodes && isNative && masquerades && nativeRange.length === 0 && at("ipMasqAgent.enabled") !== true,
       "ipv4NativeRoutingCIDR",
@@ -92,6 +98,11 @@ export function checkValues(
     `is false, so cilium.${setting} has no effect. Remove one of the two.`,
   ];
   const doubtful: Rule[] = [
+    [
+      feature && breaksDns && !isChosen && hasOwnDns,
+      `${feature}`,
+      `is true and needs BPF host routing, which ${dnsRemedy}`,
+    ],
     [breaksDns && isChosen, "bpf.hostLegacyRouting", `is off beside bpf.masquerade, which ${dnsRemedy}`],
     [
       feature && !isLegacy && masquerades && at("bpf.masquerade") !== true,

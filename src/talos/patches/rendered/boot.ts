@@ -96,5 +96,11 @@ const repeatedTaints: Check = ({ config }) => {
   return new Set(taints).size < taints.length ? [refusal([field], message)] : [];
 };
 
+const ipv6Mask: Check = ({ node, config }) => {
+  const field = "cluster.controllerManager.extraArgs.node-cidr-mask-size-ipv6";
+  const message = `sets ${field}, with which the controller manager does not start in an IPv4 cluster. Remove it.`;
+  return node.role === "controlplane" && valuesOf(config, field).length > 0 ? [refusal([field], message)] : [];
+};
+
 export const checkBoot: Check = (rendered) =>
-  [files, installDisk, kernelArgs, deniedFlags, repeatedTaints].flatMap((check) => check(rendered));
+  [files, installDisk, kernelArgs, deniedFlags, repeatedTaints, ipv6Mask].flatMap((check) => check(rendered));
