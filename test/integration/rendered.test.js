@@ -32,6 +32,10 @@ const VIP = { vip: "192.168.10.10" };
 
 /** Each stack, with one pattern for each line that the checks give. */
 const CASES = {
+  "an IPv6 flag that stops the controller manager": [
+    vm({ cluster: { controllerManager: { extraArgs: { "node-cidr-mask-size-ipv6": "80" } } } }),
+    /^refused patches\[0\] .*does not start in an IPv4 cluster/,
+  ],
   "a firewall without the Talos API": [
     vm(sysctl(1), BLOCK, rule([6443])),
     /^refused patches\[1\] .*no rule admits TCP port 50000/,
