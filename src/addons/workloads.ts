@@ -44,7 +44,9 @@ export function readDocuments(file: string, path: string, issues: ValidationIssu
   const documents = [...parseAllDocuments(text, AS_HELM as object)];
   const [error] = documents.flatMap(({ errors }) => errors);
   if (error)
-    return refuse(`is not valid YAML at line ${error.linePos?.[0].line}. Correct that line.${pasteHint(text)}`);
+    return refuse(
+      `is not valid YAML: ${error.code.toLowerCase().replaceAll("_", " ")} at line ${error.linePos?.[0].line}. Correct that line.${pasteHint(text)}`,
+    );
   try {
     const contents = documents.map((document) => document.toJS() as unknown).filter((content) => content !== null);
     return contents.some((content) => valueAt(content, ["sops", "mac"]))
@@ -94,6 +96,18 @@ function objectsIn(
   return [];
 }
 
+/** A file that a failed export has left empty would otherwise delete its objects. */
+function objectsInFile(file: string, path: string, issues: ValidationIssue[]): ReturnType<typeof objectsIn> {
+  const earlier = issues.length;
+  const documents = readDocuments(file, path, issues);
+  if (documents.length === 0 && issues.length === earlier)
+    issues.push({
+      path,
+      message: `names ${JSON.stringify(file)}, which has no object. Restore it, or take it off the list.`,
+    });
+  return documents.flatMap((content) => objectsIn(content, path, issues));
+}
+
 /** Kubernetes makes these, and Talos exempts kube-system from Pod Security. */
 const BUILT_IN = /^(default|kube-(system|public|node-lease))$/;
 const PRIVILEGED = Object.fromEntries(
@@ -110,11 +124,7 @@ export function planWorkloads(charts: Charts, manifests: Manifests, issues: Vali
       issues.push({ path, message: "is empty. Give it objects, files or urls.", missing: true });
     return [
       ...objects.flatMap((content, at) => objectsIn(content, `${path}.objects[${at}]`, issues)),
-      ...files.flatMap((file, at) =>
-        readDocuments(file, `${path}.files[${at}]`, issues).flatMap((content) =>
-          objectsIn(content, `${path}.files[${at}]`, issues),
-        ),
-      ),
+      ...files.flatMap((file, at) => objectsInFile(file, `${path}.files[${at}]`, issues)),
     ].map((found) => ({ ...found, name }));
   });
   for (const [{ path, object }, first] of duplicates(all, ({ object }) => identityOf(object)))

@@ -66,6 +66,13 @@ test("a manifest gives the same objects however it was saved, as kubectl reads t
       [[true, { since: "2026-01-01" }]],
     );
   }
+  for (const [bad, message] of [
+    ["", /has no object/],
+    ["a:\n\tb: c", /tab as indent at line 2/],
+  ]) {
+    writeFileSync(file, bad);
+    assert.match(issuesOf(proxmoxStack({ manifests: { a: { files: [file] } } })).join(), message);
+  }
 });
 
 test("a pool in a VLAN of its own needs no KubeSpan, and answers no ARP for the LAN", () => {
