@@ -65,7 +65,7 @@ test("machines that move from a maintenance address to their own", async (t) => 
   });
 
   await t.test("a reinstalled control plane is configured again, and then waits for a snapshot", async () => {
-    const failed = assertFailed(await lab.replace("cp-1"), /--recover-from/);
+    const failed = assertFailed(await lab.replace("cp-1"), /set restore\.from to a snapshot/);
     assert.deepEqual([story(failed, "bootstrap"), world.named("cp-1").addresses], [[], [host(11).address]]);
   });
 
