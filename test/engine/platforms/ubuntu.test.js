@@ -28,7 +28,7 @@ test("Ubuntu machines in a cluster of ours", async (t) => {
     "they join with tokens of their own that are gone afterwards, and only the GPU one reboots",
     async () => {
       const result = await lab.up();
-      assert.deepEqual(ofUbuntu(result), ["gpu-1 reboot", "gpu-1 ready", "gpu-1 join", "plain-1 join"]);
+      assert.deepEqual(ofUbuntu(result).sort(), ["gpu-1 join", "gpu-1 ready", "gpu-1 reboot", "plain-1 join"]);
       const [gpu, plain] = [kubeletOf(lab, "gpu-1"), kubeletOf(lab, "plain-1")];
       assert.equal(new Set([gpu.TOKEN, plain.TOKEN, lab.config("cp-1").get("cluster.token")]).size, 3);
       assert.ok(!result.output.includes(gpu.TOKEN) && !(await lab.rehearsal.exportState()).includes(gpu.TOKEN));

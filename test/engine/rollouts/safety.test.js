@@ -131,7 +131,7 @@ test("a cluster of one node", async (t) => {
       [],
     );
     lab.rehearsal.engine.processes.env.TALOS_ANYWHERE_FORCE_DELETE = "cp-1";
-    const result = assertFailed(await lab.replace("cp-1"), /--recover-from/);
+    const result = assertFailed(await lab.replace("cp-1"), /set restore\.from to a snapshot/);
     assert.deepEqual(story(result), ["cp-1 delete", "cp-1 create", "cp-1 configure"]);
   });
 });
