@@ -78,8 +78,8 @@ export class TalosConfig extends pulumi.ComponentResource {
   /** Internal. Undefined without the setting `tunnel`. */
   readonly tunnel?: pulumi.Output<Tunnel>;
 
-  readonly #tunnelMembers: pulumi.Output<TunnelPeer[]>;
-  readonly #resolveTunnelMembers: Resolve<TunnelPeer[]>;
+  readonly #listeners: pulumi.Output<TunnelPeer[]>;
+  readonly #resolveListeners: Resolve<TunnelPeer[]>;
   readonly #name: string;
   readonly #factory?: pulumi.ProviderResource;
   readonly #schematics = new Map<string, pulumi.Output<string>>();
@@ -115,7 +115,7 @@ export class TalosConfig extends pulumi.ComponentResource {
     [this.#checks, this.#resolveChecks] = pulumi.deferredOutput();
     [this.checkPassed, this.#resolveCheckPassed] = pulumi.deferredOutput();
     [this.rolledOut, this.#resolveRolledOut] = pulumi.deferredOutput();
-    [this.#tunnelMembers, this.#resolveTunnelMembers] = pulumi.deferredOutput();
+    [this.#listeners, this.#resolveListeners] = pulumi.deferredOutput();
     // Without `attach` the machines are never registered, and the engine would delete them.
     this.#cancelAbort = abortAtExit(
       `The TalosConfig ${name} was given to no TalosCluster. Pass it to one, or remove it.`,
@@ -184,7 +184,7 @@ export class TalosConfig extends pulumi.ComponentResource {
     { withTunnel = true }: { withTunnel?: boolean } = {},
   ): pulumi.Output<string[]> {
     const late = pulumi.output<object[]>(latePatches(node));
-    const tunnel = this.tunnel && withTunnel ? tunnelPatches(this.tunnel, this.#tunnelMembers, node) : [];
+    const tunnel = this.tunnel && withTunnel ? tunnelPatches(this.tunnel, this.#listeners, node) : [];
     const documents = userPatches(this.settings, node).map(({ documents }) => documents);
     // The warning does not wait for the patches that hold a new machine's addresses, which a preview does not know.
     const known = pulumi.all([this.contract, documents]).apply(([contract, documents]) => {
@@ -235,7 +235,7 @@ export class TalosConfig extends pulumi.ComponentResource {
   /** Internal. `TalosCluster` calls this to supply what follows from the machines, and to start the checks on it. */
   attach(nodes: NodeSpec[], endpoint: Endpoint, listeners: TunnelMember[] = []): void {
     const { settings } = this;
-    this.#resolveTunnelMembers(pulumi.output(listeners));
+    this.#resolveListeners(pulumi.output(listeners));
     this.#cancelAbort();
     this.#resolveNodeNetwork(pulumi.output(planNodeNetwork(settings, nodes)));
     this.#resolveTopology(

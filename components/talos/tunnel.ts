@@ -8,7 +8,7 @@ export interface TunnelMember {
   name: string;
   /** Its node address. For a machine that listens, that is one in the tunnel's range. */
   address: pulumi.Input<string>;
-  /** The public name or address at which it listens. Without one it is at home, and dials like a Talos node. */
+  /** The public IPv4 address at which it listens. Without one it is at home, and dials like a Talos node. */
   endpoint?: pulumi.Input<string>;
   /** For a node that dials and whose first link is public: a link-local address, which its pods' traffic then comes from. */
   linkLocal?: pulumi.Input<string>;
@@ -33,12 +33,11 @@ export const peerOf = (machine: Machine): pulumi.Output<TunnelPeer> =>
 /** No patch while no machine listens. A machine that boots with its config has no address yet, unless it is a static one. */
 export function tunnelPatches(
   tunnel: pulumi.Output<Tunnel>,
-  members: pulumi.Output<TunnelPeer[]>,
+  listening: pulumi.Output<TunnelPeer[]>,
   node: Addressed,
 ): pulumi.Output<object[]> {
   const own = node.arrival === "booted" || node.arrival === "created" ? node.address : node.fixed?.address;
-  return members.apply((all) => {
-    const listeners = all.filter(({ endpoint }) => endpoint);
+  return listening.apply((listeners) => {
     if (listeners.length === 0) return pulumi.output<object[]>([]);
     return pulumi
       .all([tunnel, own])

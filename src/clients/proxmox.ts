@@ -4,8 +4,7 @@ import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { text } from "node:stream/consumers";
 import type { ProxmoxAccess } from "../protocol/payloads.ts";
-import { messageOf, ToolError } from "../util/errors.ts";
-import { redactUrls } from "../util/url-credentials.ts";
+import { ToolError } from "../util/errors.ts";
 
 export interface Vm {
   name: string;
@@ -42,10 +41,8 @@ export function proxmox(access: ProxmoxAccess): ProxmoxClient {
     return (JSON.parse(body) as { data: T }).data;
   }
   const call = <T>(method: string, path: string): Promise<T> =>
-    send<T>(method, path).catch((error: unknown) => {
-      throw new ToolError(
-        redactUrls(`Proxmox: ${method} ${path}: ${error instanceof Error ? error.message : messageOf(error)}`),
-      );
+    send<T>(method, path).catch((error: Error) => {
+      throw new ToolError(`Proxmox: ${method} ${path}: ${error.message}`);
     });
 
   return {

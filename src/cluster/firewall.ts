@@ -3,6 +3,7 @@ import { uniq } from "es-toolkit/array";
 import { mapValues, pickBy } from "es-toolkit/object";
 import { usesGatewayApi } from "../addons/cilium/settings.ts";
 import type { ValidationIssue } from "../model/issues.ts";
+import { ANYWHERE } from "../platforms/firewall.ts";
 import { isLazy } from "../settings/values.ts";
 import { valueAt } from "../util/data.ts";
 import { contains, isAddress } from "../util/network.ts";
@@ -10,11 +11,11 @@ import type { ClusterSettings } from "./settings.ts";
 
 /** Envoy runs on the host's network, so its traffic passes the node's firewall. Other Services' does not. */
 const GATEWAY_RULES = Object.fromEntries(
-  ["80", "443"].map((port) => [`gateway-${port}`, { protocol: "tcp" as const, port, sourceCidrs: ["0.0.0.0/0"] }]),
+  ["80", "443"].map((port) => [`gateway-${port}`, { protocol: "tcp" as const, port, sourceCidrs: [ANYWHERE] }]),
 );
 
 /** Helm values can change the ports of the pod network. Values that are an Output may hold any of these. */
-function tunnelRules(values: unknown): Record<string, { protocol: "udp"; port: string }> {
+function podNetworkRules(values: unknown): Record<string, { protocol: "udp"; port: string }> {
   const is = (path: string, word: string): boolean => isLazy(values) || valueAt(values, path.split(".")) === word;
   const ports = {
     "cilium-geneve": is("tunnelProtocol", "geneve") && 6081,
@@ -55,7 +56,7 @@ export function completeFirewall(
   });
   const rules = {
     ...(cilium && usesGatewayApi(cilium) && GATEWAY_RULES),
-    ...tunnelRules(cilium?.values),
+    ...podNetworkRules(cilium?.values),
     ...nodeFirewall.rules,
   };
   return { ...nodeFirewall, nodeCidrs: uniq([...ranges, ...ofNodes]), rules };

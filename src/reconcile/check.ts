@@ -13,7 +13,7 @@ import { execute } from "./execute/execute.ts";
 import { withGroupMembers } from "./observe/groups.ts";
 import { NO_CLUSTER } from "./observe/observe.ts";
 import { firewallRefusals } from "./plan/firewall.ts";
-import { hardwareNotice } from "./plan/hardware.ts";
+import { hasNewHardware } from "./plan/hardware.ts";
 import { type Refusal, refuse } from "./plan/plan.ts";
 import { plan } from "./plan/planner.ts";
 import { observeAndPlan, preflight, RefusedError } from "./reconcile.ts";
@@ -66,7 +66,7 @@ function assumingReplacements(observed: ObservedState): ObservedState {
   const changesMachines = observed.nodes.some(
     (node) =>
       node.desired &&
-      (!isKnown(node) || hardwareNotice(node.kubeNode, node.desired) || node.desired.removedDisks?.length),
+      (!isKnown(node) || hasNewHardware(node.kubeNode, node.desired) || node.desired.removedDisks?.length),
   );
   const nodes = observed.nodes.map((node) =>
     node.desired && (node.probe.kind === "maintenance" || (node.probe.kind === "unreachable" && !changesMachines))

@@ -1,6 +1,6 @@
 /** Tells the operator what an `up` has already done when it stops. */
 
-import { hardwareNotice } from "./plan/hardware.ts";
+import { hasNewHardware } from "./plan/hardware.ts";
 import { wasRebuilt } from "./plan/identity.ts";
 import { formatBatches } from "./plan/plan.ts";
 import type { Batch } from "./plan/steps.ts";
@@ -14,7 +14,7 @@ export function describeProgress({ apiReachable, nodes }: ObservedState, done: B
   const groups: [string, ObservedNode[]][] = [
     ["created", nodes.filter(isNew)],
     ["wiped and rebuilt", nodes.filter(wasRebuilt)],
-    ["given new hardware", nodes.filter(({ kubeNode, desired }) => hardwareNotice(kubeNode, desired))],
+    ["given new hardware", nodes.filter(({ kubeNode, desired }) => hasNewHardware(kubeNode, desired))],
     ["joined or changed", nodes.filter(isChanged)],
   ];
   const lines = [

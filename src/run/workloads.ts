@@ -4,10 +4,9 @@ import type { Context } from "../reconcile/context.ts";
 import { FORCE_VARIABLE } from "../reconcile/guards.ts";
 import { UserError, withHint } from "../util/errors.ts";
 import { listed } from "../util/prose.ts";
-import { redactUrls } from "../util/url-credentials.ts";
 
 export async function applyUrls({ kube, input }: Context<Payload<"apply-urls">>): Promise<void> {
-  const hint = (url: string) => (reason: string) => redactUrls(`${url} could not be applied: ${reason}`);
+  const hint = (url: string) => (reason: string) => `${url} could not be applied: ${reason}`;
   for (const url of input.urls) await withHint(hint(url), () => kube.applyUrl(url));
 }
 

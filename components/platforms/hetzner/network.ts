@@ -116,7 +116,7 @@ export function createServersFirewall(context: HetznerContext, addresses: pulumi
 export function createLoadBalancer(
   context: HetznerContext,
   subnetId: pulumi.Input<string>,
-  dependsOn = context.config.unchanged,
+  dependsOn: pulumi.Output<pulumi.Resource[]>,
 ): { loadBalancer: hcloud.LoadBalancer; ready: pulumi.Resource[] } {
   const { name, config, settings, parent } = context;
   const { location, loadBalancerType, deleteProtection } = settings;

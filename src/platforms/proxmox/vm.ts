@@ -133,7 +133,7 @@ export function vmIssues(vm: PlannedVm, settings: ProxmoxSettings, created: Crea
     gateway: ipv4?.gateway,
     bridge: device?.bridge,
     vlan: device?.vlanId || undefined,
-    // The stack has always left alone a card that was added in Proxmox.
+    // A card that someone has added in Proxmox is left alone.
     extraNics: others
       .slice(0, vm.extraNics.length)
       .map(({ bridge, vlanId, mtu, macAddress }, at) =>

@@ -20,7 +20,7 @@ export async function restartVm(
   const vm = (await proxmox.vms()).find(({ vmid }) => String(vmid) === id);
   if (vm?.name !== name) throw new UserError(`Proxmox has no VM ${id} of that name. Check proxmox.endpoint`);
 
-  // If the `up` ends here, nothing says which hardware the VM runs. This equals none, so a revert restarts it too.
+  // If the `up` is killed now, the VM may run either hardware. No summary matches this one, so the next `up` restarts it.
   await recordHardware(execution, node, `perhaps ${kubeNode?.record?.hardware}`);
   execution.report(`${name}: restarting VM ${id} with ${hardware.summary}`);
   const hint = (reason: string): string =>

@@ -83,12 +83,13 @@ export function withRestarts(changes: Batch[], { managed, unhealthy, members }: 
  */
 export function planRestarts(changes: Batch[]): { requests: Batch; refusals: Refusal[] } {
   const result: ReturnType<typeof planRestarts> = { requests: [], refusals: [] };
+  const restarted = new Set(
+    changes.flat().flatMap((step) => (step.action === "restart" || "restarts" in step ? step.node : [])),
+  );
   for (const node of new Set(changes.flat().flatMap((step) => (step.action === "upgrade" ? step.node : [])))) {
     const notice = hardwareNotice(node.kubeNode, node.desired);
-    const isRestarted = changes
-      .flat()
-      .some((step) => step.node === node && (step.action === "restart" || "restarts" in step));
-    if (!notice || isRestarted || !isReachable(node) || node.probe.schematic === node.desired?.schematic) continue;
+    if (!notice || restarted.has(node) || !isReachable(node) || node.probe.schematic === node.desired?.schematic)
+      continue;
     const [bootId, hardware] = node.kubeNode?.restartAsked?.split(/ (.*)/) ?? [];
     const summary = node.desired?.hardware?.summary;
     const message = `${notice}. Its new extensions may need that, so do it first and run \`pulumi up\` again.`;
