@@ -61,6 +61,30 @@ function isTooDeep(node: unknown, depth = 0): boolean {
   return isCollection(node) && (depth > MAX_DEPTH || node.items.some((item) => isTooDeep(item, depth + 1)));
 }
 
+/** Where a no-break space stands for indentation or follows a key's colon. The file may still be valid YAML. */
+function noBreakSpaceAt(document: Document, text: string): number {
+  if (document.errors.length > 0) return text.search(/^[^#\n]*\u00A0/m);
+  let offset = -1;
+  visit(document, {
+    Scalar(position, { type, source = "", range }) {
+      if (type !== "PLAIN" || !range || !/^(\S+:)?\u00A0/.test(source)) return;
+      // A value that follows its key on the same line is the user's own text.
+      const startsLine = /^[ -]*$/.test(text.slice(text.lastIndexOf("\n", range[0]) + 1, range[0]));
+      if (position !== "key" && !startsLine) return;
+      offset = range[0];
+      return visit.BREAK;
+    },
+  });
+  return offset;
+}
+
+function noBreakSpaceHint(document: Document, text: string): string {
+  const offset = noBreakSpaceAt(document, text);
+  if (offset < 0) return "";
+  const line = text.slice(0, offset).split("\n").length;
+  return `Line ${line} has a no-break space, which YAML does not read as a space. Replace it with a normal space.`;
+}
+
 const withoutPrefix = (key: unknown): string => String(key).replace(/.*:/, "");
 
 /** Rewrites the paths that settings of these names hold, singly or in a list. */
@@ -90,10 +114,13 @@ export function prepareStackFile(
   checkout?: string,
 ): StackFile {
   // Pulumi's YAML parser reads a CR as a line break, and this one does not.
-  const document = parseDocument(source.replace(/\r\n?/g, "\n"), { merge: true, customTags: [VERBATIM] });
+  const text = source.replace(/\r\n?/g, "\n");
+  const document = parseDocument(text, { merge: true, customTags: [VERBATIM] });
   if (document.errors.some(({ code }) => code === "RESOURCE_EXHAUSTION") || isTooDeep(document.contents))
     refuse(`The stack file is nested more than ${MAX_DEPTH} levels deep. Use fewer levels.`);
-  if (document.errors[0]) refuse(`The stack file is not valid YAML: ${document.errors[0].message}`);
+  const hint = noBreakSpaceHint(document, text);
+  if (document.errors[0]) refuse(`The stack file is not valid YAML: ${document.errors[0].message}${hint}`);
+  if (hint) refuse(`The stack file is malformed. ${hint}`);
   if (!isMap(document.contents)) refuse("The stack file is empty or not a map. Its settings go under `config:`.");
   visit(document, {
     Pair(_, pair, path) {

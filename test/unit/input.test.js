@@ -194,6 +194,20 @@ test("a rehearsal reads a stack file however it was saved", () => {
   assert.throws(() => prepared("config: *a"), /aliases cannot be resolved/);
 });
 
+test("a rehearsal names the line of a no-break space that stands for a space", () => {
+  for (const lines of [
+    "\u00A0\u00A0a: b",
+    "\u00A0 a: b\n  c: d",
+    "  a:\u00A0b",
+    "  a:\u00A0b\n  c: d",
+    "  a:\u00A0{ b: c }",
+    "  a: { b:\u00A0c }",
+  ])
+    assert.throws(() => prepared(`# a\u00A0comment\r\nconfig:\r\n${lines}\n`), /Line 3 has a no-break space/, lines);
+  const { config } = prepared('config:\n  a: b:\u00A0c\n  d: "\u00A0"\n  e: |\n    \u00A0f:\u00A0g\n');
+  assert.deepEqual(config, { a: "b:\u00A0c", d: "\u00A0", e: "\u00A0f:\u00A0g\n" });
+});
+
 test("another checkout's stack file goes with that checkout's patch files", () => {
   const source = `
     x: &shared ["@a.yaml", /b.yaml, "c: d\\n"]
