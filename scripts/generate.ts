@@ -9,10 +9,21 @@ const INTRODUCTION = `<!-- Written by \`npm run generate\` from the settings' so
 
 # Settings
 
-A stack file holds these under \`config:\`, each top-level key with or without the prefix \`talos-anywhere:\`. \`Cluster\`
-takes the same object. From pool to node, scalars override, maps merge and lists add. A key that is not listed here is
-an error. Numbers and booleans may be quoted, versions may leave out the \`v\`, and words such as a role may be in any case.
+This page lists every setting. A key that is not listed here is an error.
+
+- In a stack file, the settings go under \`config:\`. You can write a top-level key with or without the prefix
+  \`talos-anywhere:\`. In your own program, pass the same settings to \`Cluster\`.
+- A heading gives the path of the keys below it. \`NAME\` stands for a name that you choose.
+- A flag is \`true\` or \`false\`. You can put flags and numbers in quotes.
+- You can leave out the \`v\` of a version. Where a setting takes one of a few words, such as \`role\`, upper and lower case
+  are both accepted.
+- A node inherits the settings of its pool. If both set the same key, the result depends on the type:
+  - Text, number or flag: the node's value is used.
+  - Map: the two maps are merged.
+  - List: the node's items are added to the pool's.
 `;
+
+const LIST = new Intl.ListFormat("en-GB");
 
 function stackFileSchema({ properties = {} }: JsonSchema): object {
   const keys = Object.keys(properties).flatMap((key) =>
@@ -64,8 +75,8 @@ function tables(block: JsonSchema, path: string, shown: string[] = []): string[]
     return inner.properties ? tables(inner, `${path}${path && "."}${key}${suffix}`, inherited) : [];
   });
   const heading = path ? `${path.includes(".") ? "###" : "##"} \`${path}\`` : "## Cluster";
-  const note =
-    shown.length > 0 ? "A node also takes its pool's settings, except those of the pool as a whole.\n\n" : "";
+  const poolOnly = shown.filter((key) => key !== "nodes" && !block.properties?.[key]).map((key) => `\`${key}\``);
+  const note = shown.length > 0 ? `A node can set the same keys as its pool, except ${LIST.format(poolOnly)}.\n\n` : "";
   const table = rows.length > 0 ? ["| Key | Type | Default | Meaning |", "|-|-|-|-|", ...rows].join("\n") : "";
   return [`${heading}\n\n${note}${table}\n`, ...nested];
 }

@@ -11,30 +11,39 @@ export const NAMESPACE = "argocd";
 
 export const argoCdSchema = strictObject({
   ...chartSettings("10.1.1", "https://argoproj.github.io/argo-helm"),
-  /** The Git repository that the root Application syncs, over HTTPS or SSH. */
+  /** The URL of the Git repository that the root Application syncs. Use an HTTPS or an SSH URL. */
   repoUrl: input(
     stringMatching(
       /^(https?:\/\/|ssh:\/\/|[\w.-]+@[\w.-]+:)\S+$/,
       "a Git URL such as https://host/repo.git or git@host:repo.git",
     ),
   ),
-  /** The folder in it, with manifests, a kustomization or a chart. */
+  /** The folder in the repository to sync. It holds manifests, a kustomization or a Helm chart. */
   path: stringMatching(/^[^/\s][^\n]*$/, "a folder from the repository's root, such as apps").default("."),
-  /** A branch, a tag or a commit. */
+  /** The branch, tag or commit to sync. */
   revision: text.default("HEAD"),
-  /** A deploy key, for an SSH URL. */
+  /**
+   * The private key, such as a deploy key, with which Argo CD reads the repository. Required if `repoUrl` is an SSH
+   * URL.
+   */
   sshPrivateKey: input(text).optional(),
-  /** The Git host's lines from `ssh-keyscan`. Argo CD knows only those of the large public hosts. */
+  /**
+   * The Git server's SSH host keys, as `ssh-keyscan` prints them. Argo CD already knows the keys of the large public
+   * hosts, such as GitHub.
+   */
   knownHosts: input(text).optional(),
-  /** An access token, for an HTTPS URL. */
+  /** The access token with which Argo CD reads the repository, if `repoUrl` is an HTTPS URL. */
   token: input(text).optional(),
   /** The user name that goes with `token`. */
   username: text.default("git"),
-  /** Serves Argo CD's interface on a gateway: over HTTPS if that has a certificate, and else over plain HTTP. */
+  /**
+   * Serves Argo CD's web interface through a gateway. It uses HTTPS if the gateway has a `tlsSecret`, and plain HTTP
+   * otherwise.
+   */
   route: strictObject({
-    /** A key of `cilium.gateways`. */
+    /** The name of a gateway in `cilium.gateways`. */
     gateway: name,
-    /** The name to serve it under. */
+    /** The DNS name of the web interface. */
     hostname: dnsName,
   }).optional(),
 });

@@ -13,9 +13,15 @@ export const chartVersion = coerce(
 // eslint-disable-next-line @typescript-eslint/explicit-module-boundary-types -- the inferred type is the definition
 export function chartSource(repository: string) {
   return {
-    /** The chart's repository or a mirror of it: an `https://` URL, or an `oci://` one without the chart's name. */
+    /**
+     * The URL of the chart's repository, or of a mirror. It starts with `https://` or `oci://`. Leave the chart's name
+     * out of an `oci://` URL.
+     */
     repository: chartRepository.default(repository),
-    /** Helm values, merged deeply on top of this project's. A list replaces a list. */
+    /**
+     * Helm values. They are merged into the values that talos-anywhere sets, and yours take precedence. Maps are merged
+     * at every level, and a list replaces the whole list.
+     */
     values: input(freeMap).default({}),
   };
 }
@@ -23,7 +29,10 @@ export function chartSource(repository: string) {
 // eslint-disable-next-line @typescript-eslint/explicit-module-boundary-types -- the inferred type is the definition
 export function chartSettings(version: string, repository: string) {
   return {
-    /** The chart's version. The default never changes, so the chart is upgraded only when you set this. */
+    /**
+     * The chart's version. The default stays the same in later releases of talos-anywhere, so the chart is upgraded
+     * only when you set a version.
+     */
     version: chartVersion.default(version),
     ...chartSource(repository),
   };
@@ -33,7 +42,7 @@ export function chartSettings(version: string, repository: string) {
 // eslint-disable-next-line @typescript-eslint/explicit-module-boundary-types -- the inferred type is the definition
 export function optionalChart(version: string, repository: string) {
   const settings = strictObject({
-    /** Whether to install it. */
+    /** Whether to install the chart. You can also write `false` in place of the whole block. */
     enabled: flag.default(true),
     ...chartSettings(version, repository),
   });

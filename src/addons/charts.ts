@@ -6,35 +6,44 @@ import { flag, freeMap, input, listOf, mapOf, name, stringMatching, text, url } 
 import { chartRepository } from "./chart.ts";
 
 const releaseSettings = {
-  /** The chart's repository: an `https://` URL, or an `oci://` one without the chart's name. */
+  /**
+   * The URL of the chart's repository. It starts with `https://` or `oci://`. Leave the chart's name out of an `oci://`
+   * URL.
+   */
   repository: chartRepository,
-  /** The chart's name; by default the release's. */
+  /** The chart's name in the repository. The default is the release's name. */
   chart: stringMatching(/^[\w.-]+$/, "a chart's name, without its repository").optional(),
-  /** The chart's version, as its repository writes it. */
+  /** The chart's version, exactly as the repository lists it. */
   version: stringMatching(/^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$/, "a complete chart version, such as 1.10.1"),
-  /** The namespace, which is created and never deleted; by default the release's name. */
+  /**
+   * The namespace to install the chart in. The stack creates the namespace and never deletes it. The default is the
+   * release's name.
+   */
   namespace: name.optional(),
   /** Gives the namespace the Pod Security level `privileged`. Talos' default is `baseline`. */
   privileged: flag.default(false),
-  /** A YAML file of Helm values, relative to the project's folder. */
+  /** The path of a YAML file of Helm values, relative to the project's folder. */
   valuesFile: text.optional(),
-  /** Helm values, merged deeply on top of `valuesFile`. */
+  /** Helm values. They are merged into those of `valuesFile` at every level, and take precedence. */
   values: input(freeMap).default({}),
-  /** Whether to wait for the chart's pods; by default unless `cni` is `none`. */
+  /** Whether `pulumi up` waits until the chart's pods are ready. By default it waits, unless `cni` is `none`. */
   wait: flag.optional(),
 };
 
 const objectSettings = {
-  /** Kubernetes objects. */
+  /** Kubernetes objects, each written as a map. */
   objects: listOf(freeMap).default([]),
-  /** YAML files of Kubernetes objects, relative to the project's folder. */
+  /** The paths of YAML files with Kubernetes objects, relative to the project's folder. */
   files: listOf(text).default([]),
-  /** Manifests that are applied before the rest, and whose objects are never deleted, such as a release's CRDs. */
+  /**
+   * The URLs of manifests, such as a project's CRDs. They are applied before `objects` and `files`. The stack never
+   * deletes their objects.
+   */
   urls: listOf(url).default([]),
 };
 
 const ordering = {
-  /** The names of the charts and manifests to install first. */
+  /** The names of the entries in `charts` and `manifests` that must be installed before this one. */
   after: listOf(name).default([]),
 };
 
@@ -44,7 +53,7 @@ const releaseName = stringMatching(
 );
 
 export const helmReleaseSchema = strictObject({
-  /** The Helm release's name; by default the resource's. */
+  /** The Helm release's name. The default is the Pulumi resource's name. */
   releaseName: releaseName.optional(),
   ...releaseSettings,
 });

@@ -45,15 +45,17 @@ function checkCilium(
 
 /** Give a new add-on an optional schema, so that nothing changes for stacks that do not set it. */
 export const ADD_ONS = {
-  /** Cilium, its address pools and its gateways, with `cni: cilium`. */
+  /** Settings for Cilium, its address pools and its gateways. They require `cni: cilium`. */
   cilium: addOn({ schema: ciliumSchema.optional(), check: checkCilium, strayNamespaces: ["cilium"] }),
-  /** Argo CD, with a root Application that syncs a folder of your repository. */
+  /** Installs Argo CD, with a root Application that syncs a folder of your Git repository. */
   argocd: addOn({
     schema: argoCdSchema.optional(),
     check: (argocd, { gateways }) => (argocd ? argoCdIssues(argocd, gateways) : []),
     strayNamespaces: ["argocd"],
   }),
-  /** NVIDIA's device plugin and the RuntimeClass `nvidia`, installed once any node has `gpu: true`. */
+  /**
+   * NVIDIA's device plugin and the RuntimeClass `nvidia`. They are installed when at least one node has `gpu: true`.
+   */
   nvidia: addOn({ schema: nvidiaSchema, strayNamespaces: [] }),
 };
 

@@ -13,9 +13,9 @@ import { ubuntuSchema } from "../ubuntu/settings.ts";
 
 const commonSettings = {
   ...rolloutSettings,
-  /** Makes `pulumi destroy` fail before it deletes anything. Nodes can still be removed. */
+  /** Makes `pulumi destroy` fail before it deletes anything. `pulumi up` can still remove nodes. */
   protect: flag.default(false),
-  /** Ubuntu machines to join over SSH. */
+  /** Ubuntu machines that join the cluster as workers. The stack sets them up over SSH. */
   ubuntu: ubuntuSchema.prefault({}),
 };
 
@@ -26,14 +26,18 @@ export const clusterSchema = strictObject({
   ...addOnSettings,
   /** Helm charts to install, keyed by the release's name. */
   charts: chartsSchema.optional(),
-  /** Kubernetes objects to apply, in groups that are keyed by name. */
+  /** Groups of Kubernetes objects to apply, keyed by a name that you choose. */
   manifests: manifestsSchema.optional(),
-  /** The storage class that is the default, or `none`. By default the first of Hetzner's, AWS's and Proxmox's. */
+  /**
+   * The cluster's default storage class: one of the classes of the stack's CSI drivers, or `none`. The default is the
+   * first class that exists, in the order Hetzner, AWS, Proxmox.
+   */
   defaultStorageClass: dnsName.optional(),
   ...commonSettings,
   /**
-   * The kubeconfig of a Talos cluster that was built elsewhere. The stack then only joins `ubuntu` machines to it, and
-   * accepts only `ubuntu`, `nvidia`, `protect`, `skipNodes` and `timeouts`.
+   * The content of a kubeconfig for a Talos cluster that was built elsewhere. With it, the stack builds no cluster and
+   * only joins Ubuntu machines to that one. The only other settings allowed are `ubuntu`, `nvidia`, `protect`,
+   * `skipNodes` and `timeouts`.
    */
   existingKubeconfig: input(text).optional(),
 });
@@ -42,7 +46,9 @@ export const joinSchema = strictObject({
   /** The kubeconfig of the Talos cluster to join. */
   existingKubeconfig: input(text),
   ...commonSettings,
-  /** NVIDIA's device plugin and the RuntimeClass `nvidia`, installed once any node has `gpu: true`. */
+  /**
+   * NVIDIA's device plugin and the RuntimeClass `nvidia`. They are installed when at least one node has `gpu: true`.
+   */
   nvidia: addOnSettings.nvidia,
 });
 

@@ -5,7 +5,10 @@ import type { TalosSettings } from "../settings/talos-settings.ts";
 import { integer } from "../settings/values.ts";
 
 export const countSetting = {
-  /** The number of nodes, named `CLUSTER-POOL-1` and so on. Renaming such a pool replaces its nodes. */
+  /**
+   * The number of nodes. Use it instead of `nodes`. The nodes are named `CLUSTER-POOL-1`, `CLUSTER-POOL-2` and so on,
+   * so renaming the pool replaces them.
+   */
   count: integer(0, 2000).optional(),
 };
 

@@ -8,11 +8,11 @@ import { oneOf, portRange } from "../settings/values.ts";
 import { API_PORT, isAddress, KUBESPAN_PORT, TALOS_API_PORT } from "../util/network.ts";
 
 const firewallRule = strictObject({
-  /** The protocol to let in. */
+  /** The protocol to allow. */
   protocol: oneOf("tcp", "udp", "icmp").default("tcp"),
   /** A port, or a range such as `30000-32767`. */
   port: portRange.optional(),
-  /** The ranges that the traffic may come from, as a list or keyed by name. */
+  /** The address ranges that the traffic may come from. Give a list, or a map from a name to a range. */
   sourceCidrs: sourceCidrs.refine((ranges) => Object.keys(ranges).length > 0, "a list of at least one range"),
 }).refine(
   ({ protocol, port }) => (protocol === "icmp") === (port === undefined),
@@ -22,7 +22,7 @@ const firewallRule = strictObject({
 type RuleSettings = z.output<typeof firewallRule>;
 
 export const firewallSetting = {
-  /** More traffic to allow to every node, keyed by a name for the rule. */
+  /** Additional rules for the cloud's firewall, keyed by name. Each rule allows incoming traffic to every node. */
   firewallRules: z.record(firewallKey, firewallRule, "a map of rules keyed by name").default({}),
 };
 

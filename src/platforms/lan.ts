@@ -7,13 +7,19 @@ import { contains, isHostOf, prefixLength } from "../util/network.ts";
 import { subnetPatch } from "./plan.ts";
 
 export const lanSettings = {
-  /** The LAN that the nodes are on. */
+  /** The address range of the LAN that the nodes are on, such as `192.168.10.0/24`. */
   cidr,
-  /** The LAN's router. */
+  /** The address of the LAN's router. */
   gateway: address,
-  /** The nodes' DNS servers. By default those of the Proxmox host, of DHCP, or else Talos' public ones. */
+  /**
+   * The nodes' DNS servers. By default a Proxmox VM uses the servers of its host, and other machines use the servers
+   * from DHCP. If there are none, Talos uses its default public servers.
+   */
   nameservers: listOf(address).default([]),
-  /** The largest packet that passes from this LAN to the cluster's other sites, such as 1492 behind PPPoE. */
+  /**
+   * The size in bytes of the largest packet that can travel from this LAN to the cluster's other sites. Lower it if
+   * your uplink needs that, for example to 1492 for PPPoE.
+   */
   mtu: integer(1360, 1500).default(1500),
 };
 

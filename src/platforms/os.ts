@@ -4,7 +4,10 @@ import type { NodeSpec } from "../model/machine.ts";
 import { oneOf } from "../settings/values.ts";
 
 export const osSetting = {
-  /** With `ubuntu`, the pool's workers run Ubuntu 24.04 and are joined over SSH. Fixed at creation. */
+  /**
+   * The operating system of the pool's nodes. With `ubuntu`, they run Ubuntu 24.04, must be workers, and are set up
+   * over SSH. It cannot change after the node is created.
+   */
   os: oneOf("talos", "ubuntu").default("talos"),
 };
 

@@ -28,9 +28,9 @@ const trimming = (schema: typeof text, edges = /^\s+|\s+$/g): typeof text =>
 const credential = input(trimming(stringMatching(/^[!-~]+$/, "the key as it was issued, without spaces")));
 
 export const backupSchema = strictObject({
-  /** The bucket's name. It must exist. */
+  /** The name of an existing bucket. */
   bucket: stringMatching(/^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$/, "a bucket's name, without s3:// or a path"),
-  /** The storage's URL, without the bucket; by default Amazon S3 in `region`. */
+  /** The URL of the S3-compatible service, without the bucket's name. The default is Amazon S3 in `region`. */
   endpoint: input(
     stringMatching(
       (url) => /^https?:\/\/[\w.-]+(:\d+)?\/?$/.test(url) && URL.canParse(url),
@@ -39,28 +39,37 @@ export const backupSchema = strictObject({
   ).optional(),
   /** The bucket's region. */
   region: stringMatching(/^[\w-]+$/, "a region such as eu-central-1").default("us-east-1"),
-  /** The folder in the bucket; by default the cluster's name. */
+  /** The folder in the bucket that holds the snapshots. The default is the cluster's name. */
   prefix: trimming(
     stringMatching(/^\w[\w.-]*(\/\w[\w.-]*)*$/, "a path of letters, digits and . _ - such as etcd/prod"),
     /^\/+|\/+$/g,
   ).optional(),
-  /** The id of an access key that may put, get and list the objects under `prefix`. */
+  /** The ID of an access key. The key must be allowed to put, get and list the objects under `prefix`. */
   accessKeyId: credential,
-  /** That key's secret. */
+  /** The secret of the access key. */
   secretAccessKey: credential,
-  /** When the cluster takes a snapshot, as a CronJob's schedule in UTC. */
+  /** When the cluster takes a snapshot. Use the cron format of a Kubernetes CronJob. Times are in UTC. */
   schedule: trimming(
     stringMatching(isSchedule, 'a cron schedule of five fields in quotes, such as "0 * * * *", with 0 for Sunday'),
   ).default("0 * * * *"),
-  /** An age public key to encrypt to; by default one that is derived from the cluster's secrets. */
+  /**
+   * The age public key that the snapshots are encrypted with. The default is a key that is derived from the cluster's
+   * secrets.
+   */
   ageRecipient: trimming(stringMatching(isRecipient, "an age public key, which starts with age1")).optional(),
 });
 
 export const restoreSchema = strictObject({
-  /** The snapshot: its key in the backup's bucket, or a file's path from the project's folder. It is restored once. */
+  /**
+   * The snapshot to restore. Give its key in the backup bucket, or the path of a file relative to the project's folder.
+   * The snapshot is restored once, not on every `pulumi up`.
+   */
   from: trimming(
     text.refine((from) => from.toLowerCase() !== "latest", "one snapshot's key from `talos-anywhere backup list`"),
   ),
-  /** The cluster's name. It confirms the restore of a cluster whose etcd still has its quorum. */
+  /**
+   * Set this to the cluster's name to confirm that the restore may overwrite a working etcd. Required if etcd still has
+   * quorum.
+   */
   overwrite: name.optional(),
 });

@@ -15,19 +15,22 @@ const jsonPath = coerce(
 export const healthChecksSchema = mapOf(
   name,
   strictObject({
-    /** The resource type, as `kubectl get` takes it, such as `volumes.longhorn.io`. A type that does not exist passes. */
+    /**
+     * The resource type, as you would give it to `kubectl get`, such as `volumes.longhorn.io`. If the cluster has no
+     * such type, the check passes.
+     */
     resource: stringMatching(/^[a-z][a-z0-9.-]*$/i, "a resource type such as volumes.longhorn.io"),
     /** The namespace to look in. By default, all of them. */
     namespace: name.optional(),
     /** A label selector, such as `app=postgres`. By default, every object of the type. */
     selector: text.optional(),
-    /** The field to read in each object, such as `.status.robustness`. A missing field reads as empty text. */
+    /** The field to read in each object, such as `.status.robustness`. A missing field counts as an empty string. */
     jsonPath,
-    /** The values that are healthy. */
+    /** The check passes if the field has one of these values in every object. Set either `in` or `notIn`. */
     in: values.optional(),
-    /** The values that are not healthy. */
+    /** The check passes if the field has none of these values in any object. Set either `in` or `notIn`. */
     notIn: values.optional(),
-    /** How long to wait for the check before the `up` fails. */
+    /** How many minutes to wait for the check to pass. After that, `pulumi up` fails. */
     minutes: integer(1, 1440).default(30),
   }).refine(
     (check) => Boolean(check.in?.length) !== Boolean(check.notIn?.length),

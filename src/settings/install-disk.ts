@@ -6,21 +6,27 @@ import { strictObject } from "./check.ts";
 import { oneOf, stringMatching, text } from "./values.ts";
 
 export const diskSettings = {
-  /** The disk that Talos overwrites and installs to, such as `/dev/nvme0n1`. Fixed once the node has joined. */
+  /**
+   * The disk that Talos is installed on, such as `/dev/nvme0n1`. Talos overwrites it. Set either this or
+   * `installDiskSelector`. It cannot change after the node has joined.
+   */
   installDisk: stringMatching(/^\/dev\/\S+$/, "a device such as /dev/sda").optional(),
-  /** Picks the install disk by what `talosctl get disks --insecure` shows. Fixed once the node has joined. */
+  /**
+   * Selects the install disk by its properties, which `talosctl get disks --insecure` shows. Use it instead of
+   * `installDisk`. It cannot change after the node has joined.
+   */
   installDiskSelector: strictObject({
-    /** The serial number. */
+    /** The disk's serial number. */
     serial: text.optional(),
-    /** The world-wide identifier. */
+    /** The disk's World Wide Identifier (WWID). */
     wwid: text.optional(),
-    /** The disk's model; `*` matches any text. */
+    /** The disk's model. `*` matches any text. */
     model: text.optional(),
-    /** A size or a bound, such as `>= 500GB`. */
+    /** The disk's size, or a condition such as `>= 500GB`. */
     size: text.optional(),
     /** The kind of disk. */
     type: oneOf("ssd", "hdd", "nvme", "sd").optional(),
-    /** The path on the bus. */
+    /** The disk's bus path. */
     busPath: text.optional(),
   })
     .refine((selector) => Object.keys(selector).length > 0, "at least one property of the disk, such as serial")

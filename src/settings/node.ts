@@ -27,9 +27,9 @@ const labelKey = stringMatching(
 );
 
 export const schedulingSettings = {
-  /** Labels of the Kubernetes Node, including labels that a kubelet is not allowed to set. */
+  /** Labels for the Kubernetes Node. You can include labels that a kubelet is not allowed to set itself. */
   labels: orEmpty(z.record(labelKey, labelValue, "a map of labels"), {}).default({}),
-  /** Taints of the Kubernetes Node, each as `key=value:Effect` or `key:Effect`. */
+  /** Taints for the Kubernetes Node. Write each as `key=value:Effect` or `key:Effect`. */
   taints: additions(stringMatching(TAINT, "key=value:Effect, with NoSchedule, PreferNoSchedule or NoExecute")),
   /** Installs the NVIDIA driver and container toolkit. */
   gpu: flag.default(false),
@@ -47,17 +47,23 @@ export const imageSettings = {
 export const nodeSettings = {
   ...schedulingSettings,
   ...imageSettings,
-  /** Overrides the cluster's `diskEncryption`. Fixed at the node's creation. */
+  /** Overrides the cluster's `diskEncryption`. It cannot change after the node is created. */
   diskEncryption: diskEncryption.optional(),
-  /** Talos patches, applied after the cluster's and the role's. A node's patches are applied after its pool's. */
+  /**
+   * Patches for the Talos machine config. They are applied after the top-level `patches`, `controlPlanePatches` and
+   * `workerPatches`. A node's patches are applied after its pool's.
+   */
   patches: patchList,
 };
 
 export const poolSettings = {
-  /** The role of the pool's nodes. Fixed at a node's creation. */
+  /** The role of the pool's nodes. It cannot change after the node is created. */
   role: role.default("worker"),
-  /** How many of the pool's workers may be down at once during a change. Control planes always change one at a time. */
-  maxUnavailable: integer(1, 2000).default(1),
+  /**
+   * How many of the pool's workers may be down at once during a change. The default is 1. If you set it, it also limits
+   * the waves of a change that restarts nothing. Control planes always change one at a time.
+   */
+  maxUnavailable: integer(1, 2000).optional(),
 };
 
 type Overrides<Shape> = { [K in keyof Shape]: z.ZodOptional<z.ZodType<z.output<Shape[K]>, z.input<Shape[K]>>> };
@@ -88,7 +94,7 @@ export function poolsOf<
       ...poolSettings,
       ...whole,
       ...overrides(shared),
-      /** The pool's nodes, keyed by name. The name is the node's identity and its host name. */
+      /** The pool's nodes, keyed by name. The name identifies the node and is its host name. */
       nodes: mapOf(name, strictObject({ ...overrides(shared), ...own })).default({}),
     }),
   );

@@ -19,11 +19,13 @@ const endpoint = stringMatching(
 );
 
 const mirror = strictObject({
-  /** The mirrors, in the order in which they are tried. */
+  /** The URLs of the mirrors, in the order in which they are tried. */
   endpoints: listOf(endpoint).refine((list) => list.length > 0, "a list of at least one URL"),
-  /** The endpoints already end in the registry API's path, as Harbor's `/v2/PROJECT` does. */
+  /**
+   * Set this if the URLs in `endpoints` already include the path of the registry API, such as `/v2/PROJECT` for Harbor.
+   */
   overridePath: flag.default(false),
-  /** Never asks the registry itself, also if every mirror fails. */
+  /** Never pulls from the original registry, even if every mirror fails. */
   skipFallback: flag.default(false),
 });
 

@@ -6,19 +6,19 @@ import { cidr, coerce, flag, listOf, mapOf, name, oneOf, portRange, sourceCidr, 
 export const diskEncryption = oneOf("nodeId", "tpm", "none");
 
 const firewall = strictObject({
-  /** Whether it is on. */
+  /** Whether the firewall is on. */
   enabled: flag.default(true),
-  /** Further ranges that nodes are in. Needed for nodes whose platform has no `network`. */
+  /** Additional address ranges that contain nodes. Required for nodes whose platform has no `network` setting. */
   nodeCidrs: listOf(cidr).default([]),
-  /** More traffic to let in on every node, keyed by name. */
+  /** Additional rules, keyed by name. Each rule allows incoming traffic to every Talos node. */
   rules: mapOf(
     name,
     strictObject({
-      /** The protocol to let in. */
+      /** The protocol to allow. */
       protocol: oneOf("tcp", "udp").default("tcp"),
       /** A port, or a range such as `30000-32767`. */
       port: portRange,
-      /** The ranges that it may come from; by default the nodes and the pods. */
+      /** The address ranges that the traffic may come from. The default is the ranges of the nodes and the pods. */
       sourceCidrs: listOf(sourceCidr)
         .refine((ranges) => ranges.length > 0, "a list of at least one range")
         .optional(),
@@ -35,18 +35,21 @@ const word = stringMatching(/^\S+$/, "one word, without spaces");
 const groups = listOf(stringMatching(/^\S(.*\S)?$/, "a group's name")).default([]);
 
 export const oidcSchema = strictObject({
-  /** The issuer, exactly as its tokens name it. The control planes must reach it, and trust its certificate. */
+  /**
+   * The issuer's URL, exactly as it appears in the `iss` claim of its tokens. The control planes must be able to reach
+   * the URL, and must trust its certificate.
+   */
   issuerUrl: stringMatching(
     (value) => /^https:\/\/[^\s?#@]+$/.test(value) && URL.canParse(value) && !value.includes("/.well-known/"),
     "the issuer's https:// URL, without a query or /.well-known/. The API server does not start with any other",
   ),
-  /** The client that tokens must be issued for. */
+  /** The ID of the client that tokens must be issued for. */
   clientId: word,
-  /** The claim with the user's name. Kubernetes knows the user as `oidc:NAME`. */
+  /** The claim that holds the user's name. Kubernetes adds a prefix, so the user is `oidc:NAME` in RBAC. */
   usernameClaim: word.default("email"),
-  /** The claim with the user's groups. Kubernetes knows each as `oidc:NAME`. */
+  /** The claim that holds the user's groups. Kubernetes adds a prefix, so each group is `oidc:NAME` in RBAC. */
   groupsClaim: word.default("groups"),
-  /** The scopes that the kubeconfig asks for, besides `openid`. */
+  /** The scopes that the kubeconfig requests in addition to `openid`. */
   scopes: listOf(word).default(["email", "groups"]),
   /** The issuer's groups that get the ClusterRole `cluster-admin`. */
   adminGroups: groups,

@@ -38,77 +38,117 @@ const ranges = listOf(cidr).refine(
 );
 
 export const talosSettings = {
-  /** The cluster's name; by default the stack's. Fixed for the cluster's life. */
+  /** The cluster's name. The default is the stack's name. It cannot change after the cluster is created. */
   clusterName: name.optional(),
-  /** The Talos release, such as `v1.12.6`. Raising it upgrades the nodes in place, one minor at a time. */
+  /**
+   * The Talos version, such as `v1.12.6`. Raising it upgrades the nodes in place. Raise it by at most one minor version
+   * at a time.
+   */
   talosVersion: version,
-  /** The Kubernetes release, such as `v1.34.3`. Raising it upgrades the cluster, one minor at a time. */
+  /**
+   * The Kubernetes version, such as `v1.34.3`. Raising it upgrades the cluster. Raise it by at most one minor version
+   * at a time.
+   */
   kubernetesVersion: version,
   /**
-   * The cluster's secrets, as `talosctl gen secrets` writes them; by default generated ones. Set it as a Pulumi secret.
-   * It can change only to secrets that the control planes already run with.
+   * The content of the file that `talosctl gen secrets` writes. Set it as a Pulumi secret. By default the stack
+   * generates the secrets. On an existing cluster, a new value is accepted only if the control planes already use those
+   * secrets.
    */
   talosSecrets: input(coerce(text, (value) => (isData(value) ? JSON.stringify(value) : value))).optional(),
   /**
-   * The Talos minor whose config format the cluster was made with, such as `v1.11`; by default that of the first
-   * `talosVersion`. Fixed for the cluster's life.
+   * The Talos minor version whose machine config format the cluster uses, such as `v1.11`. The default is the minor
+   * version of `talosVersion` when the cluster is created. It cannot change after the cluster is created.
    */
   configContract: coerce(stringMatching(/^v1\.[1-9]\d?$/, "a Talos minor such as v1.11"), (value) =>
     typeof value === "string" ? value.trim().replace(/^v?(1\.\d+)(\.\d+)?$/i, "v$1") : value,
   ).optional(),
-  /** A virtual IP for the Kubernetes API: an unused address on the LAN that all control planes are on. */
+  /**
+   * A virtual IP address for the Kubernetes API, which the control planes share. Choose an unused address on a LAN that
+   * all control planes are on.
+   */
   vip: address.optional(),
   /**
-   * A name, address or URL for the Kubernetes API; by default the VIP, the load balancer or the only control plane.
-   * Fixed for the cluster's life.
+   * The DNS name, IP address or URL of the Kubernetes API. The default is `vip`, the load balancer's address, or the
+   * address of the only control plane. It cannot change after the cluster is created.
    */
   endpoint: input(stringMatching(isEndpoint, "a DNS name, an IPv4 address or an https URL without a path")).optional(),
   /** Additional names and addresses for the certificates of the Kubernetes and Talos APIs. */
   certSans: listOf(input(hostName)).default([]),
-  /** The ranges that may reach the APIs, as a list or keyed by name. Required on a cloud platform, and with `nodeFirewall`. */
+  /**
+   * The address ranges that may reach the Talos and Kubernetes APIs. Include the machine that runs Pulumi. Give a list,
+   * or a map from a name to a range. Required with `hetzner`, `aws` or `nodeFirewall`.
+   */
   adminCidrs: coerce(sourceCidrs, (value) => (typeof value === "string" ? [value] : value)).default([]),
-  /** The range that pods take their addresses from. Fixed for the cluster's life. */
+  /** The address range for pods, as a list with one IPv4 range. It cannot change after the cluster is created. */
   podCidrs: ranges.default(["10.244.0.0/16"]),
-  /** The range that Services take their addresses from. Fixed for the cluster's life. */
+  /** The address range for Services, as a list with one IPv4 range. It cannot change after the cluster is created. */
   serviceCidrs: ranges.default(["10.96.0.0/12"]),
-  /** The cluster's DNS domain. Fixed for the cluster's life. */
+  /** The cluster's DNS domain. It cannot change after the cluster is created. */
   dnsDomain: dnsName.default("cluster.local"),
-  /** The pod network. Cilium also replaces kube-proxy; with `none` you install one. Fixed for the cluster's life. */
+  /**
+   * The network plugin (CNI) for pods. Cilium also replaces kube-proxy. With `none`, you install a plugin yourself. It
+   * cannot change after the cluster is created.
+   */
   cni: oneOf("cilium", "flannel", "none").default("cilium"),
-  /** Runs workloads on the control planes; by default only in a cluster without workers. */
+  /**
+   * Allows workloads to run on the control planes. By default they are allowed only if the cluster has no Talos
+   * workers.
+   */
   scheduleOnControlPlanes: flag.optional(),
-  /** Connects the nodes with WireGuard; by default only if they are on more than one network. */
+  /**
+   * Connects the Talos nodes with KubeSpan, the WireGuard mesh of Talos. By default it is on only if the nodes are on
+   * more than one network.
+   */
   kubeSpan: flag.optional(),
   ...imageSettings,
-  /** The Image Factory that builds the nodes' images; by default `https://factory.talos.dev`. */
+  /** The URL of the Image Factory that builds the nodes' Talos images. The default is `https://factory.talos.dev`. */
   imageFactory: imageFactory.optional(),
-  /** Mirrors for container images on Talos and Ubuntu nodes, keyed by the registry's host, or by `*` for all others. */
+  /**
+   * Mirrors for container images, on both Talos and Ubuntu nodes. Each key is a registry's host, such as `docker.io`.
+   * The key `*` stands for all other registries.
+   */
   registryMirrors: registryMirrors.optional(),
   /**
-   * Encrypts Talos' volumes with a key from the machine's UUID or from its TPM; by default `none`. Fixed at a node's
-   * creation.
+   * Encrypts the volumes of Talos nodes. `nodeId` derives the key from the machine's UUID. `tpm` seals the key in the
+   * machine's TPM, and needs Secure Boot. The default is `none`. It cannot change for a node that exists.
    */
   diskEncryption: diskEncryption.optional(),
-  /** Blocks all traffic to Talos nodes but that of the cluster and of `adminCidrs`. Give `true`, or these keys. */
+  /**
+   * Turns on the firewall of the Talos nodes. It blocks incoming traffic, except what the cluster needs and API access
+   * from `adminCidrs`. Set it to `true`, or to a map of settings.
+   */
   nodeFirewall: nodeFirewallSchema.optional(),
   /** Lets people log in to the Kubernetes API with OpenID Connect. */
   oidc: oidcSchema.optional(),
-  /** Talos patches for every node: each a map, YAML text, or the path of a file relative to the project's folder. */
+  /**
+   * Patches for the machine config of every Talos node. Each patch is a map, YAML text, or the path of a file relative
+   * to the project's folder.
+   */
   patches: patchList,
-  /** Talos patches for control planes, applied after `patches`. */
+  /** Patches for the machine config of the control planes. They are applied after `patches`. */
   controlPlanePatches: patchList,
-  /** Talos patches for workers, applied after `patches`. */
+  /** Patches for the machine config of the Talos workers. They are applied after `patches`. */
   workerPatches: patchList,
-  /** Encrypted etcd snapshots in S3-compatible storage: on a schedule, and before upgrades and control plane removals. */
+  /**
+   * Saves encrypted etcd snapshots to S3-compatible storage. A snapshot is taken on a schedule, before an upgrade, and
+   * before a control plane is removed.
+   */
   backup: backupSchema.optional(),
-  /** Replaces etcd's data with a snapshot's. It wipes every control plane's EPHEMERAL volume. */
+  /**
+   * Restores etcd from a snapshot. This replaces all data in etcd, and wipes the EPHEMERAL volume of every control
+   * plane.
+   */
   restore: restoreSchema.optional(),
 };
 
 export const tunnelSchema = strictObject({
-  /** A private range that nothing else uses. The tunnel's machines have their node addresses in it. */
+  /**
+   * A private address range that nothing else uses. The Ubuntu machines that join through the tunnel have their node
+   * addresses in this range.
+   */
   cidr,
-  /** The UDP port on which those machines listen. */
+  /** The UDP port on which the Ubuntu machines listen for the tunnel. */
   port: integer(1, 65_535)
     .refine((port) => port !== KUBESPAN_PORT, "another port than KubeSpan's")
     .default(51_821),
@@ -116,16 +156,19 @@ export const tunnelSchema = strictObject({
 
 export const talosSchema = strictObject({
   ...talosSettings,
-  /** A WireGuard tunnel to Ubuntu machines at other sites. `TalosCluster` takes them as `tunnelMembers`. */
+  /** A WireGuard tunnel to Ubuntu machines at other sites. Pass those machines to `TalosCluster` as `tunnelMembers`. */
   tunnel: tunnelSchema.optional(),
 });
 
 export const rolloutSettings = {
-  /** Workers to leave unchanged because they are temporarily down. Remove one from the list to bring it up to date. */
+  /**
+   * The names of workers that are temporarily down. `pulumi up` leaves them unchanged. When a worker is back, remove it
+   * from the list to bring it up to date.
+   */
   skipNodes: listOf(name).default([]),
-  /** Conditions on Kubernetes objects, keyed by name. Every one must hold before each node is drained. */
+  /** Checks on Kubernetes objects, keyed by name. Before `pulumi up` drains a node, it waits until all checks pass. */
   healthChecks: healthChecksSchema.optional(),
-  /** How long an `up` waits before it gives up. */
+  /** How long `pulumi up` waits for a node before it fails. */
   timeouts: strictObject({
     /** Minutes to wait for one node's pods to be evicted. */
     drainMinutes: integer(1, 1440).default(10),

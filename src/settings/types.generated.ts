@@ -4,68 +4,78 @@ import type { Patch, SourceCidrs } from "../model/inputs.ts";
 import type { Role } from "../model/machine.ts";
 
 /**
- * One entry of this setting: Mirrors for container images on Talos and Ubuntu nodes, keyed by the registry's
- * host, or by `*` for all others.
+ * One entry of this setting: Mirrors for container images, on both Talos and Ubuntu nodes. Each key is a
+ * registry's host, such as `docker.io`. The key `*` stands for all other registries.
  */
 export type RegistryMirror = {
-  /** The mirrors, in the order in which they are tried. */
+  /** The URLs of the mirrors, in the order in which they are tried. */
   endpoints: string[];
   /**
-   * The endpoints already end in the registry API's path, as Harbor's `/v2/PROJECT` does.
+   * Set this if the URLs in `endpoints` already include the path of the registry API, such as `/v2/PROJECT` for
+   * Harbor.
    * @default false
    */
   overridePath?: boolean;
   /**
-   * Never asks the registry itself, also if every mirror fails.
+   * Never pulls from the original registry, even if every mirror fails.
    * @default false
    */
   skipFallback?: boolean;
 };
 
-/** One entry of this setting: More traffic to let in on every node, keyed by name. */
+/**
+ * One entry of this setting: Additional rules, keyed by name. Each rule allows incoming traffic to every Talos
+ * node.
+ */
 export type NodeFirewallRule = {
   /**
-   * The protocol to let in.
+   * The protocol to allow.
    * @default "tcp"
    */
   protocol?: "tcp" | "udp";
   /** A port, or a range such as `30000-32767`. */
   port: string;
-  /** The ranges that it may come from; by default the nodes and the pods. */
+  /** The address ranges that the traffic may come from. The default is the ranges of the nodes and the pods. */
   sourceCidrs?: string[];
 };
 
-/** Blocks all traffic to Talos nodes but that of the cluster and of `adminCidrs`. Give `true`, or these keys. */
+/**
+ * Turns on the firewall of the Talos nodes. It blocks incoming traffic, except what the cluster needs and API
+ * access from `adminCidrs`. Set it to `true`, or to a map of settings.
+ */
 export type NodeFirewallOptions = {
   /**
-   * Whether it is on.
+   * Whether the firewall is on.
    * @default true
    */
   enabled?: boolean;
-  /** Further ranges that nodes are in. Needed for nodes whose platform has no `network`. */
+  /** Additional address ranges that contain nodes. Required for nodes whose platform has no `network` setting. */
   nodeCidrs?: string[];
-  /** More traffic to let in on every node, keyed by name. */
+  /** Additional rules, keyed by name. Each rule allows incoming traffic to every Talos node. */
   rules?: Record<string, NodeFirewallRule>;
 };
 
 /** Lets people log in to the Kubernetes API with OpenID Connect. */
 export type OidcOptions = {
-  /** The issuer, exactly as its tokens name it. The control planes must reach it, and trust its certificate. */
+  /**
+   * The issuer's URL, exactly as it appears in the `iss` claim of its tokens. The control planes must be able to
+   * reach the URL, and must trust its certificate.
+   */
   issuerUrl: string;
-  /** The client that tokens must be issued for. */
+  /** The ID of the client that tokens must be issued for. */
   clientId: string;
   /**
-   * The claim with the user's name. Kubernetes knows the user as `oidc:NAME`.
+   * The claim that holds the user's name. Kubernetes adds a prefix, so the user is `oidc:NAME` in RBAC.
    * @default "email"
    */
   usernameClaim?: string;
   /**
-   * The claim with the user's groups. Kubernetes knows each as `oidc:NAME`.
+   * The claim that holds the user's groups. Kubernetes adds a prefix, so each group is `oidc:NAME` in RBAC.
    * @default "groups"
    */
   groupsClaim?: string;
   /**
-   * The scopes that the kubeconfig asks for, besides `openid`.
+   * The scopes that the kubeconfig requests in addition to `openid`.
    * @default ["email","groups"]
    */
   scopes?: string[];
@@ -76,102 +86,127 @@ export type OidcOptions = {
 };
 
 /**
- * Encrypted etcd snapshots in S3-compatible storage: on a schedule, and before upgrades and control plane
- * removals.
+ * Saves encrypted etcd snapshots to S3-compatible storage. A snapshot is taken on a schedule, before an upgrade,
+ * and before a control plane is removed.
  */
 export type BackupOptions = {
-  /** The bucket's name. It must exist. */
+  /** The name of an existing bucket. */
   bucket: string;
-  /** The storage's URL, without the bucket; by default Amazon S3 in `region`. */
+  /** The URL of the S3-compatible service, without the bucket's name. The default is Amazon S3 in `region`. */
   endpoint?: pulumi.Input<string>;
   /**
    * The bucket's region.
    * @default "us-east-1"
    */
   region?: string;
-  /** The folder in the bucket; by default the cluster's name. */
+  /** The folder in the bucket that holds the snapshots. The default is the cluster's name. */
   prefix?: string;
-  /** The id of an access key that may put, get and list the objects under `prefix`. */
+  /** The ID of an access key. The key must be allowed to put, get and list the objects under `prefix`. */
   accessKeyId: pulumi.Input<string>;
-  /** That key's secret. */
+  /** The secret of the access key. */
   secretAccessKey: pulumi.Input<string>;
   /**
-   * When the cluster takes a snapshot, as a CronJob's schedule in UTC.
+   * When the cluster takes a snapshot. Use the cron format of a Kubernetes CronJob. Times are in UTC.
    * @default "0 * * * *"
    */
   schedule?: string;
-  /** An age public key to encrypt to; by default one that is derived from the cluster's secrets. */
+  /**
+   * The age public key that the snapshots are encrypted with. The default is a key that is derived from the
+   * cluster's secrets.
+   */
   ageRecipient?: string;
 };
 
-/** Replaces etcd's data with a snapshot's. It wipes every control plane's EPHEMERAL volume. */
+/**
+ * Restores etcd from a snapshot. This replaces all data in etcd, and wipes the EPHEMERAL volume of every control
+ * plane.
+ */
 export type RestoreOptions = {
-  /** The snapshot: its key in the backup's bucket, or a file's path from the project's folder. It is restored once. */
+  /**
+   * The snapshot to restore. Give its key in the backup bucket, or the path of a file relative to the project's
+   * folder. The snapshot is restored once, not on every `pulumi up`.
+   */
   from: string;
-  /** The cluster's name. It confirms the restore of a cluster whose etcd still has its quorum. */
+  /**
+   * Set this to the cluster's name to confirm that the restore may overwrite a working etcd. Required if etcd still
+   * has quorum.
+   */
   overwrite?: string;
 };
 
-/** One entry of this setting: More traffic to allow to every node, keyed by a name for the rule. */
+/**
+ * One entry of this setting: Additional rules for the cloud's firewall, keyed by name. Each rule allows incoming
+ * traffic to every node.
+ */
 export type CloudFirewallRule = {
   /**
-   * The protocol to let in.
+   * The protocol to allow.
    * @default "tcp"
    */
   protocol?: "icmp" | "tcp" | "udp";
   /** A port, or a range such as `30000-32767`. */
   port?: string;
-  /** The ranges that the traffic may come from, as a list or keyed by name. */
+  /** The address ranges that the traffic may come from. Give a list, or a map from a name to a range. */
   sourceCidrs: SourceCidrs;
 };
 
 /** Hetzner's cloud controller, which makes `LoadBalancer` Services work. */
 export type HetznerCloudControllerOptions = {
   /**
-   * Whether to install it.
+   * Whether to install the chart. You can also write `false` in place of the whole block.
    * @default true
    */
   enabled?: boolean;
   /**
-   * The chart's version. The default never changes, so the chart is upgraded only when you set this.
+   * The chart's version. The default stays the same in later releases of talos-anywhere, so the chart is upgraded
+   * only when you set a version.
    * @default "1.35.0"
    */
   version?: string;
   /**
-   * The chart's repository or a mirror of it: an `https://` URL, or an `oci://` one without the chart's name.
+   * The URL of the chart's repository, or of a mirror. It starts with `https://` or `oci://`. Leave the chart's
+   * name out of an `oci://` URL.
    * @default "https://charts.hetzner.cloud"
    */
   repository?: string;
-  /** Helm values, merged deeply on top of this project's. A list replaces a list. */
+  /**
+   * Helm values. They are merged into the values that talos-anywhere sets, and yours take precedence. Maps are
+   * merged at every level, and a list replaces the whole list.
+   */
   values?: pulumi.Input<Record<string, unknown>>;
 };
 
 /** Hetzner's CSI driver, with the storage class `hcloud-volumes`. */
 export type HetznerCsiOptions = {
   /**
-   * Whether to install it.
+   * Whether to install the chart. You can also write `false` in place of the whole block.
    * @default true
    */
   enabled?: boolean;
   /**
-   * The chart's version. The default never changes, so the chart is upgraded only when you set this.
+   * The chart's version. The default stays the same in later releases of talos-anywhere, so the chart is upgraded
+   * only when you set a version.
    * @default "2.22.1"
    */
   version?: string;
   /**
-   * The chart's repository or a mirror of it: an `https://` URL, or an `oci://` one without the chart's name.
+   * The URL of the chart's repository, or of a mirror. It starts with `https://` or `oci://`. Leave the chart's
+   * name out of an `oci://` URL.
    * @default "https://charts.hetzner.cloud"
    */
   repository?: string;
-  /** Helm values, merged deeply on top of this project's. A list replaces a list. */
+  /**
+   * Helm values. They are merged into the values that talos-anywhere sets, and yours take precedence. Maps are
+   * merged at every level, and a list replaces the whole list.
+   */
   values?: pulumi.Input<Record<string, unknown>>;
 };
 
-/** One entry of this setting: The pool's nodes, keyed by name. The name is the node's identity and its host name. */
+/** One entry of this setting: The pool's nodes, keyed by name. The name identifies the node and is its host name. */
 export type HetznerPoolNode = {
-  /** Labels of the Kubernetes Node, including labels that a kubelet is not allowed to set. */
+  /** Labels for the Kubernetes Node. You can include labels that a kubelet is not allowed to set itself. */
   labels?: Record<string, string>;
-  /** Taints of the Kubernetes Node, each as `key=value:Effect` or `key:Effect`. */
+  /** Taints for the Kubernetes Node. Write each as `key=value:Effect` or `key:Effect`. */
   taints?: string[];
   /**
    * Installs the NVIDIA driver and container toolkit.
@@ -182,40 +217,56 @@ export type HetznerPoolNode = {
   extensions?: string[];
   /** Extra kernel arguments. A change upgrades the nodes in place. */
   kernelArgs?: string[];
-  /** Overrides the cluster's `diskEncryption`. Fixed at the node's creation. */
+  /** Overrides the cluster's `diskEncryption`. It cannot change after the node is created. */
   diskEncryption?: "nodeId" | "none" | "tpm";
-  /** Talos patches, applied after the cluster's and the role's. A node's patches are applied after its pool's. */
+  /**
+   * Patches for the Talos machine config. They are applied after the top-level `patches`, `controlPlanePatches` and
+   * `workerPatches`. A node's patches are applied after its pool's.
+   */
   patches?: Patch[];
-  /** Such as `cx33`, or `cax21` for Arm. Required on the pool or the node, and fixed at the node's creation. */
+  /**
+   * The server type, such as `cx33`, or `cax21` for Arm. Required on the pool or the node. It cannot change after
+   * the node is created.
+   */
   serverType?: string;
-  /** By default `hetzner.location`; it must be in the same network zone. Fixed at the node's creation. */
+  /**
+   * The server's location. The default is `hetzner.location`, and any other location must be in the same network
+   * zone. It cannot change after the node is created.
+   */
   location?: string;
-  /** A Talos snapshot of the server's architecture to boot from, in place of writing the image in rescue mode. */
+  /**
+   * The ID of a Talos snapshot that new servers boot from. It must match the server's architecture. By default the
+   * stack boots a new server into rescue mode and writes the Talos image to its disk.
+   */
   snapshotId?: pulumi.Input<string>;
 };
 
 /** One entry of this setting: Groups of similar nodes, keyed by name. */
 export type HetznerPool = {
   /**
-   * The role of the pool's nodes. Fixed at a node's creation.
+   * The role of the pool's nodes. It cannot change after the node is created.
    * @default "worker"
    */
   role?: Role;
   /**
-   * How many of the pool's workers may be down at once during a change. Control planes always change one at a time.
-   * @default 1
+   * How many of the pool's workers may be down at once during a change. The default is 1. If you set it, it also
+   * limits the waves of a change that restarts nothing. Control planes always change one at a time.
    */
   maxUnavailable?: number;
-  /** The number of nodes, named `CLUSTER-POOL-1` and so on. Renaming such a pool replaces its nodes. */
+  /**
+   * The number of nodes. Use it instead of `nodes`. The nodes are named `CLUSTER-POOL-1`, `CLUSTER-POOL-2` and so
+   * on, so renaming the pool replaces them.
+   */
   count?: number;
   /**
-   * With `ubuntu`, the pool's workers run Ubuntu 24.04 and are joined over SSH. Fixed at creation.
+   * The operating system of the pool's nodes. With `ubuntu`, they run Ubuntu 24.04, must be workers, and are set up
+   * over SSH. It cannot change after the node is created.
    * @default "talos"
    */
   os?: "talos" | "ubuntu";
-  /** Labels of the Kubernetes Node, including labels that a kubelet is not allowed to set. */
+  /** Labels for the Kubernetes Node. You can include labels that a kubelet is not allowed to set itself. */
   labels?: Record<string, string>;
-  /** Taints of the Kubernetes Node, each as `key=value:Effect` or `key:Effect`. */
+  /** Taints for the Kubernetes Node. Write each as `key=value:Effect` or `key:Effect`. */
   taints?: string[];
   /**
    * Installs the NVIDIA driver and container toolkit.
@@ -226,56 +277,80 @@ export type HetznerPool = {
   extensions?: string[];
   /** Extra kernel arguments. A change upgrades the nodes in place. */
   kernelArgs?: string[];
-  /** Overrides the cluster's `diskEncryption`. Fixed at the node's creation. */
+  /** Overrides the cluster's `diskEncryption`. It cannot change after the node is created. */
   diskEncryption?: "nodeId" | "none" | "tpm";
-  /** Talos patches, applied after the cluster's and the role's. A node's patches are applied after its pool's. */
+  /**
+   * Patches for the Talos machine config. They are applied after the top-level `patches`, `controlPlanePatches` and
+   * `workerPatches`. A node's patches are applied after its pool's.
+   */
   patches?: Patch[];
-  /** Such as `cx33`, or `cax21` for Arm. Required on the pool or the node, and fixed at the node's creation. */
+  /**
+   * The server type, such as `cx33`, or `cax21` for Arm. Required on the pool or the node. It cannot change after
+   * the node is created.
+   */
   serverType?: string;
-  /** By default `hetzner.location`; it must be in the same network zone. Fixed at the node's creation. */
+  /**
+   * The server's location. The default is `hetzner.location`, and any other location must be in the same network
+   * zone. It cannot change after the node is created.
+   */
   location?: string;
-  /** A Talos snapshot of the server's architecture to boot from, in place of writing the image in rescue mode. */
+  /**
+   * The ID of a Talos snapshot that new servers boot from. It must match the server's architecture. By default the
+   * stack boots a new server into rescue mode and writes the Talos image to its disk.
+   */
   snapshotId?: pulumi.Input<string>;
-  /** The pool's nodes, keyed by name. The name is the node's identity and its host name. */
+  /** The pool's nodes, keyed by name. The name identifies the node and is its host name. */
   nodes?: Record<string, HetznerPoolNode>;
 };
 
 /** Servers on Hetzner Cloud. */
 export type HetznerOptions = {
-  /** Where the servers and the load balancer are, such as `fsn1`. */
+  /** The location of the servers and the load balancer, such as `fsn1`. */
   location: string;
-  /** The location's network zone, needed only for a location that this release does not know. */
+  /**
+   * The network zone of `location`, such as `eu-central`. Set it only for a location that this release of
+   * talos-anywhere does not know.
+   */
   networkZone?: string;
   /**
-   * The private network's range. Fixed once created.
+   * The address range of the private network. It cannot change after it is deployed.
    * @default "10.0.0.0/16"
    */
   networkCidr?: string;
   /**
-   * The subnet that the cloud takes the nodes' private addresses from. Fixed once created.
+   * The subnet from which Hetzner assigns the nodes' private addresses. It must be inside `networkCidr`. It cannot
+   * change after it is deployed.
    * @default "10.0.1.0/24"
    */
   subnetCidr?: string;
-  /** An existing network to add the subnet to; give its range as `networkCidr`. Fixed once created. */
+  /**
+   * The ID of an existing network. The stack adds its subnet to that network instead of creating one. Set
+   * `networkCidr` to that network's range. It cannot change after it is deployed.
+   */
   networkId?: pulumi.Input<string>;
   /**
-   * Puts a load balancer in front of the control planes. Otherwise the endpoint is a control plane's primary IP.
+   * Puts a load balancer in front of the control planes. With `false`, the Kubernetes API's endpoint is a control
+   * plane's primary IP.
    * @default true
    */
   loadBalancer?: boolean;
   /**
-   * The load balancer's type. `lb11` takes 25 targets.
+   * The load balancer's type. `lb11` supports up to 25 targets.
    * @default "lb11"
    */
   loadBalancerType?: string;
   /**
-   * Hetzner's own lock on the control planes, their addresses, the load balancer and the network.
+   * Turns on Hetzner's delete protection for the control planes, their primary IPs, the load balancer and the
+   * network.
    * @default false
    */
   deleteProtection?: boolean;
-  /** More traffic to allow to every node, keyed by a name for the rule. */
+  /** Additional rules for the cloud's firewall, keyed by name. Each rule allows incoming traffic to every node. */
   firewallRules?: Record<string, CloudFirewallRule>;
-  /** The API token that the cloud controller and the CSI driver use; by default the provider's. */
+  /**
+   * The Hetzner API token that the cloud controller and the CSI driver use. The default is the token of the Hetzner
+   * provider.
+   */
   clusterToken?: pulumi.Input<string>;
   /** Hetzner's cloud controller, which makes `LoadBalancer` Services work. */
   cloudController?: HetznerCloudControllerOptions | boolean;
@@ -288,58 +363,71 @@ export type HetznerOptions = {
 /** AWS's cloud controller, which makes `LoadBalancer` Services work. */
 export type AwsCloudControllerOptions = {
   /**
-   * Whether to install it.
+   * Whether to install the chart. You can also write `false` in place of the whole block.
    * @default true
    */
   enabled?: boolean;
   /**
-   * The chart's version. The default never changes, so the chart is upgraded only when you set this.
+   * The chart's version. The default stays the same in later releases of talos-anywhere, so the chart is upgraded
+   * only when you set a version.
    * @default "0.0.11"
    */
   version?: string;
   /**
-   * The chart's repository or a mirror of it: an `https://` URL, or an `oci://` one without the chart's name.
+   * The URL of the chart's repository, or of a mirror. It starts with `https://` or `oci://`. Leave the chart's
+   * name out of an `oci://` URL.
    * @default "https://kubernetes.github.io/cloud-provider-aws"
    */
   repository?: string;
-  /** Helm values, merged deeply on top of this project's. A list replaces a list. */
+  /**
+   * Helm values. They are merged into the values that talos-anywhere sets, and yours take precedence. Maps are
+   * merged at every level, and a list replaces the whole list.
+   */
   values?: pulumi.Input<Record<string, unknown>>;
 };
 
 /** The EBS CSI driver, with the storage class `ebs-gp3`. */
 export type AwsCsiOptions = {
   /**
-   * Whether to install it.
+   * Whether to install the chart. You can also write `false` in place of the whole block.
    * @default true
    */
   enabled?: boolean;
   /**
-   * The chart's version. The default never changes, so the chart is upgraded only when you set this.
+   * The chart's version. The default stays the same in later releases of talos-anywhere, so the chart is upgraded
+   * only when you set a version.
    * @default "2.64.0"
    */
   version?: string;
   /**
-   * The chart's repository or a mirror of it: an `https://` URL, or an `oci://` one without the chart's name.
+   * The URL of the chart's repository, or of a mirror. It starts with `https://` or `oci://`. Leave the chart's
+   * name out of an `oci://` URL.
    * @default "https://kubernetes-sigs.github.io/aws-ebs-csi-driver"
    */
   repository?: string;
-  /** Helm values, merged deeply on top of this project's. A list replaces a list. */
+  /**
+   * Helm values. They are merged into the values that talos-anywhere sets, and yours take precedence. Maps are
+   * merged at every level, and a list replaces the whole list.
+   */
   values?: pulumi.Input<Record<string, unknown>>;
 };
 
-/** Makes the pool an autoscaling group, in place of `count` or `nodes`. Renaming it replaces its nodes. */
+/**
+ * Makes the pool an autoscaling group. Use it instead of `count` or `nodes`. Renaming the pool replaces its
+ * nodes.
+ */
 export type AwsAutoScalingOptions = {
-  /** The size that it starts at and never goes below. An autoscaler may set the desired capacity. */
+  /** The group's initial and minimum number of instances. An autoscaler may change the desired capacity. */
   min: number;
-  /** The size that it never goes above. For control planes it must equal `min`. */
+  /** The group's maximum number of instances. For control planes it must equal `min`. */
   max: number;
 };
 
-/** One entry of this setting: The pool's nodes, keyed by name. The name is the node's identity and its host name. */
+/** One entry of this setting: The pool's nodes, keyed by name. The name identifies the node and is its host name. */
 export type AwsPoolNode = {
-  /** Labels of the Kubernetes Node, including labels that a kubelet is not allowed to set. */
+  /** Labels for the Kubernetes Node. You can include labels that a kubelet is not allowed to set itself. */
   labels?: Record<string, string>;
-  /** Taints of the Kubernetes Node, each as `key=value:Effect` or `key:Effect`. */
+  /** Taints for the Kubernetes Node. Write each as `key=value:Effect` or `key:Effect`. */
   taints?: string[];
   /**
    * Installs the NVIDIA driver and container toolkit.
@@ -350,54 +438,76 @@ export type AwsPoolNode = {
   extensions?: string[];
   /** Extra kernel arguments. A change upgrades the nodes in place. */
   kernelArgs?: string[];
-  /** Overrides the cluster's `diskEncryption`. Fixed at the node's creation. */
+  /** Overrides the cluster's `diskEncryption`. It cannot change after the node is created. */
   diskEncryption?: "nodeId" | "none" | "tpm";
-  /** Talos patches, applied after the cluster's and the role's. A node's patches are applied after its pool's. */
+  /**
+   * Patches for the Talos machine config. They are applied after the top-level `patches`, `controlPlanePatches` and
+   * `workerPatches`. A node's patches are applied after its pool's.
+   */
   patches?: Patch[];
-  /** Such as `m7i.large`, or `m7g.large` for Arm. Required on the pool or the node, and fixed at creation. */
+  /**
+   * The EC2 instance type, such as `m7i.large`, or `m7g.large` for Arm. Required on the pool or the node. It cannot
+   * change after the node is created.
+   */
   instanceType?: string;
-  /** By default a pool's nodes take the zones in turn. Fixed at the node's creation. */
+  /**
+   * The availability zone, which must be in `aws.zones`. By default the pool's nodes are spread over those zones in
+   * turn. It cannot change after the node is created.
+   */
   zone?: string;
   /**
-   * The root volume in GiB, an encrypted gp3. It can grow.
+   * The size of the root volume in GiB. The volume is an encrypted gp3 volume. You can increase the size later.
    * @default 40
    */
   diskGb?: number;
   /**
-   * Uses spot capacity, for workers only. Fixed at the node's creation.
+   * Uses spot instances. Only workers can use them. It cannot change after the node is created.
    * @default false
    */
   spot?: boolean;
-  /** Your own AMI for new machines; by default the official one for the version, region and architecture. */
+  /**
+   * The ID of your own AMI. Only new instances boot from it. The default is the official AMI for the version,
+   * region and architecture.
+   */
   ami?: pulumi.Input<string>;
-  /** The name of your own instance profile, in place of the role's. */
+  /**
+   * The name of your own IAM instance profile. By default the stack creates one profile for control planes and one
+   * for workers.
+   */
   instanceProfile?: pulumi.Input<string>;
 };
 
 /** One entry of this setting: Groups of similar nodes, keyed by name. */
 export type AwsPool = {
   /**
-   * The role of the pool's nodes. Fixed at a node's creation.
+   * The role of the pool's nodes. It cannot change after the node is created.
    * @default "worker"
    */
   role?: Role;
   /**
-   * How many of the pool's workers may be down at once during a change. Control planes always change one at a time.
-   * @default 1
+   * How many of the pool's workers may be down at once during a change. The default is 1. If you set it, it also
+   * limits the waves of a change that restarts nothing. Control planes always change one at a time.
    */
   maxUnavailable?: number;
-  /** The number of nodes, named `CLUSTER-POOL-1` and so on. Renaming such a pool replaces its nodes. */
+  /**
+   * The number of nodes. Use it instead of `nodes`. The nodes are named `CLUSTER-POOL-1`, `CLUSTER-POOL-2` and so
+   * on, so renaming the pool replaces them.
+   */
   count?: number;
   /**
-   * With `ubuntu`, the pool's workers run Ubuntu 24.04 and are joined over SSH. Fixed at creation.
+   * The operating system of the pool's nodes. With `ubuntu`, they run Ubuntu 24.04, must be workers, and are set up
+   * over SSH. It cannot change after the node is created.
    * @default "talos"
    */
   os?: "talos" | "ubuntu";
-  /** Makes the pool an autoscaling group, in place of `count` or `nodes`. Renaming it replaces its nodes. */
+  /**
+   * Makes the pool an autoscaling group. Use it instead of `count` or `nodes`. Renaming the pool replaces its
+   * nodes.
+   */
   autoScaling?: AwsAutoScalingOptions;
-  /** Labels of the Kubernetes Node, including labels that a kubelet is not allowed to set. */
+  /** Labels for the Kubernetes Node. You can include labels that a kubelet is not allowed to set itself. */
   labels?: Record<string, string>;
-  /** Taints of the Kubernetes Node, each as `key=value:Effect` or `key:Effect`. */
+  /** Taints for the Kubernetes Node. Write each as `key=value:Effect` or `key:Effect`. */
   taints?: string[];
   /**
    * Installs the NVIDIA driver and container toolkit.
@@ -408,66 +518,88 @@ export type AwsPool = {
   extensions?: string[];
   /** Extra kernel arguments. A change upgrades the nodes in place. */
   kernelArgs?: string[];
-  /** Overrides the cluster's `diskEncryption`. Fixed at the node's creation. */
+  /** Overrides the cluster's `diskEncryption`. It cannot change after the node is created. */
   diskEncryption?: "nodeId" | "none" | "tpm";
-  /** Talos patches, applied after the cluster's and the role's. A node's patches are applied after its pool's. */
+  /**
+   * Patches for the Talos machine config. They are applied after the top-level `patches`, `controlPlanePatches` and
+   * `workerPatches`. A node's patches are applied after its pool's.
+   */
   patches?: Patch[];
-  /** Such as `m7i.large`, or `m7g.large` for Arm. Required on the pool or the node, and fixed at creation. */
+  /**
+   * The EC2 instance type, such as `m7i.large`, or `m7g.large` for Arm. Required on the pool or the node. It cannot
+   * change after the node is created.
+   */
   instanceType?: string;
-  /** By default a pool's nodes take the zones in turn. Fixed at the node's creation. */
+  /**
+   * The availability zone, which must be in `aws.zones`. By default the pool's nodes are spread over those zones in
+   * turn. It cannot change after the node is created.
+   */
   zone?: string;
   /**
-   * The root volume in GiB, an encrypted gp3. It can grow.
+   * The size of the root volume in GiB. The volume is an encrypted gp3 volume. You can increase the size later.
    * @default 40
    */
   diskGb?: number;
   /**
-   * Uses spot capacity, for workers only. Fixed at the node's creation.
+   * Uses spot instances. Only workers can use them. It cannot change after the node is created.
    * @default false
    */
   spot?: boolean;
-  /** Your own AMI for new machines; by default the official one for the version, region and architecture. */
+  /**
+   * The ID of your own AMI. Only new instances boot from it. The default is the official AMI for the version,
+   * region and architecture.
+   */
   ami?: pulumi.Input<string>;
-  /** The name of your own instance profile, in place of the role's. */
+  /**
+   * The name of your own IAM instance profile. By default the stack creates one profile for control planes and one
+   * for workers.
+   */
   instanceProfile?: pulumi.Input<string>;
-  /** The pool's nodes, keyed by name. The name is the node's identity and its host name. */
+  /** The pool's nodes, keyed by name. The name identifies the node and is its host name. */
   nodes?: Record<string, AwsPoolNode>;
 };
 
 /** Instances and autoscaling groups on AWS. */
 export type AwsOptions = {
   /**
-   * Availability zones of the provider's region. A zone can be removed only if no machine or load balancer is in
-   * it.
+   * The availability zones to use. They must be in the AWS provider's region. You can remove a zone only if no
+   * instance or load balancer is in it.
    */
   zones: string[];
   /**
-   * The VPC's range, from /16 to /22; with `vpcId`, the range that it has. Fixed once created.
+   * The VPC's address range, from /16 to /22. If you set `vpcId`, give the range of that VPC. It cannot change
+   * after it is deployed.
    * @default "10.10.0.0/16"
    */
   vpcCidr?: string;
-  /** Your own VPC, with DNS hostnames on. Fixed once created. */
+  /**
+   * The ID of your own VPC, which must have DNS hostnames turned on. By default the stack creates a VPC. It cannot
+   * change after it is deployed.
+   */
   vpcId?: pulumi.Input<string>;
-  /** With `vpcId`: the subnet for the nodes in each zone, keyed by zone. */
+  /** The ID of the subnet for the nodes in each zone, keyed by zone. Required if you set `vpcId`. */
   subnetIds?: Record<string, pulumi.Input<string>>;
-  /** Your own security group for the nodes. No rule is added to it. */
+  /** The ID of your own security group for the nodes. The stack adds no rules to it. */
   securityGroupId?: pulumi.Input<string>;
   /**
-   * Puts the nodes in private subnets behind NAT, and makes the load balancer internal. Fixed once created.
+   * Puts the nodes in private subnets behind NAT, and makes the load balancer internal. It cannot change after it
+   * is deployed.
    * @default false
    */
   private?: boolean;
   /**
-   * Adds an SSM bastion to a private cluster. It has no open port.
+   * Adds a bastion instance, which you reach through AWS Systems Manager (SSM). The bastion has no open port. It
+   * requires `private: true`.
    * @default false
    */
   bastion?: boolean;
   /**
-   * Puts an NLB in front of the control planes. Without one, the endpoint is an Elastic IP. Fixed once created.
+   * Puts a Network Load Balancer in front of the control planes. With `false`, the Kubernetes API's endpoint is a
+   * control plane's Elastic IP. It cannot change after it is deployed.
    * @default true
    */
   loadBalancer?: boolean;
-  /** More traffic to allow to every node, keyed by a name for the rule. */
+  /** Additional rules for the cloud's firewall, keyed by name. Each rule allows incoming traffic to every node. */
   firewallRules?: Record<string, CloudFirewallRule>;
   /** AWS's cloud controller, which makes `LoadBalancer` Services work. */
   cloudController?: AwsCloudControllerOptions | boolean;
@@ -477,16 +609,20 @@ export type AwsOptions = {
   pools: Record<string, AwsPool>;
 };
 
-/** The VMs' network. All but `nameservers` is fixed at a node's creation. */
+/** The network that the VMs are on. `cidr`, `gateway`, `bridge` and `vlan` cannot change for a VM that exists. */
 export type ProxmoxNetworkOptions = {
-  /** The LAN that the nodes are on. */
+  /** The address range of the LAN that the nodes are on, such as `192.168.10.0/24`. */
   cidr: string;
-  /** The LAN's router. */
+  /** The address of the LAN's router. */
   gateway: string;
-  /** The nodes' DNS servers. By default those of the Proxmox host, of DHCP, or else Talos' public ones. */
+  /**
+   * The nodes' DNS servers. By default a Proxmox VM uses the servers of its host, and other machines use the
+   * servers from DHCP. If there are none, Talos uses its default public servers.
+   */
   nameservers?: string[];
   /**
-   * The largest packet that passes from this LAN to the cluster's other sites, such as 1492 behind PPPoE.
+   * The size in bytes of the largest packet that can travel from this LAN to the cluster's other sites. Lower it if
+   * your uplink needs that, for example to 1492 for PPPoE.
    * @default 1500
    */
   mtu?: number;
@@ -495,94 +631,112 @@ export type ProxmoxNetworkOptions = {
    * @default "vmbr0"
    */
   bridge?: string;
-  /** The VLAN that Proxmox tags the VMs' traffic with. */
+  /** The VLAN tag that Proxmox gives the VMs' traffic. */
   vlan?: number;
 };
 
 /**
- * Delivers each first config as a cloud-init snippet, so that no VM waits in maintenance mode. It needs SSH to
- * the hosts, and leaves the cluster's keys on them. Fixed at a node's creation.
+ * Gives each new VM its machine config as a cloud-init snippet, so that the VM never waits in maintenance mode.
+ * This needs SSH access to the Proxmox hosts. The snippets stay on the hosts and contain the cluster's keys. You
+ * cannot turn this on or off for a VM that exists.
  */
 export type ProxmoxSnippetsOptions = {
   /**
-   * A datastore that allows the content type `snippets`.
+   * The datastore for the snippets. It must allow the content type `snippets`.
    * @default "local"
    */
   datastore?: string;
   /**
-   * A user of the hosts' operating system.
+   * The Linux user that logs in to the Proxmox hosts over SSH.
    * @default "root"
    */
   sshUser?: string;
-  /** That user's key; by default the SSH agent is used. */
+  /** The private key of `sshUser`. By default the SSH agent is used. */
   sshPrivateKey?: pulumi.Input<string>;
 };
 
-/** The Proxmox CSI driver. With it, a VM's `diskGb` and `dataDisks` are fixed at its creation. */
+/**
+ * Installs the Proxmox CSI driver. While this is set, you cannot change `diskGb` or `dataDisks` of a VM that
+ * exists.
+ */
 export type ProxmoxCsiOptions = {
   /**
-   * The chart's version. The default never changes, so the chart is upgraded only when you set this.
+   * The chart's version. The default stays the same in later releases of talos-anywhere, so the chart is upgraded
+   * only when you set a version.
    * @default "0.5.9"
    */
   version?: string;
   /**
-   * The chart's repository or a mirror of it: an `https://` URL, or an `oci://` one without the chart's name.
+   * The URL of the chart's repository, or of a mirror. It starts with `https://` or `oci://`. Leave the chart's
+   * name out of an `oci://` URL.
    * @default "oci://ghcr.io/sergelogvinov/charts"
    */
   repository?: string;
-  /** Helm values, merged deeply on top of this project's. A list replaces a list. */
+  /**
+   * Helm values. They are merged into the values that talos-anywhere sets, and yours take precedence. Maps are
+   * merged at every level, and a list replaces the whole list.
+   */
   values?: pulumi.Input<Record<string, unknown>>;
   /** A Proxmox API token for the driver, as `user@realm!name=secret`. */
   apiToken: pulumi.Input<string>;
-  /** The datastores to offer, each as a storage class `proxmox-NAME`. */
+  /** The datastores that can hold volumes. Each one gets a storage class named `proxmox-NAME`. */
   datastores: string[];
 };
 
-/** The network of the pool's `vlan`, which your router must join to `proxmox.network`. Fixed at a node's creation. */
+/**
+ * The pool's own network, for a pool on a separate `vlan`. Your router must route between this network and
+ * `proxmox.network`. It cannot change for a VM that exists.
+ */
 export type ProxmoxPoolNetworkOptions = {
-  /** The network that the pool's nodes are on. */
+  /** The address range of the pool's network. */
   cidr: string;
-  /** That network's router. */
+  /** The address of the router in the pool's network. */
   gateway: string;
 };
 
 /**
- * One entry of this setting: Blank disks, keyed by a name that becomes the disk's serial number. Proxmox keeps a
- * removed one as unused.
+ * One entry of this setting: Additional blank disks, keyed by name. The name becomes the disk's serial number. If
+ * you remove an entry, Proxmox keeps the disk as an unused disk.
  */
 export type ProxmoxDataDisk = {
-  /** The disk's size in GiB. It can grow. */
+  /** The disk's size in GiB. You can increase it later, unless `proxmox.csi` is set. */
   sizeGb: number;
-  /** By default the VM's datastore. */
+  /** The datastore for this disk. The default is the VM's datastore. */
   datastore?: string;
-  /** The disk's SCSI slot. By default it follows from the name; set it if two names collide. */
+  /**
+   * The disk's SCSI slot, from 1 to 30. By default the slot is computed from the disk's name. Set it if two disks
+   * get the same slot.
+   */
   slot?: number;
-  /** Has Talos format the disk with XFS and mount it at `/var/mnt/NAME`. */
+  /** Makes Talos format the disk with XFS and mount it at `/var/mnt/NAME`. */
   mount?: boolean;
 };
 
 /**
- * One entry of this setting: Further network cards, keyed by name. In the order of their names they are eth1,
- * eth2 and so on. Fixed at creation.
+ * One entry of this setting: Additional network cards, keyed by name. They become eth1, eth2 and so on, in the
+ * alphabetical order of their names. After the node is created, only a card's `address` can change.
  */
 export type ProxmoxNic = {
-  /** The bridge that it attaches to. Required on the pool or the node. */
+  /** The bridge that the card attaches to. Required on the pool or the node. */
   bridge?: string;
-  /** The VLAN that Proxmox tags its traffic with. */
+  /** The VLAN tag that Proxmox gives the card's traffic. */
   vlan?: number;
-  /** Its MTU, which the bridge must allow. */
+  /** The card's MTU. The bridge must allow this size. */
   mtu?: number;
-  /** Its MAC address; by default Proxmox chooses one. */
+  /** The card's MAC address. By default Proxmox chooses one. */
   mac?: string;
-  /** Its static address, such as `10.30.0.21/24`; by default it has none. This can change. */
+  /**
+   * The card's static address with its prefix length, such as `10.30.0.21/24`. By default the card has no address.
+   * You can change it later.
+   */
   address?: string;
 };
 
-/** One entry of this setting: The pool's nodes, keyed by name. The name is the node's identity and its host name. */
+/** One entry of this setting: The pool's nodes, keyed by name. The name identifies the node and is its host name. */
 export type ProxmoxPoolNode = {
-  /** Labels of the Kubernetes Node, including labels that a kubelet is not allowed to set. */
+  /** Labels for the Kubernetes Node. You can include labels that a kubelet is not allowed to set itself. */
   labels?: Record<string, string>;
-  /** Taints of the Kubernetes Node, each as `key=value:Effect` or `key:Effect`. */
+  /** Taints for the Kubernetes Node. Write each as `key=value:Effect` or `key:Effect`. */
   taints?: string[];
   /**
    * Installs the NVIDIA driver and container toolkit.
@@ -593,77 +747,100 @@ export type ProxmoxPoolNode = {
   extensions?: string[];
   /** Extra kernel arguments. A change upgrades the nodes in place. */
   kernelArgs?: string[];
-  /** Overrides the cluster's `diskEncryption`. Fixed at the node's creation. */
+  /** Overrides the cluster's `diskEncryption`. It cannot change after the node is created. */
   diskEncryption?: "nodeId" | "none" | "tpm";
-  /** Talos patches, applied after the cluster's and the role's. A node's patches are applied after its pool's. */
+  /**
+   * Patches for the Talos machine config. They are applied after the top-level `patches`, `controlPlanePatches` and
+   * `workerPatches`. A node's patches are applied after its pool's.
+   */
   patches?: Patch[];
-  /** The Proxmox host that runs the VM. Required on the pool or the node, and fixed at the node's creation. */
+  /**
+   * The Proxmox host that runs the VM. Required on the pool or the node. The stack never moves a VM. After you
+   * migrate one in Proxmox, run `pulumi refresh` and set the new host here.
+   */
   host?: string;
   /**
-   * CPU cores. A change drains the node and restarts the VM.
+   * The number of CPU cores. A change drains a Talos node and restarts its VM. You restart an Ubuntu VM yourself.
    * @default 2
    */
   cores?: number;
   /**
-   * The CPU model. Talos needs x86-64-v2 or better; `host` is fastest, but hinders migration.
+   * The CPU type. Talos needs x86-64-v2 or later. `host` is the fastest, but makes it harder to migrate the VM.
    * @default "x86-64-v2-AES"
    */
   cpuType?: string;
   /**
-   * Memory in GiB. A change drains the node and restarts the VM.
+   * The memory in GiB. A change drains a Talos node and restarts its VM. You restart an Ubuntu VM yourself.
    * @default 4
    */
   memoryGb?: number;
   /**
-   * The system disk in GiB. It can grow, and Talos uses the room after its next boot.
+   * The size of the system disk in GiB. You can increase it later, unless `proxmox.csi` is set. Talos uses the
+   * added space after its next boot.
    * @default 40
    */
   diskGb?: number;
-  /** The datastore of the VM's disks; by default `proxmox.datastore`. Fixed at the node's creation. */
+  /**
+   * The datastore for the VM's disks. The default is `proxmox.datastore`. It cannot change after the node is
+   * created.
+   */
   datastore?: string;
-  /** Blank disks, keyed by a name that becomes the disk's serial number. Proxmox keeps a removed one as unused. */
+  /**
+   * Additional blank disks, keyed by name. The name becomes the disk's serial number. If you remove an entry,
+   * Proxmox keeps the disk as an unused disk.
+   */
   dataDisks?: Record<string, ProxmoxDataDisk>;
-  /** The VLAN of the VM's first card; by default `network.vlan`. Fixed at the node's creation. */
+  /**
+   * The VLAN tag of the VM's first network card. The default is `proxmox.network.vlan`. It cannot change after the
+   * node is created.
+   */
   vlan?: number;
   /**
-   * Further network cards, keyed by name. In the order of their names they are eth1, eth2 and so on. Fixed at
-   * creation.
+   * Additional network cards, keyed by name. They become eth1, eth2 and so on, in the alphabetical order of their
+   * names. After the node is created, only a card's `address` can change.
    */
   extraNics?: Record<string, ProxmoxNic>;
-  /** Names of the Proxmox PCI resource mappings to pass through, such as a GPU's. */
+  /** The PCI devices to pass through to the VM, such as a GPU. Give the names of their Proxmox resource mappings. */
   pciMappings?: string[];
-  /** Proxmox tags, besides `talos` and the cluster's name. */
+  /** Additional Proxmox tags. Every VM is also tagged with the cluster's name, and with `talos` or `ubuntu`. */
   tags?: string[];
-  /** The node's static address. Fixed at its creation. */
+  /** The node's static IP address. It cannot change after the node is created. */
   address: string;
-  /** The MAC address of the VM's first card; by default Proxmox chooses one. Fixed at the node's creation. */
+  /**
+   * The MAC address of the VM's first network card. By default Proxmox chooses one. A change has no effect on a VM
+   * that exists.
+   */
   mac?: string;
-  /** The VM's id; by default the next free one. Fixed at the node's creation. */
+  /** The VM's ID in Proxmox. The default is the next free ID. It cannot change after the node is created. */
   vmId?: number;
 };
 
 /** One entry of this setting: Groups of similar nodes, keyed by name. */
 export type ProxmoxPool = {
   /**
-   * The role of the pool's nodes. Fixed at a node's creation.
+   * The role of the pool's nodes. It cannot change after the node is created.
    * @default "worker"
    */
   role?: Role;
   /**
-   * How many of the pool's workers may be down at once during a change. Control planes always change one at a time.
-   * @default 1
+   * How many of the pool's workers may be down at once during a change. The default is 1. If you set it, it also
+   * limits the waves of a change that restarts nothing. Control planes always change one at a time.
    */
   maxUnavailable?: number;
   /**
-   * With `ubuntu`, the pool's workers run Ubuntu 24.04 and are joined over SSH. Fixed at creation.
+   * The operating system of the pool's nodes. With `ubuntu`, they run Ubuntu 24.04, must be workers, and are set up
+   * over SSH. It cannot change after the node is created.
    * @default "talos"
    */
   os?: "talos" | "ubuntu";
-  /** The network of the pool's `vlan`, which your router must join to `proxmox.network`. Fixed at a node's creation. */
+  /**
+   * The pool's own network, for a pool on a separate `vlan`. Your router must route between this network and
+   * `proxmox.network`. It cannot change for a VM that exists.
+   */
   network?: ProxmoxPoolNetworkOptions;
-  /** Labels of the Kubernetes Node, including labels that a kubelet is not allowed to set. */
+  /** Labels for the Kubernetes Node. You can include labels that a kubelet is not allowed to set itself. */
   labels?: Record<string, string>;
-  /** Taints of the Kubernetes Node, each as `key=value:Effect` or `key:Effect`. */
+  /** Taints for the Kubernetes Node. Write each as `key=value:Effect` or `key:Effect`. */
   taints?: string[];
   /**
    * Installs the NVIDIA driver and container toolkit.
@@ -674,133 +851,166 @@ export type ProxmoxPool = {
   extensions?: string[];
   /** Extra kernel arguments. A change upgrades the nodes in place. */
   kernelArgs?: string[];
-  /** Overrides the cluster's `diskEncryption`. Fixed at the node's creation. */
+  /** Overrides the cluster's `diskEncryption`. It cannot change after the node is created. */
   diskEncryption?: "nodeId" | "none" | "tpm";
-  /** Talos patches, applied after the cluster's and the role's. A node's patches are applied after its pool's. */
+  /**
+   * Patches for the Talos machine config. They are applied after the top-level `patches`, `controlPlanePatches` and
+   * `workerPatches`. A node's patches are applied after its pool's.
+   */
   patches?: Patch[];
-  /** The Proxmox host that runs the VM. Required on the pool or the node, and fixed at the node's creation. */
+  /**
+   * The Proxmox host that runs the VM. Required on the pool or the node. The stack never moves a VM. After you
+   * migrate one in Proxmox, run `pulumi refresh` and set the new host here.
+   */
   host?: string;
   /**
-   * CPU cores. A change drains the node and restarts the VM.
+   * The number of CPU cores. A change drains a Talos node and restarts its VM. You restart an Ubuntu VM yourself.
    * @default 2
    */
   cores?: number;
   /**
-   * The CPU model. Talos needs x86-64-v2 or better; `host` is fastest, but hinders migration.
+   * The CPU type. Talos needs x86-64-v2 or later. `host` is the fastest, but makes it harder to migrate the VM.
    * @default "x86-64-v2-AES"
    */
   cpuType?: string;
   /**
-   * Memory in GiB. A change drains the node and restarts the VM.
+   * The memory in GiB. A change drains a Talos node and restarts its VM. You restart an Ubuntu VM yourself.
    * @default 4
    */
   memoryGb?: number;
   /**
-   * The system disk in GiB. It can grow, and Talos uses the room after its next boot.
+   * The size of the system disk in GiB. You can increase it later, unless `proxmox.csi` is set. Talos uses the
+   * added space after its next boot.
    * @default 40
    */
   diskGb?: number;
-  /** The datastore of the VM's disks; by default `proxmox.datastore`. Fixed at the node's creation. */
+  /**
+   * The datastore for the VM's disks. The default is `proxmox.datastore`. It cannot change after the node is
+   * created.
+   */
   datastore?: string;
-  /** Blank disks, keyed by a name that becomes the disk's serial number. Proxmox keeps a removed one as unused. */
+  /**
+   * Additional blank disks, keyed by name. The name becomes the disk's serial number. If you remove an entry,
+   * Proxmox keeps the disk as an unused disk.
+   */
   dataDisks?: Record<string, ProxmoxDataDisk>;
-  /** The VLAN of the VM's first card; by default `network.vlan`. Fixed at the node's creation. */
+  /**
+   * The VLAN tag of the VM's first network card. The default is `proxmox.network.vlan`. It cannot change after the
+   * node is created.
+   */
   vlan?: number;
   /**
-   * Further network cards, keyed by name. In the order of their names they are eth1, eth2 and so on. Fixed at
-   * creation.
+   * Additional network cards, keyed by name. They become eth1, eth2 and so on, in the alphabetical order of their
+   * names. After the node is created, only a card's `address` can change.
    */
   extraNics?: Record<string, ProxmoxNic>;
-  /** Names of the Proxmox PCI resource mappings to pass through, such as a GPU's. */
+  /** The PCI devices to pass through to the VM, such as a GPU. Give the names of their Proxmox resource mappings. */
   pciMappings?: string[];
-  /** Proxmox tags, besides `talos` and the cluster's name. */
+  /** Additional Proxmox tags. Every VM is also tagged with the cluster's name, and with `talos` or `ubuntu`. */
   tags?: string[];
-  /** The pool's nodes, keyed by name. The name is the node's identity and its host name. */
+  /** The pool's nodes, keyed by name. The name identifies the node and is its host name. */
   nodes?: Record<string, ProxmoxPoolNode>;
 };
 
 /** Virtual machines on Proxmox VE 8.4 or later. */
 export type ProxmoxOptions = {
-  /** The Proxmox API's URL; by default `PROXMOX_VE_ENDPOINT`. */
+  /** The URL of the Proxmox API. The default is the environment variable `PROXMOX_VE_ENDPOINT`. */
   endpoint?: pulumi.Input<string>;
-  /** An API token, `user@realm!name=secret`; by default `PROXMOX_VE_API_TOKEN`. */
+  /**
+   * A Proxmox API token, as `user@realm!name=secret`. The default is the environment variable
+   * `PROXMOX_VE_API_TOKEN`.
+   */
   apiToken?: pulumi.Input<string>;
-  /** Accepts a self-signed certificate; by default `PROXMOX_VE_INSECURE`. */
+  /**
+   * Skips the verification of the API's TLS certificate, so that a self-signed one is accepted. The default is the
+   * environment variable `PROXMOX_VE_INSECURE`.
+   */
   insecure?: boolean;
   /**
-   * The datastore of the VMs' disks.
+   * The datastore for the VMs' disks.
    * @default "local-lvm"
    */
   datastore?: string;
   /**
-   * The qcow2 image of `os: ubuntu` pools, or a mirror of it. Only new VMs follow a change.
+   * The URL of the qcow2 image for pools with `os: ubuntu`. A change affects only new VMs.
    * @default "https://cloud-images.ubuntu.com/releases/noble/release/ubuntu-24.04-server-cloudimg-amd64.img"
    */
   ubuntuImage?: string;
   /**
-   * The datastore that each host downloads Talos to. It must allow the content type `import`.
+   * The datastore to which each host downloads the VMs' images. It must allow the content type `import`.
    * @default "local"
    */
   imageDatastore?: string;
-  /** The VMs' network. All but `nameservers` is fixed at a node's creation. */
+  /** The network that the VMs are on. `cidr`, `gateway`, `bridge` and `vlan` cannot change for a VM that exists. */
   network: ProxmoxNetworkOptions;
   /**
-   * Delivers each first config as a cloud-init snippet, so that no VM waits in maintenance mode. It needs SSH to
-   * the hosts, and leaves the cluster's keys on them. Fixed at a node's creation.
+   * Gives each new VM its machine config as a cloud-init snippet, so that the VM never waits in maintenance mode.
+   * This needs SSH access to the Proxmox hosts. The snippets stay on the hosts and contain the cluster's keys. You
+   * cannot turn this on or off for a VM that exists.
    */
   snippets?: ProxmoxSnippetsOptions;
-  /** The Proxmox CSI driver. With it, a VM's `diskGb` and `dataDisks` are fixed at its creation. */
+  /**
+   * Installs the Proxmox CSI driver. While this is set, you cannot change `diskGb` or `dataDisks` of a VM that
+   * exists.
+   */
   csi?: ProxmoxCsiOptions;
   /** Groups of similar nodes, keyed by name. */
   pools: Record<string, ProxmoxPool>;
 };
 
-/** The machines' network. Needed for static addresses and for a VIP. */
+/** The LAN that the machines are on. Required for static addresses and for `vip`. */
 export type MetalNetworkOptions = {
-  /** The LAN that the nodes are on. */
+  /** The address range of the LAN that the nodes are on, such as `192.168.10.0/24`. */
   cidr: string;
-  /** The LAN's router. */
+  /** The address of the LAN's router. */
   gateway: string;
-  /** The nodes' DNS servers. By default those of the Proxmox host, of DHCP, or else Talos' public ones. */
+  /**
+   * The nodes' DNS servers. By default a Proxmox VM uses the servers of its host, and other machines use the
+   * servers from DHCP. If there are none, Talos uses its default public servers.
+   */
   nameservers?: string[];
   /**
-   * The largest packet that passes from this LAN to the cluster's other sites, such as 1492 behind PPPoE.
+   * The size in bytes of the largest packet that can travel from this LAN to the cluster's other sites. Lower it if
+   * your uplink needs that, for example to 1492 for PPPoE.
    * @default 1500
    */
   mtu?: number;
 };
 
-/** Picks the install disk by what `talosctl get disks --insecure` shows. Fixed once the node has joined. */
+/**
+ * Selects the install disk by its properties, which `talosctl get disks --insecure` shows. Use it instead of
+ * `installDisk`. It cannot change after the node has joined.
+ */
 export type InstallDiskSelectorOptions = {
-  /** The serial number. */
+  /** The disk's serial number. */
   serial?: string;
-  /** The world-wide identifier. */
+  /** The disk's World Wide Identifier (WWID). */
   wwid?: string;
-  /** The disk's model; `*` matches any text. */
+  /** The disk's model. `*` matches any text. */
   model?: string;
-  /** A size or a bound, such as `>= 500GB`. */
+  /** The disk's size, or a condition such as `>= 500GB`. */
   size?: string;
   /** The kind of disk. */
   type?: "hdd" | "nvme" | "sd" | "ssd";
-  /** The path on the bus. */
+  /** The disk's bus path. */
   busPath?: string;
 };
 
-/** The Image Factory overlay of a single-board computer. */
+/** The Image Factory overlay that a single-board computer needs. */
 export type OverlayOptions = {
-  /** Such as `rpi_generic`. */
+  /** The overlay's name, such as `rpi_generic`. */
   name: string;
-  /** Such as `siderolabs/sbc-raspberrypi`. */
+  /** The overlay's image, such as `siderolabs/sbc-raspberrypi`. */
   image: string;
   /** The overlay's own options, such as `configTxtAppend`. */
   options?: Record<string, unknown>;
 };
 
-/** One entry of this setting: The pool's nodes, keyed by name. The name is the node's identity and its host name. */
+/** One entry of this setting: The pool's nodes, keyed by name. The name identifies the node and is its host name. */
 export type MetalPoolNode = {
-  /** Labels of the Kubernetes Node, including labels that a kubelet is not allowed to set. */
+  /** Labels for the Kubernetes Node. You can include labels that a kubelet is not allowed to set itself. */
   labels?: Record<string, string>;
-  /** Taints of the Kubernetes Node, each as `key=value:Effect` or `key:Effect`. */
+  /** Taints for the Kubernetes Node. Write each as `key=value:Effect` or `key:Effect`. */
   taints?: string[];
   /**
    * Installs the NVIDIA driver and container toolkit.
@@ -811,55 +1021,84 @@ export type MetalPoolNode = {
   extensions?: string[];
   /** Extra kernel arguments. A change upgrades the nodes in place. */
   kernelArgs?: string[];
-  /** Overrides the cluster's `diskEncryption`. Fixed at the node's creation. */
+  /** Overrides the cluster's `diskEncryption`. It cannot change after the node is created. */
   diskEncryption?: "nodeId" | "none" | "tpm";
-  /** Talos patches, applied after the cluster's and the role's. A node's patches are applied after its pool's. */
+  /**
+   * Patches for the Talos machine config. They are applied after the top-level `patches`, `controlPlanePatches` and
+   * `workerPatches`. A node's patches are applied after its pool's.
+   */
   patches?: Patch[];
-  /** The disk that Talos overwrites and installs to, such as `/dev/nvme0n1`. Fixed once the node has joined. */
+  /**
+   * The disk that Talos is installed on, such as `/dev/nvme0n1`. Talos overwrites it. Set either this or
+   * `installDiskSelector`. It cannot change after the node has joined.
+   */
   installDisk?: string;
-  /** Picks the install disk by what `talosctl get disks --insecure` shows. Fixed once the node has joined. */
+  /**
+   * Selects the install disk by its properties, which `talosctl get disks --insecure` shows. Use it instead of
+   * `installDisk`. It cannot change after the node has joined.
+   */
   installDiskSelector?: InstallDiskSelectorOptions;
-  /** The interface that gets `address` as a static address. Without it or `mac`, DHCP or your patches set one. */
+  /**
+   * The network interface that gets `address` as its static address. If neither `interface` nor `mac` is set, the
+   * node must get its address from DHCP or from your patches.
+   */
   interface?: string;
-  /** The Image Factory overlay of a single-board computer. */
+  /** The Image Factory overlay that a single-board computer needs. */
   overlay?: OverlayOptions;
   /**
-   * Installs the Secure Boot image; the machine must have booted one. Fixed once the node has joined.
+   * Installs the Secure Boot image of Talos. The machine must have booted from a Secure Boot image. It cannot
+   * change after the node has joined.
    * @default false
    */
   secureBoot?: boolean;
-  /** The Image Factory's name for the platform that the machine runs on, such as `nocloud`; by default `metal`. */
+  /**
+   * The platform that the machine runs on, as the Image Factory names it, such as `nocloud`. The default is
+   * `metal`.
+   */
   imagePlatform?: string;
   /**
-   * The machine already runs in this cluster. It gets no first config, and a destroy leaves it running.
+   * Marks a machine that was already a node of this cluster before the stack managed it. The stack sends it no
+   * initial machine config, and `pulumi destroy` leaves it running.
    * @default false
    */
   adopted?: boolean;
-  /** Where the node is reached. With `interface` or `mac` it is set as a static address, and then fixed. */
+  /**
+   * The node's IP address. If `interface` or `mac` is set, the stack configures it as a static address, which
+   * cannot change after the node has joined.
+   */
   address: string;
-  /** Where the machine waits in maintenance mode, if DHCP has given it another address than `address`. */
+  /**
+   * The address that the machine has in maintenance mode. Set it if DHCP gives the machine an address other than
+   * `address`.
+   */
   maintenanceAddress?: string;
-  /** Picks the interface for the static address by its MAC address. */
+  /**
+   * The MAC address of the network interface that gets `address` as its static address. Use it instead of
+   * `interface`.
+   */
   mac?: string;
-  /** The name of an adopted node's Node, if that is a qualified name and so differs from its key. */
+  /**
+   * The name of the Kubernetes Node, for adopted nodes only. Set it if the name differs from the node's key under
+   * `nodes`, as a fully qualified name does.
+   */
   nodeName?: string;
 };
 
 /** One entry of this setting: Groups of similar nodes, keyed by name. */
 export type MetalPool = {
   /**
-   * The role of the pool's nodes. Fixed at a node's creation.
+   * The role of the pool's nodes. It cannot change after the node is created.
    * @default "worker"
    */
   role?: Role;
   /**
-   * How many of the pool's workers may be down at once during a change. Control planes always change one at a time.
-   * @default 1
+   * How many of the pool's workers may be down at once during a change. The default is 1. If you set it, it also
+   * limits the waves of a change that restarts nothing. Control planes always change one at a time.
    */
   maxUnavailable?: number;
-  /** Labels of the Kubernetes Node, including labels that a kubelet is not allowed to set. */
+  /** Labels for the Kubernetes Node. You can include labels that a kubelet is not allowed to set itself. */
   labels?: Record<string, string>;
-  /** Taints of the Kubernetes Node, each as `key=value:Effect` or `key:Effect`. */
+  /** Taints for the Kubernetes Node. Write each as `key=value:Effect` or `key:Effect`. */
   taints?: string[];
   /**
    * Installs the NVIDIA driver and container toolkit.
@@ -870,55 +1109,79 @@ export type MetalPool = {
   extensions?: string[];
   /** Extra kernel arguments. A change upgrades the nodes in place. */
   kernelArgs?: string[];
-  /** Overrides the cluster's `diskEncryption`. Fixed at the node's creation. */
+  /** Overrides the cluster's `diskEncryption`. It cannot change after the node is created. */
   diskEncryption?: "nodeId" | "none" | "tpm";
-  /** Talos patches, applied after the cluster's and the role's. A node's patches are applied after its pool's. */
+  /**
+   * Patches for the Talos machine config. They are applied after the top-level `patches`, `controlPlanePatches` and
+   * `workerPatches`. A node's patches are applied after its pool's.
+   */
   patches?: Patch[];
-  /** The disk that Talos overwrites and installs to, such as `/dev/nvme0n1`. Fixed once the node has joined. */
+  /**
+   * The disk that Talos is installed on, such as `/dev/nvme0n1`. Talos overwrites it. Set either this or
+   * `installDiskSelector`. It cannot change after the node has joined.
+   */
   installDisk?: string;
-  /** Picks the install disk by what `talosctl get disks --insecure` shows. Fixed once the node has joined. */
+  /**
+   * Selects the install disk by its properties, which `talosctl get disks --insecure` shows. Use it instead of
+   * `installDisk`. It cannot change after the node has joined.
+   */
   installDiskSelector?: InstallDiskSelectorOptions;
-  /** The interface that gets `address` as a static address. Without it or `mac`, DHCP or your patches set one. */
+  /**
+   * The network interface that gets `address` as its static address. If neither `interface` nor `mac` is set, the
+   * node must get its address from DHCP or from your patches.
+   */
   interface?: string;
-  /** The Image Factory overlay of a single-board computer. */
+  /** The Image Factory overlay that a single-board computer needs. */
   overlay?: OverlayOptions;
   /**
-   * Installs the Secure Boot image; the machine must have booted one. Fixed once the node has joined.
+   * Installs the Secure Boot image of Talos. The machine must have booted from a Secure Boot image. It cannot
+   * change after the node has joined.
    * @default false
    */
   secureBoot?: boolean;
-  /** The Image Factory's name for the platform that the machine runs on, such as `nocloud`; by default `metal`. */
+  /**
+   * The platform that the machine runs on, as the Image Factory names it, such as `nocloud`. The default is
+   * `metal`.
+   */
   imagePlatform?: string;
   /**
-   * The machine already runs in this cluster. It gets no first config, and a destroy leaves it running.
+   * Marks a machine that was already a node of this cluster before the stack managed it. The stack sends it no
+   * initial machine config, and `pulumi destroy` leaves it running.
    * @default false
    */
   adopted?: boolean;
-  /** The pool's nodes, keyed by name. The name is the node's identity and its host name. */
+  /** The pool's nodes, keyed by name. The name identifies the node and is its host name. */
   nodes?: Record<string, MetalPoolNode>;
 };
 
 /** Machines that you have booted into Talos maintenance mode. */
 export type MetalOptions = {
-  /** The machines' network. Needed for static addresses and for a VIP. */
+  /** The LAN that the machines are on. Required for static addresses and for `vip`. */
   network?: MetalNetworkOptions;
   /** Groups of similar nodes, keyed by name. */
   pools: Record<string, MetalPool>;
 };
 
 /**
- * One entry of this setting: Addresses for `LoadBalancer` Services, keyed by the name that their
- * `talos-anywhere/address-pool` label gives.
+ * One entry of this setting: Pools of addresses for `LoadBalancer` Services, keyed by name. A Service chooses a
+ * pool with the label `talos-anywhere/address-pool: NAME`.
  */
 export type CiliumAddressPool = {
-  /** `FIRST-LAST`, one address, or a CIDR without its first and last address. */
+  /**
+   * The pool's addresses: a range written as `FIRST-LAST`, a single address, or a CIDR. The first and the last
+   * address of a CIDR larger than /31 are not used.
+   */
   range: string;
   /**
-   * `l2` answers ARP on the LAN that contains the range; `bgp` advertises routes to the peers.
+   * How the network learns of the addresses. With `l2`, the nodes answer ARP requests on the LAN that contains the
+   * range. With `bgp`, they advertise routes to the routers in `cilium.bgp.peers`.
    * @default "l2"
    */
   announce?: "bgp" | "l2";
-  /** Serves the Services without that label. By default true only if there is just one pool. */
+  /**
+   * Makes this the pool for Services that have no `talos-anywhere/address-pool` label. The default is `true` if
+   * this is the only pool, and `false` otherwise.
+   */
   default?: boolean;
 };
 
@@ -926,7 +1189,7 @@ export type CiliumAddressPool = {
 export type CiliumBgpPeer = {
   /** The router's address. */
   address: string;
-  /** Its AS number. The same as `localAsn` means iBGP. */
+  /** The router's AS number. If it equals `localAsn`, the session is iBGP. */
   asn: number;
   /**
    * For eBGP: how many hops away the router may be.
@@ -937,9 +1200,12 @@ export type CiliumBgpPeer = {
   password?: pulumi.Input<string>;
 };
 
-/** The BGP sessions over which the nodes advertise the `bgp` pools. */
+/**
+ * The BGP sessions between the nodes and your routers. The nodes use them to advertise the pools that have
+ * `announce: bgp`.
+ */
 export type CiliumBgpOptions = {
-  /** The nodes' AS number. */
+  /** The autonomous system (AS) number of the nodes. */
   localAsn: number;
   /** The routers, keyed by name. */
   peers: Record<string, CiliumBgpPeer>;
@@ -950,50 +1216,75 @@ export type CiliumBgpOptions = {
  * 80.
  */
 export type CiliumGateway = {
-  /** An address of one of the pools; by default one of the default pool, or a cloud load balancer's. */
+  /**
+   * The gateway's IP address, which must be in one of `cilium.addressPools`. By default the gateway gets an address
+   * from the default pool, or from a cloud load balancer.
+   */
   address?: string;
-  /** The only host name that it serves, such as `*.example.com`. */
+  /** Limits the gateway to this host name, such as `*.example.com`. By default it serves every host name. */
   hostname?: string;
-  /** A TLS Secret in the namespace `gateways`. With it the gateway listens for HTTPS on port 443 too. */
+  /**
+   * The name of a TLS Secret in the namespace `gateways`. If it is set, the gateway also listens for HTTPS on port
+   * 443.
+   */
   tlsSecret?: string;
   /** The Gateway's annotations, such as `cert-manager.io/cluster-issuer`. */
   annotations?: Record<string, string>;
-  /** The only namespaces whose routes it takes; by default all. */
+  /** The namespaces whose routes may attach to the gateway. By default routes from all namespaces may attach. */
   namespaces?: string[];
 };
 
 /** Cilium's Gateway API support. */
 export type CiliumGatewayApiOptions = {
   /**
-   * Turns it on without `gateways`, for Gateways of your own.
+   * Turns the Gateway API on even if `cilium.gateways` is empty. Use it if you create your own Gateways.
    * @default false
    */
   enabled?: boolean;
   /**
-   * Makes every gateway require the PROXY protocol, for your own proxy in front of it.
+   * Makes every gateway require the PROXY protocol. Use it if your own proxy is in front of the gateways.
    * @default false
    */
   proxyProtocol?: boolean;
-  /** Where the CRDs come from; by default the Gateway API release on GitHub that matches Cilium's version. */
+  /**
+   * The URL of the Gateway API's CRDs. The default is the Gateway API release on GitHub that matches Cilium's
+   * version.
+   */
   crdsUrl?: string;
 };
 
-/** Cilium, its address pools and its gateways, with `cni: cilium`. */
+/** Settings for Cilium, its address pools and its gateways. They require `cni: cilium`. */
 export type CiliumOptions = {
-  /** The chart's version; by default 1.19.8. A cluster keeps the default that it was created with. */
+  /**
+   * The chart's version. A new cluster gets 1.19.8 by default. An existing cluster keeps the default that it was
+   * created with.
+   */
   version?: string;
   /**
-   * The chart's repository or a mirror of it: an `https://` URL, or an `oci://` one without the chart's name.
+   * The URL of the chart's repository, or of a mirror. It starts with `https://` or `oci://`. Leave the chart's
+   * name out of an `oci://` URL.
    * @default "https://helm.cilium.io"
    */
   repository?: string;
-  /** Helm values, merged deeply on top of this project's. A list replaces a list. */
+  /**
+   * Helm values. They are merged into the values that talos-anywhere sets, and yours take precedence. Maps are
+   * merged at every level, and a list replaces the whole list.
+   */
   values?: pulumi.Input<Record<string, unknown>>;
-  /** The interfaces that Cilium serves, where `+` ends a prefix, as in `eth+`. By default it finds them. */
+  /**
+   * The network interfaces that Cilium attaches to. A `+` at the end is a wildcard: `eth+` matches every name that
+   * starts with `eth`. By default Cilium detects the interfaces.
+   */
   devices?: string[];
-  /** Addresses for `LoadBalancer` Services, keyed by the name that their `talos-anywhere/address-pool` label gives. */
+  /**
+   * Pools of addresses for `LoadBalancer` Services, keyed by name. A Service chooses a pool with the label
+   * `talos-anywhere/address-pool: NAME`.
+   */
   addressPools?: Record<string, CiliumAddressPool>;
-  /** The BGP sessions over which the nodes advertise the `bgp` pools. */
+  /**
+   * The BGP sessions between the nodes and your routers. The nodes use them to advertise the pools that have
+   * `announce: bgp`.
+   */
   bgp?: CiliumBgpOptions;
   /** Gateways in the namespace `gateways`, keyed by name. Each listens for HTTP on port 80. */
   gateways?: Record<string, CiliumGateway>;
@@ -1001,138 +1292,175 @@ export type CiliumOptions = {
   gatewayApi?: CiliumGatewayApiOptions;
 };
 
-/** Serves Argo CD's interface on a gateway: over HTTPS if that has a certificate, and else over plain HTTP. */
+/**
+ * Serves Argo CD's web interface through a gateway. It uses HTTPS if the gateway has a `tlsSecret`, and plain
+ * HTTP otherwise.
+ */
 export type ArgoCdRouteOptions = {
-  /** A key of `cilium.gateways`. */
+  /** The name of a gateway in `cilium.gateways`. */
   gateway: string;
-  /** The name to serve it under. */
+  /** The DNS name of the web interface. */
   hostname: string;
 };
 
-/** Argo CD, with a root Application that syncs a folder of your repository. */
+/** Installs Argo CD, with a root Application that syncs a folder of your Git repository. */
 export type ArgoCdOptions = {
   /**
-   * The chart's version. The default never changes, so the chart is upgraded only when you set this.
+   * The chart's version. The default stays the same in later releases of talos-anywhere, so the chart is upgraded
+   * only when you set a version.
    * @default "10.1.1"
    */
   version?: string;
   /**
-   * The chart's repository or a mirror of it: an `https://` URL, or an `oci://` one without the chart's name.
+   * The URL of the chart's repository, or of a mirror. It starts with `https://` or `oci://`. Leave the chart's
+   * name out of an `oci://` URL.
    * @default "https://argoproj.github.io/argo-helm"
    */
   repository?: string;
-  /** Helm values, merged deeply on top of this project's. A list replaces a list. */
+  /**
+   * Helm values. They are merged into the values that talos-anywhere sets, and yours take precedence. Maps are
+   * merged at every level, and a list replaces the whole list.
+   */
   values?: pulumi.Input<Record<string, unknown>>;
-  /** The Git repository that the root Application syncs, over HTTPS or SSH. */
+  /** The URL of the Git repository that the root Application syncs. Use an HTTPS or an SSH URL. */
   repoUrl: pulumi.Input<string>;
   /**
-   * The folder in it, with manifests, a kustomization or a chart.
+   * The folder in the repository to sync. It holds manifests, a kustomization or a Helm chart.
    * @default "."
    */
   path?: string;
   /**
-   * A branch, a tag or a commit.
+   * The branch, tag or commit to sync.
    * @default "HEAD"
    */
   revision?: string;
-  /** A deploy key, for an SSH URL. */
+  /**
+   * The private key, such as a deploy key, with which Argo CD reads the repository. Required if `repoUrl` is an SSH
+   * URL.
+   */
   sshPrivateKey?: pulumi.Input<string>;
-  /** The Git host's lines from `ssh-keyscan`. Argo CD knows only those of the large public hosts. */
+  /**
+   * The Git server's SSH host keys, as `ssh-keyscan` prints them. Argo CD already knows the keys of the large
+   * public hosts, such as GitHub.
+   */
   knownHosts?: pulumi.Input<string>;
-  /** An access token, for an HTTPS URL. */
+  /** The access token with which Argo CD reads the repository, if `repoUrl` is an HTTPS URL. */
   token?: pulumi.Input<string>;
   /**
    * The user name that goes with `token`.
    * @default "git"
    */
   username?: string;
-  /** Serves Argo CD's interface on a gateway: over HTTPS if that has a certificate, and else over plain HTTP. */
+  /**
+   * Serves Argo CD's web interface through a gateway. It uses HTTPS if the gateway has a `tlsSecret`, and plain
+   * HTTP otherwise.
+   */
   route?: ArgoCdRouteOptions;
 };
 
-/** NVIDIA's device plugin and the RuntimeClass `nvidia`, installed once any node has `gpu: true`. */
+/**
+ * NVIDIA's device plugin and the RuntimeClass `nvidia`. They are installed when at least one node has `gpu:
+ * true`.
+ */
 export type NvidiaOptions = {
   /**
-   * Whether to install it.
+   * Whether to install the chart. You can also write `false` in place of the whole block.
    * @default true
    */
   enabled?: boolean;
   /**
-   * The chart's version. The default never changes, so the chart is upgraded only when you set this.
+   * The chart's version. The default stays the same in later releases of talos-anywhere, so the chart is upgraded
+   * only when you set a version.
    * @default "0.20.0"
    */
   version?: string;
   /**
-   * The chart's repository or a mirror of it: an `https://` URL, or an `oci://` one without the chart's name.
+   * The URL of the chart's repository, or of a mirror. It starts with `https://` or `oci://`. Leave the chart's
+   * name out of an `oci://` URL.
    * @default "https://nvidia.github.io/k8s-device-plugin"
    */
   repository?: string;
-  /** Helm values, merged deeply on top of this project's. A list replaces a list. */
+  /**
+   * Helm values. They are merged into the values that talos-anywhere sets, and yours take precedence. Maps are
+   * merged at every level, and a list replaces the whole list.
+   */
   values?: pulumi.Input<Record<string, unknown>>;
 };
 
 /** One entry of this setting: Helm charts to install, keyed by the release's name. */
 export type ChartEntry = {
-  /** The chart's repository: an `https://` URL, or an `oci://` one without the chart's name. */
+  /**
+   * The URL of the chart's repository. It starts with `https://` or `oci://`. Leave the chart's name out of an
+   * `oci://` URL.
+   */
   repository: string;
-  /** The chart's name; by default the release's. */
+  /** The chart's name in the repository. The default is the release's name. */
   chart?: string;
-  /** The chart's version, as its repository writes it. */
+  /** The chart's version, exactly as the repository lists it. */
   version: string;
-  /** The namespace, which is created and never deleted; by default the release's name. */
+  /**
+   * The namespace to install the chart in. The stack creates the namespace and never deletes it. The default is the
+   * release's name.
+   */
   namespace?: string;
   /**
    * Gives the namespace the Pod Security level `privileged`. Talos' default is `baseline`.
    * @default false
    */
   privileged?: boolean;
-  /** A YAML file of Helm values, relative to the project's folder. */
+  /** The path of a YAML file of Helm values, relative to the project's folder. */
   valuesFile?: string;
-  /** Helm values, merged deeply on top of `valuesFile`. */
+  /** Helm values. They are merged into those of `valuesFile` at every level, and take precedence. */
   values?: pulumi.Input<Record<string, unknown>>;
-  /** Whether to wait for the chart's pods; by default unless `cni` is `none`. */
+  /** Whether `pulumi up` waits until the chart's pods are ready. By default it waits, unless `cni` is `none`. */
   wait?: boolean;
-  /** The names of the charts and manifests to install first. */
+  /** The names of the entries in `charts` and `manifests` that must be installed before this one. */
   after?: string[];
 };
 
-/** One entry of this setting: Kubernetes objects to apply, in groups that are keyed by name. */
+/** One entry of this setting: Groups of Kubernetes objects to apply, keyed by a name that you choose. */
 export type ManifestEntry = {
-  /** Kubernetes objects. */
+  /** Kubernetes objects, each written as a map. */
   objects?: Record<string, unknown>[];
-  /** YAML files of Kubernetes objects, relative to the project's folder. */
+  /** The paths of YAML files with Kubernetes objects, relative to the project's folder. */
   files?: string[];
-  /** Manifests that are applied before the rest, and whose objects are never deleted, such as a release's CRDs. */
+  /**
+   * The URLs of manifests, such as a project's CRDs. They are applied before `objects` and `files`. The stack never
+   * deletes their objects.
+   */
   urls?: string[];
-  /** The names of the charts and manifests to install first. */
+  /** The names of the entries in `charts` and `manifests` that must be installed before this one. */
   after?: string[];
 };
 
 /**
- * One entry of this setting: Conditions on Kubernetes objects, keyed by name. Every one must hold before each
- * node is drained.
+ * One entry of this setting: Checks on Kubernetes objects, keyed by name. Before `pulumi up` drains a node, it
+ * waits until all checks pass.
  */
 export type HealthCheck = {
-  /** The resource type, as `kubectl get` takes it, such as `volumes.longhorn.io`. A type that does not exist passes. */
+  /**
+   * The resource type, as you would give it to `kubectl get`, such as `volumes.longhorn.io`. If the cluster has no
+   * such type, the check passes.
+   */
   resource: string;
   /** The namespace to look in. By default, all of them. */
   namespace?: string;
   /** A label selector, such as `app=postgres`. By default, every object of the type. */
   selector?: string;
-  /** The field to read in each object, such as `.status.robustness`. A missing field reads as empty text. */
+  /** The field to read in each object, such as `.status.robustness`. A missing field counts as an empty string. */
   jsonPath: string;
-  /** The values that are healthy. */
+  /** The check passes if the field has one of these values in every object. Set either `in` or `notIn`. */
   in?: string[];
-  /** The values that are not healthy. */
+  /** The check passes if the field has none of these values in any object. Set either `in` or `notIn`. */
   notIn?: string[];
   /**
-   * How long to wait for the check before the `up` fails.
+   * How many minutes to wait for the check to pass. After that, `pulumi up` fails.
    * @default 30
    */
   minutes?: number;
 };
 
-/** How long an `up` waits before it gives up. */
+/** How long `pulumi up` waits for a node before it fails. */
 export type TimeoutOptions = {
   /**
    * Minutes to wait for one node's pods to be evicted.
@@ -1146,47 +1474,74 @@ export type TimeoutOptions = {
   nodeMinutes?: number;
 };
 
-/** A machine to connect through. Its user and key default to the node's. */
+/** A jump host to connect through. By default the stack logs in to it with the node's user and private key. */
 export type SshBastionOptions = {
-  /** Its name or address. */
+  /** The bastion's DNS name or IP address. */
   host: pulumi.Input<string>;
-  /** The user, who needs sudo without a password; by default `ubuntu`. */
+  /**
+   * The SSH user. On a node, the user needs sudo without a password, and the default is `ubuntu`. On a bastion, the
+   * default is the node's user.
+   */
   user?: string;
-  /** By default 22. */
+  /** The SSH port. The default is 22. */
   port?: number;
-  /** A private key without a passphrase. With neither this nor `privateKeyFile`, the SSH agent is used. */
+  /**
+   * The content of an SSH private key that has no passphrase. If no key is set here or in `privateKeyFile`, the SSH
+   * agent is used.
+   */
   privateKey?: pulumi.Input<string>;
-  /** The path of such a key, which may start with `~/`. */
+  /**
+   * The path of a file with an SSH private key that has no passphrase. The path may start with `~/`. Use it instead
+   * of `privateKey`.
+   */
   privateKeyFile?: string;
-  /** The machine's public host key, as `ssh-ed25519 AAAA...`. Without it, any server at the address is trusted. */
+  /**
+   * The machine's public SSH host key, such as `ssh-ed25519 AAAA...`. If it is not set, any server that answers at
+   * the address is trusted.
+   */
   hostKey?: pulumi.Input<string>;
 };
 
-/** How to log in. A node's own `ssh` goes on top of the shared one. */
+/** How to log in over SSH. An entry in `ubuntu.nodes` can override these settings with its own `ssh`. */
 export type SshOptions = {
-  /** The user, who needs sudo without a password; by default `ubuntu`. */
+  /**
+   * The SSH user. On a node, the user needs sudo without a password, and the default is `ubuntu`. On a bastion, the
+   * default is the node's user.
+   */
   user?: string;
-  /** By default 22. */
+  /** The SSH port. The default is 22. */
   port?: number;
-  /** A private key without a passphrase. With neither this nor `privateKeyFile`, the SSH agent is used. */
+  /**
+   * The content of an SSH private key that has no passphrase. If no key is set here or in `privateKeyFile`, the SSH
+   * agent is used.
+   */
   privateKey?: pulumi.Input<string>;
-  /** The path of such a key, which may start with `~/`. */
+  /**
+   * The path of a file with an SSH private key that has no passphrase. The path may start with `~/`. Use it instead
+   * of `privateKey`.
+   */
   privateKeyFile?: string;
-  /** The machine's public host key, as `ssh-ed25519 AAAA...`. Without it, any server at the address is trusted. */
+  /**
+   * The machine's public SSH host key, such as `ssh-ed25519 AAAA...`. If it is not set, any server that answers at
+   * the address is trusted.
+   */
   hostKey?: pulumi.Input<string>;
-  /** A machine to connect through. Its user and key default to the node's. */
+  /** A jump host to connect through. By default the stack logs in to it with the node's user and private key. */
   bastion?: SshBastionOptions;
 };
 
 /**
- * A WireGuard tunnel from every node to the machines with a `tunnelAddress`, and to `os: ubuntu` pools in a
- * cloud.
+ * A WireGuard tunnel that connects every node to Ubuntu machines at other sites. It is used by machines that have
+ * a `tunnelAddress`, and by cloud pools with `os: ubuntu`.
  */
 export type UbuntuTunnelOptions = {
-  /** A private range that nothing else uses. The tunnel's machines have their node addresses in it. */
+  /**
+   * A private address range that nothing else uses. The Ubuntu machines that join through the tunnel have their
+   * node addresses in this range.
+   */
   cidr: string;
   /**
-   * The UDP port on which those machines listen.
+   * The UDP port on which the Ubuntu machines listen for the tunnel.
    * @default 51821
    */
   port?: number;
@@ -1194,74 +1549,92 @@ export type UbuntuTunnelOptions = {
 
 /** One entry of this setting: The machines to join, keyed by node name. */
 export type UbuntuMachine = {
-  /** Where to connect over SSH. */
+  /** The machine's DNS name or IP address, for SSH. */
   address: pulumi.Input<string>;
-  /** The address that the other nodes reach it at; by default the one it reaches the control planes from. */
+  /**
+   * The IP address at which the other nodes reach this node. The default is the address from which the machine
+   * connects to the control planes.
+   */
   nodeIp?: pulumi.Input<string>;
-  /** Joins it through `ubuntu.tunnel`, with this as its node address. The nodes dial it at `address`. */
+  /**
+   * The machine's node address inside `ubuntu.tunnel.cidr`. If it is set, the machine joins through the tunnel. The
+   * other nodes open the tunnel by connecting to `address`.
+   */
   tunnelAddress?: pulumi.Input<string>;
-  /** Labels of the Kubernetes Node, including labels that a kubelet is not allowed to set. */
+  /** Labels for the Kubernetes Node. You can include labels that a kubelet is not allowed to set itself. */
   labels?: Record<string, string>;
-  /** Taints of the Kubernetes Node, each as `key=value:Effect` or `key:Effect`. */
+  /** Taints for the Kubernetes Node. Write each as `key=value:Effect` or `key:Effect`. */
   taints?: string[];
   /**
    * Installs the NVIDIA driver and container toolkit.
    * @default false
    */
   gpu?: boolean;
-  /** How to log in to this machine, on top of `ubuntu.ssh`. */
+  /** SSH settings for this machine. Each key overrides the same key in `ubuntu.ssh`. */
   ssh?: SshOptions;
 };
 
-/** Ubuntu machines to join over SSH. */
+/** Ubuntu machines that join the cluster as workers. The stack sets them up over SSH. */
 export type UbuntuOptions = {
-  /** How to log in. A node's own `ssh` goes on top of the shared one. */
+  /** How to log in over SSH. An entry in `ubuntu.nodes` can override these settings with its own `ssh`. */
   ssh?: SshOptions;
-  /** The kubelet's version; by default the cluster's. For a cluster built elsewhere, raise it after each upgrade. */
+  /**
+   * The kubelet's version. The default is the cluster's version. With `existingKubeconfig`, raise it after each
+   * upgrade of the cluster.
+   */
   kubernetesVersion?: pulumi.Input<string>;
-  /** The control planes, each as an address or `host:port`; by default the cluster's own list. */
+  /**
+   * The API servers that the kubelet connects to, each as an address or as `host:port`. By default the list is read
+   * from the cluster.
+   */
   apiServers?: pulumi.Input<string[]>;
   /**
-   * The NVIDIA driver branch to install where none works, such as `580-server`; by default `ubuntu-drivers`
-   * chooses.
+   * The NVIDIA driver branch, such as `580-server`. It is installed only if the machine has no working driver. By
+   * default `ubuntu-drivers` chooses the branch.
    */
   nvidiaDriver?: string;
-  /** An apt mirror in place of Ubuntu's archive. */
+  /** The URL of an apt mirror to use instead of Ubuntu's archive. */
   ubuntuMirror?: string;
   /**
-   * The kubelet's package repository or a mirror of it, without the `/v1.34/deb/` at its end.
+   * The URL of the kubelet's package repository, or of a mirror. Leave out the last part, such as `/v1.34/deb/`.
    * @default "https://pkgs.k8s.io/core:/stable:"
    */
   kubernetesRepository?: string;
   /**
-   * The repository of NVIDIA's container toolkit, or a mirror of it.
+   * The URL of the package repository of NVIDIA's container toolkit, or of a mirror.
    * @default "https://nvidia.github.io/libnvidia-container"
    */
   nvidiaRepository?: string;
   /**
-   * The image that holds a pod's namespaces.
+   * The image of the pause container, which containerd starts for every pod.
    * @default "registry.k8s.io/pause:3.10"
    */
   pauseImage?: string;
-  /** Further lines of TOML for the CRI plugin's table in containerd's config. */
+  /**
+   * Additional lines of TOML for containerd's config. They go into the table
+   * `[plugins."io.containerd.grpc.v1.cri"]`.
+   */
   containerdSettings?: string;
   /**
-   * Warns instead of failing on another distribution, on cgroup v1, or when no GPU is found.
+   * Sets a machine up even if it runs an unsupported distribution, uses cgroup v1, or has `gpu: true` but no NVIDIA
+   * GPU. You get a warning instead of an error.
    * @default false
    */
   allowUnsupported?: boolean;
   /**
-   * A WireGuard tunnel from every node to the machines with a `tunnelAddress`, and to `os: ubuntu` pools in a
-   * cloud.
+   * A WireGuard tunnel that connects every node to Ubuntu machines at other sites. It is used by machines that have
+   * a `tunnelAddress`, and by cloud pools with `os: ubuntu`.
    */
   tunnel?: UbuntuTunnelOptions;
   /**
-   * How many of `nodes` may be down at once during an upgrade or a removal. They all join at once.
+   * How many machines in `ubuntu.nodes` may be down at the same time during an upgrade or a removal. It does not
+   * limit how many machines join at the same time.
    * @default 1
    */
   maxUnavailable?: number;
   /**
-   * Confirms that these machines and every Talos node can reach each other without KubeSpan or the tunnel.
+   * Set this to confirm that your network routes between the Ubuntu machines and every Talos node, without KubeSpan
+   * or the tunnel.
    * @default false
    */
   routed?: boolean;
@@ -1271,89 +1644,118 @@ export type UbuntuOptions = {
 
 /** The arguments of a `Cluster` that builds a cluster. A stack file's config has the same keys. */
 export type BuildClusterArgs = {
-  /** The cluster's name; by default the stack's. Fixed for the cluster's life. */
+  /** The cluster's name. The default is the stack's name. It cannot change after the cluster is created. */
   clusterName?: string;
-  /** The Talos release, such as `v1.12.6`. Raising it upgrades the nodes in place, one minor at a time. */
+  /**
+   * The Talos version, such as `v1.12.6`. Raising it upgrades the nodes in place. Raise it by at most one minor
+   * version at a time.
+   */
   talosVersion: string;
-  /** The Kubernetes release, such as `v1.34.3`. Raising it upgrades the cluster, one minor at a time. */
+  /**
+   * The Kubernetes version, such as `v1.34.3`. Raising it upgrades the cluster. Raise it by at most one minor
+   * version at a time.
+   */
   kubernetesVersion: string;
   /**
-   * The cluster's secrets, as `talosctl gen secrets` writes them; by default generated ones. Set it as a Pulumi
-   * secret. It can change only to secrets that the control planes already run with.
+   * The content of the file that `talosctl gen secrets` writes. Set it as a Pulumi secret. By default the stack
+   * generates the secrets. On an existing cluster, a new value is accepted only if the control planes already use
+   * those secrets.
    */
   talosSecrets?: pulumi.Input<string>;
   /**
-   * The Talos minor whose config format the cluster was made with, such as `v1.11`; by default that of the first
-   * `talosVersion`. Fixed for the cluster's life.
+   * The Talos minor version whose machine config format the cluster uses, such as `v1.11`. The default is the minor
+   * version of `talosVersion` when the cluster is created. It cannot change after the cluster is created.
    */
   configContract?: string;
-  /** A virtual IP for the Kubernetes API: an unused address on the LAN that all control planes are on. */
+  /**
+   * A virtual IP address for the Kubernetes API, which the control planes share. Choose an unused address on a LAN
+   * that all control planes are on.
+   */
   vip?: string;
   /**
-   * A name, address or URL for the Kubernetes API; by default the VIP, the load balancer or the only control plane.
-   * Fixed for the cluster's life.
+   * The DNS name, IP address or URL of the Kubernetes API. The default is `vip`, the load balancer's address, or
+   * the address of the only control plane. It cannot change after the cluster is created.
    */
   endpoint?: pulumi.Input<string>;
   /** Additional names and addresses for the certificates of the Kubernetes and Talos APIs. */
   certSans?: pulumi.Input<string>[];
   /**
-   * The ranges that may reach the APIs, as a list or keyed by name. Required on a cloud platform, and with
-   * `nodeFirewall`.
+   * The address ranges that may reach the Talos and Kubernetes APIs. Include the machine that runs Pulumi. Give a
+   * list, or a map from a name to a range. Required with `hetzner`, `aws` or `nodeFirewall`.
    */
   adminCidrs?: SourceCidrs;
   /**
-   * The range that pods take their addresses from. Fixed for the cluster's life.
+   * The address range for pods, as a list with one IPv4 range. It cannot change after the cluster is created.
    * @default ["10.244.0.0/16"]
    */
   podCidrs?: string[];
   /**
-   * The range that Services take their addresses from. Fixed for the cluster's life.
+   * The address range for Services, as a list with one IPv4 range. It cannot change after the cluster is created.
    * @default ["10.96.0.0/12"]
    */
   serviceCidrs?: string[];
   /**
-   * The cluster's DNS domain. Fixed for the cluster's life.
+   * The cluster's DNS domain. It cannot change after the cluster is created.
    * @default "cluster.local"
    */
   dnsDomain?: string;
   /**
-   * The pod network. Cilium also replaces kube-proxy; with `none` you install one. Fixed for the cluster's life.
+   * The network plugin (CNI) for pods. Cilium also replaces kube-proxy. With `none`, you install a plugin yourself.
+   * It cannot change after the cluster is created.
    * @default "cilium"
    */
   cni?: "cilium" | "flannel" | "none";
-  /** Runs workloads on the control planes; by default only in a cluster without workers. */
+  /**
+   * Allows workloads to run on the control planes. By default they are allowed only if the cluster has no Talos
+   * workers.
+   */
   scheduleOnControlPlanes?: boolean;
-  /** Connects the nodes with WireGuard; by default only if they are on more than one network. */
+  /**
+   * Connects the Talos nodes with KubeSpan, the WireGuard mesh of Talos. By default it is on only if the nodes are
+   * on more than one network.
+   */
   kubeSpan?: boolean;
   /** Official Talos system extensions, such as `siderolabs/iscsi-tools`. A change upgrades the nodes in place. */
   extensions?: string[];
   /** Extra kernel arguments. A change upgrades the nodes in place. */
   kernelArgs?: string[];
-  /** The Image Factory that builds the nodes' images; by default `https://factory.talos.dev`. */
+  /** The URL of the Image Factory that builds the nodes' Talos images. The default is `https://factory.talos.dev`. */
   imageFactory?: string;
-  /** Mirrors for container images on Talos and Ubuntu nodes, keyed by the registry's host, or by `*` for all others. */
+  /**
+   * Mirrors for container images, on both Talos and Ubuntu nodes. Each key is a registry's host, such as
+   * `docker.io`. The key `*` stands for all other registries.
+   */
   registryMirrors?: Record<string, RegistryMirror>;
   /**
-   * Encrypts Talos' volumes with a key from the machine's UUID or from its TPM; by default `none`. Fixed at a
-   * node's creation.
+   * Encrypts the volumes of Talos nodes. `nodeId` derives the key from the machine's UUID. `tpm` seals the key in
+   * the machine's TPM, and needs Secure Boot. The default is `none`. It cannot change for a node that exists.
    */
   diskEncryption?: "nodeId" | "none" | "tpm";
-  /** Blocks all traffic to Talos nodes but that of the cluster and of `adminCidrs`. Give `true`, or these keys. */
+  /**
+   * Turns on the firewall of the Talos nodes. It blocks incoming traffic, except what the cluster needs and API
+   * access from `adminCidrs`. Set it to `true`, or to a map of settings.
+   */
   nodeFirewall?: NodeFirewallOptions | boolean;
   /** Lets people log in to the Kubernetes API with OpenID Connect. */
   oidc?: OidcOptions;
-  /** Talos patches for every node: each a map, YAML text, or the path of a file relative to the project's folder. */
+  /**
+   * Patches for the machine config of every Talos node. Each patch is a map, YAML text, or the path of a file
+   * relative to the project's folder.
+   */
   patches?: Patch[];
-  /** Talos patches for control planes, applied after `patches`. */
+  /** Patches for the machine config of the control planes. They are applied after `patches`. */
   controlPlanePatches?: Patch[];
-  /** Talos patches for workers, applied after `patches`. */
+  /** Patches for the machine config of the Talos workers. They are applied after `patches`. */
   workerPatches?: Patch[];
   /**
-   * Encrypted etcd snapshots in S3-compatible storage: on a schedule, and before upgrades and control plane
-   * removals.
+   * Saves encrypted etcd snapshots to S3-compatible storage. A snapshot is taken on a schedule, before an upgrade,
+   * and before a control plane is removed.
    */
   backup?: BackupOptions;
-  /** Replaces etcd's data with a snapshot's. It wipes every control plane's EPHEMERAL volume. */
+  /**
+   * Restores etcd from a snapshot. This replaces all data in etcd, and wipes the EPHEMERAL volume of every control
+   * plane.
+   */
   restore?: RestoreOptions;
   /** Servers on Hetzner Cloud. */
   hetzner?: HetznerOptions;
@@ -1363,34 +1765,44 @@ export type BuildClusterArgs = {
   proxmox?: ProxmoxOptions;
   /** Machines that you have booted into Talos maintenance mode. */
   metal?: MetalOptions;
-  /** Cilium, its address pools and its gateways, with `cni: cilium`. */
+  /** Settings for Cilium, its address pools and its gateways. They require `cni: cilium`. */
   cilium?: CiliumOptions;
-  /** Argo CD, with a root Application that syncs a folder of your repository. */
+  /** Installs Argo CD, with a root Application that syncs a folder of your Git repository. */
   argocd?: ArgoCdOptions;
-  /** NVIDIA's device plugin and the RuntimeClass `nvidia`, installed once any node has `gpu: true`. */
+  /**
+   * NVIDIA's device plugin and the RuntimeClass `nvidia`. They are installed when at least one node has `gpu:
+   * true`.
+   */
   nvidia?: NvidiaOptions | boolean;
   /** Helm charts to install, keyed by the release's name. */
   charts?: Record<string, ChartEntry>;
-  /** Kubernetes objects to apply, in groups that are keyed by name. */
+  /** Groups of Kubernetes objects to apply, keyed by a name that you choose. */
   manifests?: Record<string, ManifestEntry>;
-  /** The storage class that is the default, or `none`. By default the first of Hetzner's, AWS's and Proxmox's. */
+  /**
+   * The cluster's default storage class: one of the classes of the stack's CSI drivers, or `none`. The default is
+   * the first class that exists, in the order Hetzner, AWS, Proxmox.
+   */
   defaultStorageClass?: string;
-  /** Workers to leave unchanged because they are temporarily down. Remove one from the list to bring it up to date. */
+  /**
+   * The names of workers that are temporarily down. `pulumi up` leaves them unchanged. When a worker is back,
+   * remove it from the list to bring it up to date.
+   */
   skipNodes?: string[];
-  /** Conditions on Kubernetes objects, keyed by name. Every one must hold before each node is drained. */
+  /** Checks on Kubernetes objects, keyed by name. Before `pulumi up` drains a node, it waits until all checks pass. */
   healthChecks?: Record<string, HealthCheck>;
-  /** How long an `up` waits before it gives up. */
+  /** How long `pulumi up` waits for a node before it fails. */
   timeouts?: TimeoutOptions;
   /**
-   * Makes `pulumi destroy` fail before it deletes anything. Nodes can still be removed.
+   * Makes `pulumi destroy` fail before it deletes anything. `pulumi up` can still remove nodes.
    * @default false
    */
   protect?: boolean;
-  /** Ubuntu machines to join over SSH. */
+  /** Ubuntu machines that join the cluster as workers. The stack sets them up over SSH. */
   ubuntu?: UbuntuOptions;
   /**
-   * The kubeconfig of a Talos cluster that was built elsewhere. The stack then only joins `ubuntu` machines to it,
-   * and accepts only `ubuntu`, `nvidia`, `protect`, `skipNodes` and `timeouts`.
+   * The content of a kubeconfig for a Talos cluster that was built elsewhere. With it, the stack builds no cluster
+   * and only joins Ubuntu machines to that one. The only other settings allowed are `ubuntu`, `nvidia`, `protect`,
+   * `skipNodes` and `timeouts`.
    */
   existingKubeconfig?: pulumi.Input<string>;
 };
@@ -1399,176 +1811,230 @@ export type BuildClusterArgs = {
 export type JoinClusterArgs = {
   /** The kubeconfig of the Talos cluster to join. */
   existingKubeconfig: pulumi.Input<string>;
-  /** Workers to leave unchanged because they are temporarily down. Remove one from the list to bring it up to date. */
+  /**
+   * The names of workers that are temporarily down. `pulumi up` leaves them unchanged. When a worker is back,
+   * remove it from the list to bring it up to date.
+   */
   skipNodes?: string[];
-  /** Conditions on Kubernetes objects, keyed by name. Every one must hold before each node is drained. */
+  /** Checks on Kubernetes objects, keyed by name. Before `pulumi up` drains a node, it waits until all checks pass. */
   healthChecks?: Record<string, HealthCheck>;
-  /** How long an `up` waits before it gives up. */
+  /** How long `pulumi up` waits for a node before it fails. */
   timeouts?: TimeoutOptions;
   /**
-   * Makes `pulumi destroy` fail before it deletes anything. Nodes can still be removed.
+   * Makes `pulumi destroy` fail before it deletes anything. `pulumi up` can still remove nodes.
    * @default false
    */
   protect?: boolean;
-  /** Ubuntu machines to join over SSH. */
+  /** Ubuntu machines that join the cluster as workers. The stack sets them up over SSH. */
   ubuntu?: UbuntuOptions;
-  /** NVIDIA's device plugin and the RuntimeClass `nvidia`, installed once any node has `gpu: true`. */
+  /**
+   * NVIDIA's device plugin and the RuntimeClass `nvidia`. They are installed when at least one node has `gpu:
+   * true`.
+   */
   nvidia?: NvidiaOptions | boolean;
 };
 
 /** The settings that apply to every Talos node of a cluster. */
 export type TalosConfigArgs = {
-  /** The cluster's name; by default the stack's. Fixed for the cluster's life. */
+  /** The cluster's name. The default is the stack's name. It cannot change after the cluster is created. */
   clusterName?: string;
-  /** The Talos release, such as `v1.12.6`. Raising it upgrades the nodes in place, one minor at a time. */
+  /**
+   * The Talos version, such as `v1.12.6`. Raising it upgrades the nodes in place. Raise it by at most one minor
+   * version at a time.
+   */
   talosVersion: string;
-  /** The Kubernetes release, such as `v1.34.3`. Raising it upgrades the cluster, one minor at a time. */
+  /**
+   * The Kubernetes version, such as `v1.34.3`. Raising it upgrades the cluster. Raise it by at most one minor
+   * version at a time.
+   */
   kubernetesVersion: string;
   /**
-   * The cluster's secrets, as `talosctl gen secrets` writes them; by default generated ones. Set it as a Pulumi
-   * secret. It can change only to secrets that the control planes already run with.
+   * The content of the file that `talosctl gen secrets` writes. Set it as a Pulumi secret. By default the stack
+   * generates the secrets. On an existing cluster, a new value is accepted only if the control planes already use
+   * those secrets.
    */
   talosSecrets?: pulumi.Input<string>;
   /**
-   * The Talos minor whose config format the cluster was made with, such as `v1.11`; by default that of the first
-   * `talosVersion`. Fixed for the cluster's life.
+   * The Talos minor version whose machine config format the cluster uses, such as `v1.11`. The default is the minor
+   * version of `talosVersion` when the cluster is created. It cannot change after the cluster is created.
    */
   configContract?: string;
-  /** A virtual IP for the Kubernetes API: an unused address on the LAN that all control planes are on. */
+  /**
+   * A virtual IP address for the Kubernetes API, which the control planes share. Choose an unused address on a LAN
+   * that all control planes are on.
+   */
   vip?: string;
   /**
-   * A name, address or URL for the Kubernetes API; by default the VIP, the load balancer or the only control plane.
-   * Fixed for the cluster's life.
+   * The DNS name, IP address or URL of the Kubernetes API. The default is `vip`, the load balancer's address, or
+   * the address of the only control plane. It cannot change after the cluster is created.
    */
   endpoint?: pulumi.Input<string>;
   /** Additional names and addresses for the certificates of the Kubernetes and Talos APIs. */
   certSans?: pulumi.Input<string>[];
   /**
-   * The ranges that may reach the APIs, as a list or keyed by name. Required on a cloud platform, and with
-   * `nodeFirewall`.
+   * The address ranges that may reach the Talos and Kubernetes APIs. Include the machine that runs Pulumi. Give a
+   * list, or a map from a name to a range. Required with `hetzner`, `aws` or `nodeFirewall`.
    */
   adminCidrs?: SourceCidrs;
   /**
-   * The range that pods take their addresses from. Fixed for the cluster's life.
+   * The address range for pods, as a list with one IPv4 range. It cannot change after the cluster is created.
    * @default ["10.244.0.0/16"]
    */
   podCidrs?: string[];
   /**
-   * The range that Services take their addresses from. Fixed for the cluster's life.
+   * The address range for Services, as a list with one IPv4 range. It cannot change after the cluster is created.
    * @default ["10.96.0.0/12"]
    */
   serviceCidrs?: string[];
   /**
-   * The cluster's DNS domain. Fixed for the cluster's life.
+   * The cluster's DNS domain. It cannot change after the cluster is created.
    * @default "cluster.local"
    */
   dnsDomain?: string;
   /**
-   * The pod network. Cilium also replaces kube-proxy; with `none` you install one. Fixed for the cluster's life.
+   * The network plugin (CNI) for pods. Cilium also replaces kube-proxy. With `none`, you install a plugin yourself.
+   * It cannot change after the cluster is created.
    * @default "cilium"
    */
   cni?: "cilium" | "flannel" | "none";
-  /** Runs workloads on the control planes; by default only in a cluster without workers. */
+  /**
+   * Allows workloads to run on the control planes. By default they are allowed only if the cluster has no Talos
+   * workers.
+   */
   scheduleOnControlPlanes?: boolean;
-  /** Connects the nodes with WireGuard; by default only if they are on more than one network. */
+  /**
+   * Connects the Talos nodes with KubeSpan, the WireGuard mesh of Talos. By default it is on only if the nodes are
+   * on more than one network.
+   */
   kubeSpan?: boolean;
   /** Official Talos system extensions, such as `siderolabs/iscsi-tools`. A change upgrades the nodes in place. */
   extensions?: string[];
   /** Extra kernel arguments. A change upgrades the nodes in place. */
   kernelArgs?: string[];
-  /** The Image Factory that builds the nodes' images; by default `https://factory.talos.dev`. */
+  /** The URL of the Image Factory that builds the nodes' Talos images. The default is `https://factory.talos.dev`. */
   imageFactory?: string;
-  /** Mirrors for container images on Talos and Ubuntu nodes, keyed by the registry's host, or by `*` for all others. */
+  /**
+   * Mirrors for container images, on both Talos and Ubuntu nodes. Each key is a registry's host, such as
+   * `docker.io`. The key `*` stands for all other registries.
+   */
   registryMirrors?: Record<string, RegistryMirror>;
   /**
-   * Encrypts Talos' volumes with a key from the machine's UUID or from its TPM; by default `none`. Fixed at a
-   * node's creation.
+   * Encrypts the volumes of Talos nodes. `nodeId` derives the key from the machine's UUID. `tpm` seals the key in
+   * the machine's TPM, and needs Secure Boot. The default is `none`. It cannot change for a node that exists.
    */
   diskEncryption?: "nodeId" | "none" | "tpm";
-  /** Blocks all traffic to Talos nodes but that of the cluster and of `adminCidrs`. Give `true`, or these keys. */
+  /**
+   * Turns on the firewall of the Talos nodes. It blocks incoming traffic, except what the cluster needs and API
+   * access from `adminCidrs`. Set it to `true`, or to a map of settings.
+   */
   nodeFirewall?: NodeFirewallOptions | boolean;
   /** Lets people log in to the Kubernetes API with OpenID Connect. */
   oidc?: OidcOptions;
-  /** Talos patches for every node: each a map, YAML text, or the path of a file relative to the project's folder. */
+  /**
+   * Patches for the machine config of every Talos node. Each patch is a map, YAML text, or the path of a file
+   * relative to the project's folder.
+   */
   patches?: Patch[];
-  /** Talos patches for control planes, applied after `patches`. */
+  /** Patches for the machine config of the control planes. They are applied after `patches`. */
   controlPlanePatches?: Patch[];
-  /** Talos patches for workers, applied after `patches`. */
+  /** Patches for the machine config of the Talos workers. They are applied after `patches`. */
   workerPatches?: Patch[];
   /**
-   * Encrypted etcd snapshots in S3-compatible storage: on a schedule, and before upgrades and control plane
-   * removals.
+   * Saves encrypted etcd snapshots to S3-compatible storage. A snapshot is taken on a schedule, before an upgrade,
+   * and before a control plane is removed.
    */
   backup?: BackupOptions;
-  /** Replaces etcd's data with a snapshot's. It wipes every control plane's EPHEMERAL volume. */
+  /**
+   * Restores etcd from a snapshot. This replaces all data in etcd, and wipes the EPHEMERAL volume of every control
+   * plane.
+   */
   restore?: RestoreOptions;
-  /** A WireGuard tunnel to Ubuntu machines at other sites. `TalosCluster` takes them as `tunnelMembers`. */
+  /** A WireGuard tunnel to Ubuntu machines at other sites. Pass those machines to `TalosCluster` as `tunnelMembers`. */
   tunnel?: UbuntuTunnelOptions;
 };
 
 /** How changes are rolled out to running nodes. */
 export type RolloutOptions = {
-  /** Workers to leave unchanged because they are temporarily down. Remove one from the list to bring it up to date. */
+  /**
+   * The names of workers that are temporarily down. `pulumi up` leaves them unchanged. When a worker is back,
+   * remove it from the list to bring it up to date.
+   */
   skipNodes?: string[];
-  /** Conditions on Kubernetes objects, keyed by name. Every one must hold before each node is drained. */
+  /** Checks on Kubernetes objects, keyed by name. Before `pulumi up` drains a node, it waits until all checks pass. */
   healthChecks?: Record<string, HealthCheck>;
-  /** How long an `up` waits before it gives up. */
+  /** How long `pulumi up` waits for a node before it fails. */
   timeouts?: TimeoutOptions;
 };
 
 /** The settings of one Ubuntu machine, and how to reach its cluster. */
 export type UbuntuNodeOptions = {
-  /** The Node's name; by default the component's. */
+  /** The name of the Kubernetes Node. The default is the component's name. */
   nodeName?: string;
   /** An administrator's kubeconfig for any Talos cluster. Give this or `cluster`. */
   kubeconfig?: pulumi.Input<string>;
-  /** Where to connect over SSH. */
+  /** The machine's DNS name or IP address, for SSH. */
   address: pulumi.Input<string>;
-  /** The address that the other nodes reach it at; by default the one it reaches the control planes from. */
+  /**
+   * The IP address at which the other nodes reach this node. The default is the address from which the machine
+   * connects to the control planes.
+   */
   nodeIp?: pulumi.Input<string>;
-  /** Joins it through `ubuntu.tunnel`, with this as its node address. The nodes dial it at `address`. */
+  /**
+   * The machine's node address inside `ubuntu.tunnel.cidr`. If it is set, the machine joins through the tunnel. The
+   * other nodes open the tunnel by connecting to `address`.
+   */
   tunnelAddress?: pulumi.Input<string>;
-  /** Labels of the Kubernetes Node, including labels that a kubelet is not allowed to set. */
+  /** Labels for the Kubernetes Node. You can include labels that a kubelet is not allowed to set itself. */
   labels?: Record<string, string>;
-  /** Taints of the Kubernetes Node, each as `key=value:Effect` or `key:Effect`. */
+  /** Taints for the Kubernetes Node. Write each as `key=value:Effect` or `key:Effect`. */
   taints?: string[];
   /**
    * Installs the NVIDIA driver and container toolkit.
    * @default false
    */
   gpu?: boolean;
-  /** How to log in. A node's own `ssh` goes on top of the shared one. */
+  /** How to log in over SSH. An entry in `ubuntu.nodes` can override these settings with its own `ssh`. */
   ssh?: SshOptions;
-  /** The kubelet's version; by default the cluster's. For a cluster built elsewhere, raise it after each upgrade. */
+  /**
+   * The kubelet's version. The default is the cluster's version. With `existingKubeconfig`, raise it after each
+   * upgrade of the cluster.
+   */
   kubernetesVersion?: pulumi.Input<string>;
-  /** The control planes, each as an address or `host:port`; by default the cluster's own list. */
+  /**
+   * The API servers that the kubelet connects to, each as an address or as `host:port`. By default the list is read
+   * from the cluster.
+   */
   apiServers?: pulumi.Input<string[]>;
   /**
-   * The NVIDIA driver branch to install where none works, such as `580-server`; by default `ubuntu-drivers`
-   * chooses.
+   * The NVIDIA driver branch, such as `580-server`. It is installed only if the machine has no working driver. By
+   * default `ubuntu-drivers` chooses the branch.
    */
   nvidiaDriver?: string;
-  /** An apt mirror in place of Ubuntu's archive. */
+  /** The URL of an apt mirror to use instead of Ubuntu's archive. */
   ubuntuMirror?: string;
   /**
-   * The kubelet's package repository or a mirror of it, without the `/v1.34/deb/` at its end.
+   * The URL of the kubelet's package repository, or of a mirror. Leave out the last part, such as `/v1.34/deb/`.
    * @default "https://pkgs.k8s.io/core:/stable:"
    */
   kubernetesRepository?: string;
   /**
-   * The repository of NVIDIA's container toolkit, or a mirror of it.
+   * The URL of the package repository of NVIDIA's container toolkit, or of a mirror.
    * @default "https://nvidia.github.io/libnvidia-container"
    */
   nvidiaRepository?: string;
   /**
-   * The image that holds a pod's namespaces.
+   * The image of the pause container, which containerd starts for every pod.
    * @default "registry.k8s.io/pause:3.10"
    */
   pauseImage?: string;
-  /** Further lines of TOML for the CRI plugin's table in containerd's config. */
+  /**
+   * Additional lines of TOML for containerd's config. They go into the table
+   * `[plugins."io.containerd.grpc.v1.cri"]`.
+   */
   containerdSettings?: string;
   /**
-   * Warns instead of failing on another distribution, on cgroup v1, or when no GPU is found.
+   * Sets a machine up even if it runs an unsupported distribution, uses cgroup v1, or has `gpu: true` but no NVIDIA
+   * GPU. You get a warning instead of an error.
    * @default false
    */
   allowUnsupported?: boolean;
@@ -1577,50 +2043,56 @@ export type UbuntuNodeOptions = {
    * @default "ubuntu"
    */
   pool?: string;
-  /** Something that changes when the machine is rebuilt, such as its resource's id. */
+  /** A value that changes when the machine is rebuilt, such as the ID of its resource. */
   machineId?: pulumi.Input<string>;
   /**
    * How many nodes of its pool may be drained at once when they leave the tunnel.
    * @default 1
    */
   maxUnavailable?: number;
-  /** Mirrors for container images, keyed by the registry's host, or by `*` for all others. */
+  /**
+   * Mirrors for container images. Each key is a registry's host, such as `docker.io`. The key `*` stands for all
+   * other registries.
+   */
   registryMirrors?: Record<string, RegistryMirror>;
   /**
    * Skips a machine that is temporarily down.
    * @default false
    */
   skip?: boolean;
-  /** How long an `up` waits before it gives up. */
+  /** How long `pulumi up` waits for a node before it fails. */
   timeouts?: TimeoutOptions;
-  /** Conditions on Kubernetes objects, keyed by name. Every one must hold before the node is drained. */
+  /**
+   * Checks on Kubernetes objects, keyed by name. Before `pulumi up` drains the node, it waits until all checks
+   * pass.
+   */
   healthChecks?: Record<string, HealthCheck>;
 };
 
 /** A machine that your program creates, and that boots into Talos maintenance mode. */
 export type OwnMachineArgs = {
-  /** The node's identity and host name. */
+  /** The node's name, which identifies the node and is its host name. */
   name: string;
   /**
-   * The role of the pool's nodes. Fixed at a node's creation.
+   * The role of the pool's nodes. It cannot change after the node is created.
    * @default "worker"
    */
   role?: Role;
   /**
-   * How many of the pool's workers may be down at once during a change. Control planes always change one at a time.
-   * @default 1
+   * How many of the pool's workers may be down at once during a change. The default is 1. If you set it, it also
+   * limits the waves of a change that restarts nothing. Control planes always change one at a time.
    */
   maxUnavailable?: number;
   /**
-   * The group that `maxUnavailable` counts in.
+   * The name of the node's pool. `maxUnavailable` applies to the nodes of one pool.
    * @default "default"
    */
   pool?: string;
-  /** Something that changes when the machine is rebuilt and only then, such as its resource's id. */
+  /** A value that changes when the machine is rebuilt and at no other time, such as the ID of its resource. */
   id: pulumi.Input<string>;
   /** The node's own address on the cluster's network. */
   address: pulumi.Input<string>;
-  /** Where Pulumi reaches the node, if not at `address`. */
+  /** The address at which Pulumi reaches the node. The default is `address`. */
   publicAddress?: pulumi.Input<string>;
   /**
    * The Image Factory's name for the platform that the machine's image was built for.
@@ -1628,17 +2100,23 @@ export type OwnMachineArgs = {
    */
   imagePlatform?: string;
   /**
-   * Resets the machine when it leaves the cluster. Set it for one that your program does not delete.
+   * Resets the machine when it leaves the cluster. Set it if your program does not delete the machine.
    * @default false
    */
   resetOnRemoval?: boolean;
-  /** The disk that Talos overwrites and installs to, such as `/dev/nvme0n1`. Fixed once the node has joined. */
+  /**
+   * The disk that Talos is installed on, such as `/dev/nvme0n1`. Talos overwrites it. Set either this or
+   * `installDiskSelector`. It cannot change after the node has joined.
+   */
   installDisk?: string;
-  /** Picks the install disk by what `talosctl get disks --insecure` shows. Fixed once the node has joined. */
+  /**
+   * Selects the install disk by its properties, which `talosctl get disks --insecure` shows. Use it instead of
+   * `installDisk`. It cannot change after the node has joined.
+   */
   installDiskSelector?: InstallDiskSelectorOptions;
-  /** Labels of the Kubernetes Node, including labels that a kubelet is not allowed to set. */
+  /** Labels for the Kubernetes Node. You can include labels that a kubelet is not allowed to set itself. */
   labels?: Record<string, string>;
-  /** Taints of the Kubernetes Node, each as `key=value:Effect` or `key:Effect`. */
+  /** Taints for the Kubernetes Node. Write each as `key=value:Effect` or `key:Effect`. */
   taints?: string[];
   /**
    * Installs the NVIDIA driver and container toolkit.
@@ -1649,91 +2127,121 @@ export type OwnMachineArgs = {
   extensions?: string[];
   /** Extra kernel arguments. A change upgrades the nodes in place. */
   kernelArgs?: string[];
-  /** Overrides the cluster's `diskEncryption`. Fixed at the node's creation. */
+  /** Overrides the cluster's `diskEncryption`. It cannot change after the node is created. */
   diskEncryption?: "nodeId" | "none" | "tpm";
-  /** Talos patches, applied after the cluster's and the role's. A node's patches are applied after its pool's. */
+  /**
+   * Patches for the Talos machine config. They are applied after the top-level `patches`, `controlPlanePatches` and
+   * `workerPatches`. A node's patches are applied after its pool's.
+   */
   patches?: Patch[];
 };
 
 /** Which Helm chart to install, and with what values. Each component has its own default version and repository. */
 export type ChartArgs = {
-  /** The chart's version. The default never changes, so the chart is upgraded only when you set this. */
+  /**
+   * The chart's version. The default stays the same in later releases of talos-anywhere, so the chart is upgraded
+   * only when you set a version.
+   */
   version?: string;
-  /** The chart's repository or a mirror of it: an `https://` URL, or an `oci://` one without the chart's name. */
+  /**
+   * The URL of the chart's repository, or of a mirror. It starts with `https://` or `oci://`. Leave the chart's
+   * name out of an `oci://` URL.
+   */
   repository?: string;
-  /** Helm values, merged deeply on top of this project's. A list replaces a list. */
+  /**
+   * Helm values. They are merged into the values that talos-anywhere sets, and yours take precedence. Maps are
+   * merged at every level, and a list replaces the whole list.
+   */
   values?: pulumi.Input<Record<string, unknown>>;
 };
 
 /** Any Helm chart, and where to install it. */
 export type HelmReleaseOptions = {
-  /** The Helm release's name; by default the resource's. */
+  /** The Helm release's name. The default is the Pulumi resource's name. */
   releaseName?: string;
-  /** The chart's repository: an `https://` URL, or an `oci://` one without the chart's name. */
+  /**
+   * The URL of the chart's repository. It starts with `https://` or `oci://`. Leave the chart's name out of an
+   * `oci://` URL.
+   */
   repository: string;
-  /** The chart's name; by default the release's. */
+  /** The chart's name in the repository. The default is the release's name. */
   chart?: string;
-  /** The chart's version, as its repository writes it. */
+  /** The chart's version, exactly as the repository lists it. */
   version: string;
-  /** The namespace, which is created and never deleted; by default the release's name. */
+  /**
+   * The namespace to install the chart in. The stack creates the namespace and never deletes it. The default is the
+   * release's name.
+   */
   namespace?: string;
   /**
    * Gives the namespace the Pod Security level `privileged`. Talos' default is `baseline`.
    * @default false
    */
   privileged?: boolean;
-  /** A YAML file of Helm values, relative to the project's folder. */
+  /** The path of a YAML file of Helm values, relative to the project's folder. */
   valuesFile?: string;
-  /** Helm values, merged deeply on top of `valuesFile`. */
+  /** Helm values. They are merged into those of `valuesFile` at every level, and take precedence. */
   values?: pulumi.Input<Record<string, unknown>>;
-  /** Whether to wait for the chart's pods; by default unless `cni` is `none`. */
+  /** Whether `pulumi up` waits until the chart's pods are ready. By default it waits, unless `cni` is `none`. */
   wait?: boolean;
 };
 
 /**
- * One entry of this setting: Mirrors for container images on Talos and Ubuntu nodes, keyed by the registry's
- * host, or by `*` for all others.
+ * One entry of this setting: Mirrors for container images, on both Talos and Ubuntu nodes. Each key is a
+ * registry's host, such as `docker.io`. The key `*` stands for all other registries.
  */
 export type ParsedTalosRegistryMirrorSettings = {
-  /** The mirrors, in the order in which they are tried. */
+  /** The URLs of the mirrors, in the order in which they are tried. */
   endpoints: string[];
-  /** The endpoints already end in the registry API's path, as Harbor's `/v2/PROJECT` does. */
+  /**
+   * Set this if the URLs in `endpoints` already include the path of the registry API, such as `/v2/PROJECT` for
+   * Harbor.
+   */
   overridePath: boolean;
-  /** Never asks the registry itself, also if every mirror fails. */
+  /** Never pulls from the original registry, even if every mirror fails. */
   skipFallback: boolean;
 };
 
-/** One entry of this setting: More traffic to let in on every node, keyed by name. */
+/**
+ * One entry of this setting: Additional rules, keyed by name. Each rule allows incoming traffic to every Talos
+ * node.
+ */
 export type ParsedTalosNodeFirewallRuleSettings = {
-  /** The protocol to let in. */
+  /** The protocol to allow. */
   protocol: "tcp" | "udp";
   /** A port, or a range such as `30000-32767`. */
   port: string;
-  /** The ranges that it may come from; by default the nodes and the pods. */
+  /** The address ranges that the traffic may come from. The default is the ranges of the nodes and the pods. */
   sourceCidrs?: string[];
 };
 
-/** Blocks all traffic to Talos nodes but that of the cluster and of `adminCidrs`. Give `true`, or these keys. */
+/**
+ * Turns on the firewall of the Talos nodes. It blocks incoming traffic, except what the cluster needs and API
+ * access from `adminCidrs`. Set it to `true`, or to a map of settings.
+ */
 export type ParsedTalosNodeFirewallSettings = {
-  /** Whether it is on. */
+  /** Whether the firewall is on. */
   enabled: boolean;
-  /** Further ranges that nodes are in. Needed for nodes whose platform has no `network`. */
+  /** Additional address ranges that contain nodes. Required for nodes whose platform has no `network` setting. */
   nodeCidrs: string[];
-  /** More traffic to let in on every node, keyed by name. */
+  /** Additional rules, keyed by name. Each rule allows incoming traffic to every Talos node. */
   rules: Record<string, ParsedTalosNodeFirewallRuleSettings>;
 };
 
 /** Lets people log in to the Kubernetes API with OpenID Connect. */
 export type ParsedTalosOidcSettings = {
-  /** The issuer, exactly as its tokens name it. The control planes must reach it, and trust its certificate. */
+  /**
+   * The issuer's URL, exactly as it appears in the `iss` claim of its tokens. The control planes must be able to
+   * reach the URL, and must trust its certificate.
+   */
   issuerUrl: string;
-  /** The client that tokens must be issued for. */
+  /** The ID of the client that tokens must be issued for. */
   clientId: string;
-  /** The claim with the user's name. Kubernetes knows the user as `oidc:NAME`. */
+  /** The claim that holds the user's name. Kubernetes adds a prefix, so the user is `oidc:NAME` in RBAC. */
   usernameClaim: string;
-  /** The claim with the user's groups. Kubernetes knows each as `oidc:NAME`. */
+  /** The claim that holds the user's groups. Kubernetes adds a prefix, so each group is `oidc:NAME` in RBAC. */
   groupsClaim: string;
-  /** The scopes that the kubeconfig asks for, besides `openid`. */
+  /** The scopes that the kubeconfig requests in addition to `openid`. */
   scopes: string[];
   /** The issuer's groups that get the ClusterRole `cluster-admin`. */
   adminGroups: string[];
@@ -1742,124 +2250,170 @@ export type ParsedTalosOidcSettings = {
 };
 
 /**
- * Encrypted etcd snapshots in S3-compatible storage: on a schedule, and before upgrades and control plane
- * removals.
+ * Saves encrypted etcd snapshots to S3-compatible storage. A snapshot is taken on a schedule, before an upgrade,
+ * and before a control plane is removed.
  */
 export type ParsedTalosBackupSettings = {
-  /** The bucket's name. It must exist. */
+  /** The name of an existing bucket. */
   bucket: string;
-  /** The storage's URL, without the bucket; by default Amazon S3 in `region`. */
+  /** The URL of the S3-compatible service, without the bucket's name. The default is Amazon S3 in `region`. */
   endpoint?: pulumi.Input<string>;
   /** The bucket's region. */
   region: string;
-  /** The folder in the bucket; by default the cluster's name. */
+  /** The folder in the bucket that holds the snapshots. The default is the cluster's name. */
   prefix?: string;
-  /** The id of an access key that may put, get and list the objects under `prefix`. */
+  /** The ID of an access key. The key must be allowed to put, get and list the objects under `prefix`. */
   accessKeyId: pulumi.Input<string>;
-  /** That key's secret. */
+  /** The secret of the access key. */
   secretAccessKey: pulumi.Input<string>;
-  /** When the cluster takes a snapshot, as a CronJob's schedule in UTC. */
+  /** When the cluster takes a snapshot. Use the cron format of a Kubernetes CronJob. Times are in UTC. */
   schedule: string;
-  /** An age public key to encrypt to; by default one that is derived from the cluster's secrets. */
+  /**
+   * The age public key that the snapshots are encrypted with. The default is a key that is derived from the
+   * cluster's secrets.
+   */
   ageRecipient?: string;
 };
 
-/** A WireGuard tunnel to Ubuntu machines at other sites. `TalosCluster` takes them as `tunnelMembers`. */
+/** A WireGuard tunnel to Ubuntu machines at other sites. Pass those machines to `TalosCluster` as `tunnelMembers`. */
 export type ParsedTalosTunnelSettings = {
-  /** A private range that nothing else uses. The tunnel's machines have their node addresses in it. */
+  /**
+   * A private address range that nothing else uses. The Ubuntu machines that join through the tunnel have their
+   * node addresses in this range.
+   */
   cidr: string;
-  /** The UDP port on which those machines listen. */
+  /** The UDP port on which the Ubuntu machines listen for the tunnel. */
   port: number;
 };
 
 /** `TalosConfigArgs` with the defaults filled in. */
 export type ParsedTalosSettings = {
-  /** The cluster's name; by default the stack's. Fixed for the cluster's life. */
+  /** The cluster's name. The default is the stack's name. It cannot change after the cluster is created. */
   clusterName?: string;
-  /** The Talos release, such as `v1.12.6`. Raising it upgrades the nodes in place, one minor at a time. */
+  /**
+   * The Talos version, such as `v1.12.6`. Raising it upgrades the nodes in place. Raise it by at most one minor
+   * version at a time.
+   */
   talosVersion: string;
-  /** The Kubernetes release, such as `v1.34.3`. Raising it upgrades the cluster, one minor at a time. */
+  /**
+   * The Kubernetes version, such as `v1.34.3`. Raising it upgrades the cluster. Raise it by at most one minor
+   * version at a time.
+   */
   kubernetesVersion: string;
   /**
-   * The cluster's secrets, as `talosctl gen secrets` writes them; by default generated ones. Set it as a Pulumi
-   * secret. It can change only to secrets that the control planes already run with.
+   * The content of the file that `talosctl gen secrets` writes. Set it as a Pulumi secret. By default the stack
+   * generates the secrets. On an existing cluster, a new value is accepted only if the control planes already use
+   * those secrets.
    */
   talosSecrets?: pulumi.Input<string>;
   /**
-   * The Talos minor whose config format the cluster was made with, such as `v1.11`; by default that of the first
-   * `talosVersion`. Fixed for the cluster's life.
+   * The Talos minor version whose machine config format the cluster uses, such as `v1.11`. The default is the minor
+   * version of `talosVersion` when the cluster is created. It cannot change after the cluster is created.
    */
   configContract?: string;
-  /** A virtual IP for the Kubernetes API: an unused address on the LAN that all control planes are on. */
+  /**
+   * A virtual IP address for the Kubernetes API, which the control planes share. Choose an unused address on a LAN
+   * that all control planes are on.
+   */
   vip?: string;
   /**
-   * A name, address or URL for the Kubernetes API; by default the VIP, the load balancer or the only control plane.
-   * Fixed for the cluster's life.
+   * The DNS name, IP address or URL of the Kubernetes API. The default is `vip`, the load balancer's address, or
+   * the address of the only control plane. It cannot change after the cluster is created.
    */
   endpoint?: pulumi.Input<string>;
   /** Additional names and addresses for the certificates of the Kubernetes and Talos APIs. */
   certSans: pulumi.Input<string>[];
   /**
-   * The ranges that may reach the APIs, as a list or keyed by name. Required on a cloud platform, and with
-   * `nodeFirewall`.
+   * The address ranges that may reach the Talos and Kubernetes APIs. Include the machine that runs Pulumi. Give a
+   * list, or a map from a name to a range. Required with `hetzner`, `aws` or `nodeFirewall`.
    */
   adminCidrs: SourceCidrs;
-  /** The range that pods take their addresses from. Fixed for the cluster's life. */
+  /** The address range for pods, as a list with one IPv4 range. It cannot change after the cluster is created. */
   podCidrs: string[];
-  /** The range that Services take their addresses from. Fixed for the cluster's life. */
+  /** The address range for Services, as a list with one IPv4 range. It cannot change after the cluster is created. */
   serviceCidrs: string[];
-  /** The cluster's DNS domain. Fixed for the cluster's life. */
+  /** The cluster's DNS domain. It cannot change after the cluster is created. */
   dnsDomain: string;
-  /** The pod network. Cilium also replaces kube-proxy; with `none` you install one. Fixed for the cluster's life. */
+  /**
+   * The network plugin (CNI) for pods. Cilium also replaces kube-proxy. With `none`, you install a plugin yourself.
+   * It cannot change after the cluster is created.
+   */
   cni: "cilium" | "flannel" | "none";
-  /** Runs workloads on the control planes; by default only in a cluster without workers. */
+  /**
+   * Allows workloads to run on the control planes. By default they are allowed only if the cluster has no Talos
+   * workers.
+   */
   scheduleOnControlPlanes?: boolean;
-  /** Connects the nodes with WireGuard; by default only if they are on more than one network. */
+  /**
+   * Connects the Talos nodes with KubeSpan, the WireGuard mesh of Talos. By default it is on only if the nodes are
+   * on more than one network.
+   */
   kubeSpan?: boolean;
   /** Official Talos system extensions, such as `siderolabs/iscsi-tools`. A change upgrades the nodes in place. */
   extensions: string[];
   /** Extra kernel arguments. A change upgrades the nodes in place. */
   kernelArgs: string[];
-  /** The Image Factory that builds the nodes' images; by default `https://factory.talos.dev`. */
+  /** The URL of the Image Factory that builds the nodes' Talos images. The default is `https://factory.talos.dev`. */
   imageFactory?: string;
-  /** Mirrors for container images on Talos and Ubuntu nodes, keyed by the registry's host, or by `*` for all others. */
+  /**
+   * Mirrors for container images, on both Talos and Ubuntu nodes. Each key is a registry's host, such as
+   * `docker.io`. The key `*` stands for all other registries.
+   */
   registryMirrors?: Record<string, ParsedTalosRegistryMirrorSettings>;
   /**
-   * Encrypts Talos' volumes with a key from the machine's UUID or from its TPM; by default `none`. Fixed at a
-   * node's creation.
+   * Encrypts the volumes of Talos nodes. `nodeId` derives the key from the machine's UUID. `tpm` seals the key in
+   * the machine's TPM, and needs Secure Boot. The default is `none`. It cannot change for a node that exists.
    */
   diskEncryption?: "nodeId" | "none" | "tpm";
-  /** Blocks all traffic to Talos nodes but that of the cluster and of `adminCidrs`. Give `true`, or these keys. */
+  /**
+   * Turns on the firewall of the Talos nodes. It blocks incoming traffic, except what the cluster needs and API
+   * access from `adminCidrs`. Set it to `true`, or to a map of settings.
+   */
   nodeFirewall?: ParsedTalosNodeFirewallSettings;
   /** Lets people log in to the Kubernetes API with OpenID Connect. */
   oidc?: ParsedTalosOidcSettings;
-  /** Talos patches for every node: each a map, YAML text, or the path of a file relative to the project's folder. */
+  /**
+   * Patches for the machine config of every Talos node. Each patch is a map, YAML text, or the path of a file
+   * relative to the project's folder.
+   */
   patches: Patch[];
-  /** Talos patches for control planes, applied after `patches`. */
+  /** Patches for the machine config of the control planes. They are applied after `patches`. */
   controlPlanePatches: Patch[];
-  /** Talos patches for workers, applied after `patches`. */
+  /** Patches for the machine config of the Talos workers. They are applied after `patches`. */
   workerPatches: Patch[];
   /**
-   * Encrypted etcd snapshots in S3-compatible storage: on a schedule, and before upgrades and control plane
-   * removals.
+   * Saves encrypted etcd snapshots to S3-compatible storage. A snapshot is taken on a schedule, before an upgrade,
+   * and before a control plane is removed.
    */
   backup?: ParsedTalosBackupSettings;
-  /** Replaces etcd's data with a snapshot's. It wipes every control plane's EPHEMERAL volume. */
+  /**
+   * Restores etcd from a snapshot. This replaces all data in etcd, and wipes the EPHEMERAL volume of every control
+   * plane.
+   */
   restore?: RestoreOptions;
-  /** A WireGuard tunnel to Ubuntu machines at other sites. `TalosCluster` takes them as `tunnelMembers`. */
+  /** A WireGuard tunnel to Ubuntu machines at other sites. Pass those machines to `TalosCluster` as `tunnelMembers`. */
   tunnel?: ParsedTalosTunnelSettings;
 };
 
 /**
- * One entry of this setting: Addresses for `LoadBalancer` Services, keyed by the name that their
- * `talos-anywhere/address-pool` label gives.
+ * One entry of this setting: Pools of addresses for `LoadBalancer` Services, keyed by name. A Service chooses a
+ * pool with the label `talos-anywhere/address-pool: NAME`.
  */
 export type CiliumAddressPoolSettings = {
-  /** `FIRST-LAST`, one address, or a CIDR without its first and last address. */
+  /**
+   * The pool's addresses: a range written as `FIRST-LAST`, a single address, or a CIDR. The first and the last
+   * address of a CIDR larger than /31 are not used.
+   */
   range: string;
-  /** `l2` answers ARP on the LAN that contains the range; `bgp` advertises routes to the peers. */
+  /**
+   * How the network learns of the addresses. With `l2`, the nodes answer ARP requests on the LAN that contains the
+   * range. With `bgp`, they advertise routes to the routers in `cilium.bgp.peers`.
+   */
   announce: "bgp" | "l2";
-  /** Serves the Services without that label. By default true only if there is just one pool. */
+  /**
+   * Makes this the pool for Services that have no `talos-anywhere/address-pool` label. The default is `true` if
+   * this is the only pool, and `false` otherwise.
+   */
   default?: boolean;
 };
 
@@ -1867,7 +2421,7 @@ export type CiliumAddressPoolSettings = {
 export type CiliumBgpPeerSettings = {
   /** The router's address. */
   address: string;
-  /** Its AS number. The same as `localAsn` means iBGP. */
+  /** The router's AS number. If it equals `localAsn`, the session is iBGP. */
   asn: number;
   /** For eBGP: how many hops away the router may be. */
   multihop: number;
@@ -1875,9 +2429,12 @@ export type CiliumBgpPeerSettings = {
   password?: pulumi.Input<string>;
 };
 
-/** The BGP sessions over which the nodes advertise the `bgp` pools. */
+/**
+ * The BGP sessions between the nodes and your routers. The nodes use them to advertise the pools that have
+ * `announce: bgp`.
+ */
 export type CiliumBgpSettings = {
-  /** The nodes' AS number. */
+  /** The autonomous system (AS) number of the nodes. */
   localAsn: number;
   /** The routers, keyed by name. */
   peers: Record<string, CiliumBgpPeerSettings>;
@@ -1885,27 +2442,48 @@ export type CiliumBgpSettings = {
 
 /** Cilium's Gateway API support. */
 export type CiliumGatewayApiSettings = {
-  /** Turns it on without `gateways`, for Gateways of your own. */
+  /** Turns the Gateway API on even if `cilium.gateways` is empty. Use it if you create your own Gateways. */
   enabled: boolean;
-  /** Makes every gateway require the PROXY protocol, for your own proxy in front of it. */
+  /** Makes every gateway require the PROXY protocol. Use it if your own proxy is in front of the gateways. */
   proxyProtocol: boolean;
-  /** Where the CRDs come from; by default the Gateway API release on GitHub that matches Cilium's version. */
+  /**
+   * The URL of the Gateway API's CRDs. The default is the Gateway API release on GitHub that matches Cilium's
+   * version.
+   */
   crdsUrl?: string;
 };
 
 /** `CiliumOptions` with the defaults filled in. */
 export type CiliumSettings = {
-  /** The chart's version; by default 1.19.8. A cluster keeps the default that it was created with. */
+  /**
+   * The chart's version. A new cluster gets 1.19.8 by default. An existing cluster keeps the default that it was
+   * created with.
+   */
   version?: string;
-  /** The chart's repository or a mirror of it: an `https://` URL, or an `oci://` one without the chart's name. */
+  /**
+   * The URL of the chart's repository, or of a mirror. It starts with `https://` or `oci://`. Leave the chart's
+   * name out of an `oci://` URL.
+   */
   repository: string;
-  /** Helm values, merged deeply on top of this project's. A list replaces a list. */
+  /**
+   * Helm values. They are merged into the values that talos-anywhere sets, and yours take precedence. Maps are
+   * merged at every level, and a list replaces the whole list.
+   */
   values: pulumi.Input<Record<string, unknown>>;
-  /** The interfaces that Cilium serves, where `+` ends a prefix, as in `eth+`. By default it finds them. */
+  /**
+   * The network interfaces that Cilium attaches to. A `+` at the end is a wildcard: `eth+` matches every name that
+   * starts with `eth`. By default Cilium detects the interfaces.
+   */
   devices: string[];
-  /** Addresses for `LoadBalancer` Services, keyed by the name that their `talos-anywhere/address-pool` label gives. */
+  /**
+   * Pools of addresses for `LoadBalancer` Services, keyed by name. A Service chooses a pool with the label
+   * `talos-anywhere/address-pool: NAME`.
+   */
   addressPools: Record<string, CiliumAddressPoolSettings>;
-  /** The BGP sessions over which the nodes advertise the `bgp` pools. */
+  /**
+   * The BGP sessions between the nodes and your routers. The nodes use them to advertise the pools that have
+   * `announce: bgp`.
+   */
   bgp?: CiliumBgpSettings;
   /** Gateways in the namespace `gateways`, keyed by name. Each listens for HTTP on port 80. */
   gateways: Record<string, CiliumGateway>;
@@ -1915,15 +2493,21 @@ export type CiliumSettings = {
 
 /** An Ubuntu machine's own settings, with the defaults filled in. */
 export type HostSettings = {
-  /** Where to connect over SSH. */
+  /** The machine's DNS name or IP address, for SSH. */
   address: pulumi.Input<string>;
-  /** The address that the other nodes reach it at; by default the one it reaches the control planes from. */
+  /**
+   * The IP address at which the other nodes reach this node. The default is the address from which the machine
+   * connects to the control planes.
+   */
   nodeIp?: pulumi.Input<string>;
-  /** Joins it through `ubuntu.tunnel`, with this as its node address. The nodes dial it at `address`. */
+  /**
+   * The machine's node address inside `ubuntu.tunnel.cidr`. If it is set, the machine joins through the tunnel. The
+   * other nodes open the tunnel by connecting to `address`.
+   */
   tunnelAddress?: pulumi.Input<string>;
-  /** Labels of the Kubernetes Node, including labels that a kubelet is not allowed to set. */
+  /** Labels for the Kubernetes Node. You can include labels that a kubelet is not allowed to set itself. */
   labels: Record<string, string>;
-  /** Taints of the Kubernetes Node, each as `key=value:Effect` or `key:Effect`. */
+  /** Taints for the Kubernetes Node. Write each as `key=value:Effect` or `key:Effect`. */
   taints: string[];
   /** Installs the NVIDIA driver and container toolkit. */
   gpu: boolean;

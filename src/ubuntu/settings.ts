@@ -19,15 +19,27 @@ import {
 } from "../settings/values.ts";
 
 const login = {
-  /** The user, who needs sudo without a password; by default `ubuntu`. */
+  /**
+   * The SSH user. On a node, the user needs sudo without a password, and the default is `ubuntu`. On a bastion, the
+   * default is the node's user.
+   */
   user: stringMatching(/^[A-Za-z_][\w.-]*$/, "a user name").optional(),
-  /** By default 22. */
+  /** The SSH port. The default is 22. */
   port: integer(1, 65_535).optional(),
-  /** A private key without a passphrase. With neither this nor `privateKeyFile`, the SSH agent is used. */
+  /**
+   * The content of an SSH private key that has no passphrase. If no key is set here or in `privateKeyFile`, the SSH
+   * agent is used.
+   */
   privateKey: input(text).optional(),
-  /** The path of such a key, which may start with `~/`. */
+  /**
+   * The path of a file with an SSH private key that has no passphrase. The path may start with `~/`. Use it instead of
+   * `privateKey`.
+   */
   privateKeyFile: text.optional(),
-  /** The machine's public host key, as `ssh-ed25519 AAAA...`. Without it, any server at the address is trusted. */
+  /**
+   * The machine's public SSH host key, such as `ssh-ed25519 AAAA...`. If it is not set, any server that answers at the
+   * address is trusted.
+   */
   hostKey: input(
     // For an RSA key the provider asks for SHA-1 signatures, which sshd no longer makes.
     stringMatching(
@@ -39,9 +51,9 @@ const login = {
 
 const sshSchema = strictObject({
   ...login,
-  /** A machine to connect through. Its user and key default to the node's. */
+  /** A jump host to connect through. By default the stack logs in to it with the node's user and private key. */
   bastion: strictObject({
-    /** Its name or address. */
+    /** The bastion's DNS name or IP address. */
     host: input(hostName),
     ...login,
   }).optional(),
@@ -49,52 +61,81 @@ const sshSchema = strictObject({
 
 /** What all of a cluster's Ubuntu machines have in common. */
 const fleetSettings = {
-  /** How to log in. A node's own `ssh` goes on top of the shared one. */
+  /** How to log in over SSH. An entry in `ubuntu.nodes` can override these settings with its own `ssh`. */
   ssh: sshSchema.prefault({}),
-  /** The kubelet's version; by default the cluster's. For a cluster built elsewhere, raise it after each upgrade. */
+  /**
+   * The kubelet's version. The default is the cluster's version. With `existingKubeconfig`, raise it after each upgrade
+   * of the cluster.
+   */
   kubernetesVersion: input(version).optional(),
-  /** The control planes, each as an address or `host:port`; by default the cluster's own list. */
+  /**
+   * The API servers that the kubelet connects to, each as an address or as `host:port`. By default the list is read
+   * from the cluster.
+   */
   apiServers: input(listOf(stringMatching(/^[a-z0-9][a-z0-9.-]*(:\d{1,5})?$/, "an address or host:port"))).optional(),
-  /** The NVIDIA driver branch to install where none works, such as `580-server`; by default `ubuntu-drivers` chooses. */
+  /**
+   * The NVIDIA driver branch, such as `580-server`. It is installed only if the machine has no working driver. By
+   * default `ubuntu-drivers` chooses the branch.
+   */
   nvidiaDriver: stringMatching(/^\d+(-server)?(-open)?$/, "a driver branch such as 580-server").optional(),
-  /** An apt mirror in place of Ubuntu's archive. */
+  /** The URL of an apt mirror to use instead of Ubuntu's archive. */
   ubuntuMirror: baseUrl.optional(),
-  /** The kubelet's package repository or a mirror of it, without the `/v1.34/deb/` at its end. */
+  /** The URL of the kubelet's package repository, or of a mirror. Leave out the last part, such as `/v1.34/deb/`. */
   kubernetesRepository: baseUrl.default("https://pkgs.k8s.io/core:/stable:"),
-  /** The repository of NVIDIA's container toolkit, or a mirror of it. */
+  /** The URL of the package repository of NVIDIA's container toolkit, or of a mirror. */
   nvidiaRepository: baseUrl.default("https://nvidia.github.io/libnvidia-container"),
-  /** The image that holds a pod's namespaces. */
+  /** The image of the pause container, which containerd starts for every pod. */
   pauseImage: stringMatching(/^[\w./:@-]+$/, "an image reference").default("registry.k8s.io/pause:3.10"),
-  /** Further lines of TOML for the CRI plugin's table in containerd's config. */
+  /**
+   * Additional lines of TOML for containerd's config. They go into the table `[plugins."io.containerd.grpc.v1.cri"]`.
+   */
   containerdSettings: text.optional(),
-  /** Warns instead of failing on another distribution, on cgroup v1, or when no GPU is found. */
+  /**
+   * Sets a machine up even if it runs an unsupported distribution, uses cgroup v1, or has `gpu: true` but no NVIDIA
+   * GPU. You get a warning instead of an error.
+   */
   allowUnsupported: flag.default(false),
 };
 
 export const hostSettings = {
-  /** Where to connect over SSH. */
+  /** The machine's DNS name or IP address, for SSH. */
   address: input(hostName),
-  /** The address that the other nodes reach it at; by default the one it reaches the control planes from. */
+  /**
+   * The IP address at which the other nodes reach this node. The default is the address from which the machine connects
+   * to the control planes.
+   */
   nodeIp: input(address).optional(),
-  /** Joins it through `ubuntu.tunnel`, with this as its node address. The nodes dial it at `address`. */
+  /**
+   * The machine's node address inside `ubuntu.tunnel.cidr`. If it is set, the machine joins through the tunnel. The
+   * other nodes open the tunnel by connecting to `address`.
+   */
   tunnelAddress: input(address).optional(),
   ...schedulingSettings,
 };
 
 export const ubuntuSchema = strictObject({
   ...fleetSettings,
-  /** A WireGuard tunnel from every node to the machines with a `tunnelAddress`, and to `os: ubuntu` pools in a cloud. */
+  /**
+   * A WireGuard tunnel that connects every node to Ubuntu machines at other sites. It is used by machines that have a
+   * `tunnelAddress`, and by cloud pools with `os: ubuntu`.
+   */
   tunnel: tunnelSchema.optional(),
-  /** How many of `nodes` may be down at once during an upgrade or a removal. They all join at once. */
+  /**
+   * How many machines in `ubuntu.nodes` may be down at the same time during an upgrade or a removal. It does not limit
+   * how many machines join at the same time.
+   */
   maxUnavailable: integer(1, 2000).default(1),
-  /** Confirms that these machines and every Talos node can reach each other without KubeSpan or the tunnel. */
+  /**
+   * Set this to confirm that your network routes between the Ubuntu machines and every Talos node, without KubeSpan or
+   * the tunnel.
+   */
   routed: flag.default(false),
   /** The machines to join, keyed by node name. */
   nodes: mapOf(
     name,
     strictObject({
       ...hostSettings,
-      /** How to log in to this machine, on top of `ubuntu.ssh`. */
+      /** SSH settings for this machine. Each key overrides the same key in `ubuntu.ssh`. */
       ssh: sshSchema.prefault({}),
     }),
   ).default({}),
@@ -102,7 +143,7 @@ export const ubuntuSchema = strictObject({
 
 /** The settings among `UbuntuNode`'s arguments. */
 export const ubuntuNodeSchema = strictObject({
-  /** The Node's name; by default the component's. */
+  /** The name of the Kubernetes Node. The default is the component's name. */
   nodeName: name.optional(),
   /** An administrator's kubeconfig for any Talos cluster. Give this or `cluster`. */
   kubeconfig: input(text).optional(),
@@ -110,17 +151,22 @@ export const ubuntuNodeSchema = strictObject({
   ...fleetSettings,
   /** The value of the Node's pool label. */
   pool: name.default("ubuntu"),
-  /** Something that changes when the machine is rebuilt, such as its resource's id. */
+  /** A value that changes when the machine is rebuilt, such as the ID of its resource. */
   machineId: input(text).optional(),
   /** How many nodes of its pool may be drained at once when they leave the tunnel. */
   maxUnavailable: integer(1, 2000).default(1),
-  /** Mirrors for container images, keyed by the registry's host, or by `*` for all others. */
+  /**
+   * Mirrors for container images. Each key is a registry's host, such as `docker.io`. The key `*` stands for all other
+   * registries.
+   */
   registryMirrors: registryMirrors.optional(),
   /** Skips a machine that is temporarily down. */
   skip: flag.default(false),
-  /** How long an `up` waits before it gives up. */
+  /** How long `pulumi up` waits for a node before it fails. */
   timeouts: rolloutSettings.timeouts,
-  /** Conditions on Kubernetes objects, keyed by name. Every one must hold before the node is drained. */
+  /**
+   * Checks on Kubernetes objects, keyed by name. Before `pulumi up` drains the node, it waits until all checks pass.
+   */
   healthChecks: rolloutSettings.healthChecks,
 });
 

@@ -34,26 +34,47 @@ const annotation = coerce(
 const asn = integer(1, 4_294_967_295);
 
 export const ciliumSchema = strictObject({
-  /** The chart's version; by default 1.19.8. A cluster keeps the default that it was created with. */
+  /**
+   * The chart's version. A new cluster gets 1.19.8 by default. An existing cluster keeps the default that it was
+   * created with.
+   */
   version: chartVersion.optional(),
   ...chartSource("https://helm.cilium.io"),
-  /** The interfaces that Cilium serves, where `+` ends a prefix, as in `eth+`. By default it finds them. */
+  /**
+   * The network interfaces that Cilium attaches to. A `+` at the end is a wildcard: `eth+` matches every name that
+   * starts with `eth`. By default Cilium detects the interfaces.
+   */
   devices: listOf(stringMatching(/^[\w.-]+\+?$/, "an interface, or a prefix such as eth+")).default([]),
-  /** Addresses for `LoadBalancer` Services, keyed by the name that their `talos-anywhere/address-pool` label gives. */
+  /**
+   * Pools of addresses for `LoadBalancer` Services, keyed by name. A Service chooses a pool with the label
+   * `talos-anywhere/address-pool: NAME`.
+   */
   addressPools: mapOf(
     name,
     strictObject({
-      /** `FIRST-LAST`, one address, or a CIDR without its first and last address. */
+      /**
+       * The pool's addresses: a range written as `FIRST-LAST`, a single address, or a CIDR. The first and the last
+       * address of a CIDR larger than /31 are not used.
+       */
       range,
-      /** `l2` answers ARP on the LAN that contains the range; `bgp` advertises routes to the peers. */
+      /**
+       * How the network learns of the addresses. With `l2`, the nodes answer ARP requests on the LAN that contains the
+       * range. With `bgp`, they advertise routes to the routers in `cilium.bgp.peers`.
+       */
       announce: oneOf("l2", "bgp").default("l2"),
-      /** Serves the Services without that label. By default true only if there is just one pool. */
+      /**
+       * Makes this the pool for Services that have no `talos-anywhere/address-pool` label. The default is `true` if
+       * this is the only pool, and `false` otherwise.
+       */
       default: flag.optional(),
     }),
   ).default({}),
-  /** The BGP sessions over which the nodes advertise the `bgp` pools. */
+  /**
+   * The BGP sessions between the nodes and your routers. The nodes use them to advertise the pools that have
+   * `announce: bgp`.
+   */
   bgp: strictObject({
-    /** The nodes' AS number. */
+    /** The autonomous system (AS) number of the nodes. */
     localAsn: asn,
     /** The routers, keyed by name. */
     peers: mapOf(
@@ -61,7 +82,7 @@ export const ciliumSchema = strictObject({
       strictObject({
         /** The router's address. */
         address,
-        /** Its AS number. The same as `localAsn` means iBGP. */
+        /** The router's AS number. If it equals `localAsn`, the session is iBGP. */
         asn,
         /** For eBGP: how many hops away the router may be. */
         multihop: integer(1, 255).default(1),
@@ -74,18 +95,24 @@ export const ciliumSchema = strictObject({
   gateways: mapOf(
     name,
     strictObject({
-      /** An address of one of the pools; by default one of the default pool, or a cloud load balancer's. */
+      /**
+       * The gateway's IP address, which must be in one of `cilium.addressPools`. By default the gateway gets an address
+       * from the default pool, or from a cloud load balancer.
+       */
       address: address.optional(),
-      /** The only host name that it serves, such as `*.example.com`. */
+      /** Limits the gateway to this host name, such as `*.example.com`. By default it serves every host name. */
       hostname: hostName.optional(),
-      /** A TLS Secret in the namespace `gateways`. With it the gateway listens for HTTPS on port 443 too. */
+      /**
+       * The name of a TLS Secret in the namespace `gateways`. If it is set, the gateway also listens for HTTPS on port
+       * 443.
+       */
       tlsSecret: dnsName.optional(),
       /** The Gateway's annotations, such as `cert-manager.io/cluster-issuer`. */
       annotations: mapOf(
         stringMatching(LABEL_KEY, "an annotation's key such as example.com/owner"),
         annotation,
       ).optional(),
-      /** The only namespaces whose routes it takes; by default all. */
+      /** The namespaces whose routes may attach to the gateway. By default routes from all namespaces may attach. */
       namespaces: listOf(name)
         .refine((names) => names.length > 0, "at least one namespace")
         .optional(),
@@ -93,11 +120,14 @@ export const ciliumSchema = strictObject({
   ).default({}),
   /** Cilium's Gateway API support. */
   gatewayApi: strictObject({
-    /** Turns it on without `gateways`, for Gateways of your own. */
+    /** Turns the Gateway API on even if `cilium.gateways` is empty. Use it if you create your own Gateways. */
     enabled: flag.default(false),
-    /** Makes every gateway require the PROXY protocol, for your own proxy in front of it. */
+    /** Makes every gateway require the PROXY protocol. Use it if your own proxy is in front of the gateways. */
     proxyProtocol: flag.default(false),
-    /** Where the CRDs come from; by default the Gateway API release on GitHub that matches Cilium's version. */
+    /**
+     * The URL of the Gateway API's CRDs. The default is the Gateway API release on GitHub that matches Cilium's
+     * version.
+     */
     crdsUrl: url.optional(),
   }).prefault({}),
 });

@@ -13,19 +13,31 @@ const idOf = (prefix: string): ReturnType<typeof input<z.ZodType<string, string>
 
 export const instanceSettings = {
   ...nodeSettings,
-  /** Such as `m7i.large`, or `m7g.large` for Arm. Required on the pool or the node, and fixed at creation. */
+  /**
+   * The EC2 instance type, such as `m7i.large`, or `m7g.large` for Arm. Required on the pool or the node. It cannot
+   * change after the node is created.
+   */
   instanceType: lowerCased(
     stringMatching(/^[a-z][a-z0-9-]*\.[a-z0-9-]+$/, "an instance type such as t3.medium"),
   ).optional(),
-  /** By default a pool's nodes take the zones in turn. Fixed at the node's creation. */
+  /**
+   * The availability zone, which must be in `aws.zones`. By default the pool's nodes are spread over those zones in
+   * turn. It cannot change after the node is created.
+   */
   zone: zone.optional(),
-  /** The root volume in GiB, an encrypted gp3. It can grow. */
+  /** The size of the root volume in GiB. The volume is an encrypted gp3 volume. You can increase the size later. */
   diskGb: integer(20, 16_384).default(40),
-  /** Uses spot capacity, for workers only. Fixed at the node's creation. */
+  /** Uses spot instances. Only workers can use them. It cannot change after the node is created. */
   spot: flag.default(false),
-  /** Your own AMI for new machines; by default the official one for the version, region and architecture. */
+  /**
+   * The ID of your own AMI. Only new instances boot from it. The default is the official AMI for the version, region
+   * and architecture.
+   */
   ami: idOf("ami").optional(),
-  /** The name of your own instance profile, in place of the role's. */
+  /**
+   * The name of your own IAM instance profile. By default the stack creates one profile for control planes and one for
+   * workers.
+   */
   instanceProfile: input(text).optional(),
 };
 
@@ -33,21 +45,39 @@ export const controllerSchema = optionalChart("0.0.11", "https://kubernetes.gith
 export const csiSchema = optionalChart("2.64.0", "https://kubernetes-sigs.github.io/aws-ebs-csi-driver");
 
 export const awsSchema = strictObject({
-  /** Availability zones of the provider's region. A zone can be removed only if no machine or load balancer is in it. */
+  /**
+   * The availability zones to use. They must be in the AWS provider's region. You can remove a zone only if no instance
+   * or load balancer is in it.
+   */
   zones: listOf(zone).refine((zones) => zones.length > 0, "a list of at least one zone"),
-  /** The VPC's range, from /16 to /22; with `vpcId`, the range that it has. Fixed once created. */
+  /**
+   * The VPC's address range, from /16 to /22. If you set `vpcId`, give the range of that VPC. It cannot change after
+   * it is deployed.
+   */
   vpcCidr: cidr.default("10.10.0.0/16"),
-  /** Your own VPC, with DNS hostnames on. Fixed once created. */
+  /**
+   * The ID of your own VPC, which must have DNS hostnames turned on. By default the stack creates a VPC. It cannot
+   * change after it is deployed.
+   */
   vpcId: idOf("vpc").optional(),
-  /** With `vpcId`: the subnet for the nodes in each zone, keyed by zone. */
+  /** The ID of the subnet for the nodes in each zone, keyed by zone. Required if you set `vpcId`. */
   subnetIds: z.record(zone, idOf("subnet"), "a map from zone to subnet id").default({}),
-  /** Your own security group for the nodes. No rule is added to it. */
+  /** The ID of your own security group for the nodes. The stack adds no rules to it. */
   securityGroupId: idOf("sg").optional(),
-  /** Puts the nodes in private subnets behind NAT, and makes the load balancer internal. Fixed once created. */
+  /**
+   * Puts the nodes in private subnets behind NAT, and makes the load balancer internal. It cannot change after it
+   * is deployed.
+   */
   private: flag.default(false),
-  /** Adds an SSM bastion to a private cluster. It has no open port. */
+  /**
+   * Adds a bastion instance, which you reach through AWS Systems Manager (SSM). The bastion has no open port. It
+   * requires `private: true`.
+   */
   bastion: flag.default(false),
-  /** Puts an NLB in front of the control planes. Without one, the endpoint is an Elastic IP. Fixed once created. */
+  /**
+   * Puts a Network Load Balancer in front of the control planes. With `false`, the Kubernetes API's endpoint is a
+   * control plane's Elastic IP. It cannot change after it is deployed.
+   */
   loadBalancer: flag.default(true),
   ...firewallSetting,
   /** AWS's cloud controller, which makes `LoadBalancer` Services work. */
@@ -61,11 +91,14 @@ export const awsSchema = strictObject({
     {
       ...countSetting,
       ...osSetting,
-      /** Makes the pool an autoscaling group, in place of `count` or `nodes`. Renaming it replaces its nodes. */
+      /**
+       * Makes the pool an autoscaling group. Use it instead of `count` or `nodes`. Renaming the pool replaces its
+       * nodes.
+       */
       autoScaling: strictObject({
-        /** The size that it starts at and never goes below. An autoscaler may set the desired capacity. */
+        /** The group's initial and minimum number of instances. An autoscaler may change the desired capacity. */
         min: integer(0, 2000),
-        /** The size that it never goes above. For control planes it must equal `min`. */
+        /** The group's maximum number of instances. For control planes it must equal `min`. */
         max: integer(0, 2000),
       }).optional(),
     },

@@ -15,11 +15,20 @@ const id = input(stringMatching(/^[1-9]\d*$/, "a numeric id"));
 
 export const serverSettings = {
   ...nodeSettings,
-  /** Such as `cx33`, or `cax21` for Arm. Required on the pool or the node, and fixed at the node's creation. */
+  /**
+   * The server type, such as `cx33`, or `cax21` for Arm. Required on the pool or the node. It cannot change after the
+   * node is created.
+   */
   serverType: word("cx33").optional(),
-  /** By default `hetzner.location`; it must be in the same network zone. Fixed at the node's creation. */
+  /**
+   * The server's location. The default is `hetzner.location`, and any other location must be in the same network zone.
+   * It cannot change after the node is created.
+   */
   location: word("fsn1").optional(),
-  /** A Talos snapshot of the server's architecture to boot from, in place of writing the image in rescue mode. */
+  /**
+   * The ID of a Talos snapshot that new servers boot from. It must match the server's architecture. By default the
+   * stack boots a new server into rescue mode and writes the Talos image to its disk.
+   */
   snapshotId: id.optional(),
 };
 
@@ -27,24 +36,41 @@ export const controllerSchema = optionalChart("1.35.0", CHARTS);
 export const csiSchema = optionalChart("2.22.1", CHARTS);
 
 export const hetznerSchema = strictObject({
-  /** Where the servers and the load balancer are, such as `fsn1`. */
+  /** The location of the servers and the load balancer, such as `fsn1`. */
   location: word("fsn1"),
-  /** The location's network zone, needed only for a location that this release does not know. */
+  /**
+   * The network zone of `location`, such as `eu-central`. Set it only for a location that this release of
+   * talos-anywhere does not know.
+   */
   networkZone: word("eu-central").optional(),
-  /** The private network's range. Fixed once created. */
+  /** The address range of the private network. It cannot change after it is deployed. */
   networkCidr: cidr.default("10.0.0.0/16"),
-  /** The subnet that the cloud takes the nodes' private addresses from. Fixed once created. */
+  /**
+   * The subnet from which Hetzner assigns the nodes' private addresses. It must be inside `networkCidr`. It cannot
+   * change after it is deployed.
+   */
   subnetCidr: cidr.default("10.0.1.0/24"),
-  /** An existing network to add the subnet to; give its range as `networkCidr`. Fixed once created. */
+  /**
+   * The ID of an existing network. The stack adds its subnet to that network instead of creating one. Set `networkCidr`
+   * to that network's range. It cannot change after it is deployed.
+   */
   networkId: id.optional(),
-  /** Puts a load balancer in front of the control planes. Otherwise the endpoint is a control plane's primary IP. */
+  /**
+   * Puts a load balancer in front of the control planes. With `false`, the Kubernetes API's endpoint is a control
+   * plane's primary IP.
+   */
   loadBalancer: flag.default(true),
-  /** The load balancer's type. `lb11` takes 25 targets. */
+  /** The load balancer's type. `lb11` supports up to 25 targets. */
   loadBalancerType: word("lb11").default("lb11"),
-  /** Hetzner's own lock on the control planes, their addresses, the load balancer and the network. */
+  /**
+   * Turns on Hetzner's delete protection for the control planes, their primary IPs, the load balancer and the network.
+   */
   deleteProtection: flag.default(false),
   ...firewallSetting,
-  /** The API token that the cloud controller and the CSI driver use; by default the provider's. */
+  /**
+   * The Hetzner API token that the cloud controller and the CSI driver use. The default is the token of the Hetzner
+   * provider.
+   */
   clusterToken: input(text).optional(),
   /** Hetzner's cloud controller, which makes `LoadBalancer` Services work. */
   cloudController: controllerSchema,

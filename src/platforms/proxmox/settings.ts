@@ -31,56 +31,79 @@ const tag = lowerCased(stringMatching(/^[a-z0-9_][a-z0-9_+.-]*$/, "a tag of lett
 
 export const vmSettings = {
   ...nodeSettings,
-  /** The Proxmox host that runs the VM. Required on the pool or the node, and fixed at the node's creation. */
+  /**
+   * The Proxmox host that runs the VM. Required on the pool or the node. The stack never moves a VM. After you migrate
+   * one in Proxmox, run `pulumi refresh` and set the new host here.
+   */
   host: identifier.optional(),
-  /** CPU cores. A change drains the node and restarts the VM. */
+  /** The number of CPU cores. A change drains a Talos node and restarts its VM. You restart an Ubuntu VM yourself. */
   cores: integer(1, 1024).default(2),
-  /** The CPU model. Talos needs x86-64-v2 or better; `host` is fastest, but hinders migration. */
+  /** The CPU type. Talos needs x86-64-v2 or later. `host` is the fastest, but makes it harder to migrate the VM. */
   cpuType: identifier.default("x86-64-v2-AES"),
-  /** Memory in GiB. A change drains the node and restarts the VM. */
+  /** The memory in GiB. A change drains a Talos node and restarts its VM. You restart an Ubuntu VM yourself. */
   memoryGb: amount(1, 262_144).default(4),
-  /** The system disk in GiB. It can grow, and Talos uses the room after its next boot. */
+  /**
+   * The size of the system disk in GiB. You can increase it later, unless `proxmox.csi` is set. Talos uses the added
+   * space after its next boot.
+   */
   diskGb: integer(10).default(40),
-  /** The datastore of the VM's disks; by default `proxmox.datastore`. Fixed at the node's creation. */
+  /**
+   * The datastore for the VM's disks. The default is `proxmox.datastore`. It cannot change after the node is created.
+   */
   datastore: identifier.optional(),
-  /** Blank disks, keyed by a name that becomes the disk's serial number. Proxmox keeps a removed one as unused. */
+  /**
+   * Additional blank disks, keyed by name. The name becomes the disk's serial number. If you remove an entry, Proxmox
+   * keeps the disk as an unused disk.
+   */
   dataDisks: mapOf(
     stringMatching(/^[a-z0-9][a-z0-9-]{0,19}$/, "a name of at most 20 lower-case letters, digits and hyphens"),
     strictObject({
-      /** The disk's size in GiB. It can grow. */
+      /** The disk's size in GiB. You can increase it later, unless `proxmox.csi` is set. */
       sizeGb: integer(1),
-      /** By default the VM's datastore. */
+      /** The datastore for this disk. The default is the VM's datastore. */
       datastore: identifier.optional(),
-      /** The disk's SCSI slot. By default it follows from the name; set it if two names collide. */
+      /**
+       * The disk's SCSI slot, from 1 to 30. By default the slot is computed from the disk's name. Set it if two disks
+       * get the same slot.
+       */
       slot: integer(1, 30).optional(),
-      /** Has Talos format the disk with XFS and mount it at `/var/mnt/NAME`. */
+      /** Makes Talos format the disk with XFS and mount it at `/var/mnt/NAME`. */
       mount: flag.optional(),
     }),
   ).default({}),
-  /** The VLAN of the VM's first card; by default `network.vlan`. Fixed at the node's creation. */
+  /**
+   * The VLAN tag of the VM's first network card. The default is `proxmox.network.vlan`. It cannot change after the node
+   * is created.
+   */
   vlan: vlan.optional(),
-  /** Further network cards, keyed by name. In the order of their names they are eth1, eth2 and so on. Fixed at creation. */
+  /**
+   * Additional network cards, keyed by name. They become eth1, eth2 and so on, in the alphabetical order of their
+   * names. After the node is created, only a card's `address` can change.
+   */
   extraNics: mapOf(
     name,
     strictObject({
-      /** The bridge that it attaches to. Required on the pool or the node. */
+      /** The bridge that the card attaches to. Required on the pool or the node. */
       bridge: identifier.optional(),
-      /** The VLAN that Proxmox tags its traffic with. */
+      /** The VLAN tag that Proxmox gives the card's traffic. */
       vlan: vlan.optional(),
-      /** Its MTU, which the bridge must allow. */
+      /** The card's MTU. The bridge must allow this size. */
       mtu: integer(576, 65_520).optional(),
-      /** Its MAC address; by default Proxmox chooses one. */
+      /** The card's MAC address. By default Proxmox chooses one. */
       mac: macAddress.optional(),
-      /** Its static address, such as `10.30.0.21/24`; by default it has none. This can change. */
+      /**
+       * The card's static address with its prefix length, such as `10.30.0.21/24`. By default the card has no address.
+       * You can change it later.
+       */
       address: stringMatching(
         (value) => isCidr(value) && isHostOf(value, value.replace(/\/.*/, "")),
         "a host address with its prefix length, such as 10.30.0.21/24",
       ).optional(),
     }),
   ).default({}),
-  /** Names of the Proxmox PCI resource mappings to pass through, such as a GPU's. */
+  /** The PCI devices to pass through to the VM, such as a GPU. Give the names of their Proxmox resource mappings. */
   pciMappings: listOf(identifier).default([]),
-  /** Proxmox tags, besides `talos` and the cluster's name. */
+  /** Additional Proxmox tags. Every VM is also tagged with the cluster's name, and with `talos` or `ubuntu`. */
   tags: listOf(tag).default([]),
 };
 
@@ -88,65 +111,79 @@ export const csiSchema = strictObject({
   ...chartSettings("0.5.9", "oci://ghcr.io/sergelogvinov/charts"),
   /** A Proxmox API token for the driver, as `user@realm!name=secret`. */
   apiToken: input(text),
-  /** The datastores to offer, each as a storage class `proxmox-NAME`. */
+  /** The datastores that can hold volumes. Each one gets a storage class named `proxmox-NAME`. */
   datastores: listOf(identifier).refine((list) => list.length > 0, "a list of at least one datastore"),
 });
 
 export const proxmoxSchema = strictObject({
-  /** The Proxmox API's URL; by default `PROXMOX_VE_ENDPOINT`. */
+  /** The URL of the Proxmox API. The default is the environment variable `PROXMOX_VE_ENDPOINT`. */
   endpoint: input(url).optional(),
-  /** An API token, `user@realm!name=secret`; by default `PROXMOX_VE_API_TOKEN`. */
+  /**
+   * A Proxmox API token, as `user@realm!name=secret`. The default is the environment variable `PROXMOX_VE_API_TOKEN`.
+   */
   apiToken: input(text).optional(),
-  /** Accepts a self-signed certificate; by default `PROXMOX_VE_INSECURE`. */
+  /**
+   * Skips the verification of the API's TLS certificate, so that a self-signed one is accepted. The default is the
+   * environment variable `PROXMOX_VE_INSECURE`.
+   */
   insecure: flag.optional(),
-  /** The datastore of the VMs' disks. */
+  /** The datastore for the VMs' disks. */
   datastore: identifier.default("local-lvm"),
-  /** The qcow2 image of `os: ubuntu` pools, or a mirror of it. Only new VMs follow a change. */
+  /** The URL of the qcow2 image for pools with `os: ubuntu`. A change affects only new VMs. */
   ubuntuImage: url.default(
     "https://cloud-images.ubuntu.com/releases/noble/release/ubuntu-24.04-server-cloudimg-amd64.img",
   ),
-  /** The datastore that each host downloads Talos to. It must allow the content type `import`. */
+  /** The datastore to which each host downloads the VMs' images. It must allow the content type `import`. */
   imageDatastore: identifier.default("local"),
-  /** The VMs' network. All but `nameservers` is fixed at a node's creation. */
+  /** The network that the VMs are on. `cidr`, `gateway`, `bridge` and `vlan` cannot change for a VM that exists. */
   network: strictObject({
     ...lanSettings,
     /** The bridge that the VMs attach to. */
     bridge: identifier.default("vmbr0"),
-    /** The VLAN that Proxmox tags the VMs' traffic with. */
+    /** The VLAN tag that Proxmox gives the VMs' traffic. */
     vlan: vlan.optional(),
   }),
   /**
-   * Delivers each first config as a cloud-init snippet, so that no VM waits in maintenance mode. It needs SSH
-   * to the hosts, and leaves the cluster's keys on them. Fixed at a node's creation.
+   * Gives each new VM its machine config as a cloud-init snippet, so that the VM never waits in maintenance mode. This
+   * needs SSH access to the Proxmox hosts. The snippets stay on the hosts and contain the cluster's keys. You cannot
+   * turn this on or off for a VM that exists.
    */
   snippets: strictObject({
-    /** A datastore that allows the content type `snippets`. */
+    /** The datastore for the snippets. It must allow the content type `snippets`. */
     datastore: identifier.default("local"),
-    /** A user of the hosts' operating system. */
+    /** The Linux user that logs in to the Proxmox hosts over SSH. */
     sshUser: text.default("root"),
-    /** That user's key; by default the SSH agent is used. */
+    /** The private key of `sshUser`. By default the SSH agent is used. */
     sshPrivateKey: input(text).optional(),
   }).optional(),
-  /** The Proxmox CSI driver. With it, a VM's `diskGb` and `dataDisks` are fixed at its creation. */
+  /**
+   * Installs the Proxmox CSI driver. While this is set, you cannot change `diskGb` or `dataDisks` of a VM that exists.
+   */
   csi: csiSchema.optional(),
   /** Groups of similar nodes, keyed by name. */
   pools: poolsOf(
     vmSettings,
     {
-      /** The node's static address. Fixed at its creation. */
+      /** The node's static IP address. It cannot change after the node is created. */
       address,
-      /** The MAC address of the VM's first card; by default Proxmox chooses one. Fixed at the node's creation. */
+      /**
+       * The MAC address of the VM's first network card. By default Proxmox chooses one. A change has no effect on a VM
+       * that exists.
+       */
       mac: macAddress.optional(),
-      /** The VM's id; by default the next free one. Fixed at the node's creation. */
+      /** The VM's ID in Proxmox. The default is the next free ID. It cannot change after the node is created. */
       vmId: integer(100, 999_999_999).optional(),
     },
     {
       ...osSetting,
-      /** The network of the pool's `vlan`, which your router must join to `proxmox.network`. Fixed at a node's creation. */
+      /**
+       * The pool's own network, for a pool on a separate `vlan`. Your router must route between this network and
+       * `proxmox.network`. It cannot change for a VM that exists.
+       */
       network: strictObject({
-        /** The network that the pool's nodes are on. */
+        /** The address range of the pool's network. */
         cidr,
-        /** That network's router. */
+        /** The address of the router in the pool's network. */
         gateway: address,
       }).optional(),
     },
