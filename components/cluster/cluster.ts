@@ -42,7 +42,7 @@ export type ClusterArgs = BuildClusterArgs | JoinClusterArgs;
 const MODE_CHANGED = {
   path: "existingKubeconfig",
   message:
-    "cannot be added to a stack or taken from it: that would delete the cluster, or strand its Ubuntu nodes. Use a new stack.",
+    "cannot be added to a stack or taken from it: that would delete the cluster, or leave its Ubuntu nodes without one. Use a new stack.",
 };
 
 /** Values that hold an Output, such as a secret, cannot be checked with the other settings. */

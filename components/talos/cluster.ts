@@ -45,12 +45,14 @@ const rolloutSchema = strictObject(rolloutSettings);
 
 const NO_NETWORKING = {
   path: "networking",
-  message: "is missing, but cni is cilium, so no node would become Ready. Create Cilium in it, or choose another cni.",
+  message:
+    "is missing, but cni is cilium, so no node would become Ready. Create the Cilium component in the networking function, or choose another cni.",
 };
 
 const TUNNEL_WITH_GROUP = {
   path: "tunnel",
-  message: "is set, but a group's members share one config, and each needs a key of its own. Use a count.",
+  message:
+    "is set, but an autoscaling group's members share one config, and each needs a tunnel key of its own. Give the pool a count in place of autoScaling.",
 };
 
 /** A cluster whose API is reachable, but whose nodes are not Ready yet. */

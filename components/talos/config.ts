@@ -225,7 +225,7 @@ export class TalosConfig extends pulumi.ComponentResource {
     const checked = initial.apply((created) => {
       if (created.node === node.name)
         return abortDeployment(changedValues(created, owner, (key) => `${node.path}.${key}`, NODE_REMEDY));
-      const message = `is ${address}, which ${created.node} has. Use a free address, or remove ${created.node} in one \`up\` and reuse its address in the next.`;
+      const message = `is ${address}, which ${created.node} has already. Use a free address, or remove ${created.node} in one \`up\` and reuse its address in the next.`;
       return abortDeployment([{ path: `${node.path}.address`, message }]);
     });
     this.beforeCheck.push(checked);

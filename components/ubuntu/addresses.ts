@@ -34,7 +34,7 @@ export function withTunnelAddresses(
     const { initial } = immutableValue(`${name}-${PREFIX}${host.name}`, value, { parent, dependsOn: config.unchanged });
     const tunnelAddress = initial.apply(async ({ address }) => {
       const [rival] = given.find(([, own]) => own === address) ?? [];
-      const moved = `is ${tunnel.cidr}, but ${host.name} has ${address}. Put the range back, or set that pool's count to 0 first.`;
+      const moved = `is ${tunnel.cidr}, but ${host.name} has ${address}, which is outside that range. Restore the old range, or first set the count of that node's pool to 0.`;
       if (rival)
         await abortDeployment([
           {

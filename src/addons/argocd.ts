@@ -66,7 +66,10 @@ export function argoCdIssues(argocd: ArgoCdSettings, gateways: CiliumSettings["g
   const report = reporter(issues, "argocd");
   const transport = transportOf(argocd);
   if (urlMatches(argocd, /^https?:\/\/[^/]*:[^/]*@/))
-    report("repoUrl", "holds a password, which the root Application would show to all who can read it. Use token.");
+    report(
+      "repoUrl",
+      "holds a password, which the root Application would show to everyone who can read it. Remove the password from the URL, and set argocd.token.",
+    );
   if (transport === "http" && sshPrivateKey)
     report("sshPrivateKey", "is set, but repoUrl is an HTTPS URL. Use token, or an SSH URL.");
   if (transport === "ssh" && token)
@@ -83,12 +86,12 @@ export function argoCdIssues(argocd: ArgoCdSettings, gateways: CiliumSettings["g
   if (!serves(gateway?.hostname, route.hostname))
     report(
       "route.hostname",
-      `is ${route.hostname}, but that gateway serves only ${gateway?.hostname}. Use a name under it.`,
+      `is ${route.hostname}, but that gateway serves only ${gateway?.hostname}. Use a name that matches the gateway's hostname.`,
     );
   if (gateway?.namespaces && !gateway.namespaces.includes(NAMESPACE))
     report(
       "route.gateway",
-      `is ${route.gateway}, which takes no routes from ${NAMESPACE}. Add that to its namespaces.`,
+      `is ${route.gateway}, which takes no routes from ${NAMESPACE}. Add ${NAMESPACE} to cilium.gateways.${route.gateway}.namespaces.`,
     );
   return issues;
 }
@@ -99,7 +102,7 @@ export function argoCdWarnings(argocd: ArgoCdSettings, hasCni: boolean): string[
     transportOf(argocd) === "ssh" &&
       !isKnown &&
       !argocd.knownHosts &&
-      "Argo CD will refuse the Git host until argocd.knownHosts has its lines from `ssh-keyscan`.",
+      "Argo CD will refuse the Git host until argocd.knownHosts has the host's keys. Set it to the output of `ssh-keyscan HOST`.",
     !hasCni &&
       "Argo CD's chart waits for a job, which needs a CNI. Unless a patch or your program installs one, add argocd in a later `up`.",
   ].filter((warning) => warning !== false);

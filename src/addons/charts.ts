@@ -81,7 +81,7 @@ export function installOrder(charts: Charts, manifests: Manifests, issues: Valid
       if (!entries.has(other))
         issues.push({
           path,
-          message: `has ${other}, which is no chart or manifest. Use one of ${[...entries.keys()].join(", ")}.`,
+          message: `has ${other}, which is not the name of a chart or a manifest. Use one of ${[...entries.keys()].join(", ")}.`,
           missing: true,
         });
       else if (chain.includes(other))

@@ -53,7 +53,9 @@ export function readDocuments(file: string, path: string, issues: ValidationIssu
       ? refuse("is encrypted with SOPS. Put its secret values in the stack file with `pulumi config set --secret`.")
       : contents;
   } catch {
-    return refuse("has aliases that lack an anchor or expand without bound. Write the values out.");
+    return refuse(
+      "has YAML aliases that lack an anchor or expand without bound. Replace the aliases with their values.",
+    );
   }
 }
 
@@ -62,7 +64,7 @@ export function readValues(file: string | undefined, path: string, issues: Valid
   if (isData(values) && more.length === 0) return values;
   issues.push({
     path,
-    message: `names ${JSON.stringify(file)}, which is not one map. Write Helm values as key: value.`,
+    message: `names ${JSON.stringify(file)}, which is not one map. Use a single YAML document, and write Helm values as key: value.`,
   });
   return {};
 }
@@ -91,7 +93,7 @@ function objectsIn(
   if (lacking.length === 0) return [{ path, object: content as KubernetesObject }];
   issues.push({
     path,
-    message: `has an object without ${lacking.join(" and ")} as one word. Give every object those three keys.`,
+    message: `has an object without ${lacking.join(" and ")}, or with a space in the value. Give every object apiVersion, kind and metadata.name.`,
   });
   return [];
 }
@@ -128,7 +130,7 @@ export function planWorkloads(charts: Charts, manifests: Manifests, issues: Vali
     ].map((found) => ({ ...found, name }));
   });
   for (const [{ path, object }, first] of duplicates(all, ({ object }) => identityOf(object)))
-    issues.push({ path, message: `has ${identityOf(object)}, as does ${first.path}. Keep one.` });
+    issues.push({ path, message: `has ${identityOf(object)}, as does ${first.path}. Remove one of the two objects.` });
 
   const isNamespace = ({ object }: (typeof all)[number]): boolean =>
     object.apiVersion === "v1" && object.kind === "Namespace";

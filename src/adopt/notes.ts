@@ -12,14 +12,16 @@ const IN_SETTINGS =
 
 function imageNotes({ image, config }: RunningNode, schematicId: string): string[] {
   if (image.id === schematicId) return [];
-  const atUpgrade = "The next upgrade installs an image from the stack's settings alone.";
+  const atUpgrade = "The next upgrade installs an image that has only what the stack's settings specify.";
   if (image.schematic) {
     const lost = [...leavesOf(parse(image.schematic) as Data).keys()].filter((path) => !IN_SETTINGS.test(path));
-    return lost.length > 0 ? [`No setting holds ${lost.join(", ")} of the image's schematic. ${atUpgrade}`] : [];
+    return lost.length > 0
+      ? [`The image's schematic has ${lost.join(", ")}, for which there is no setting. ${atUpgrade}`]
+      : [];
   }
   if (image.id)
     return [
-      `The image does not tell its kernel arguments or its overlay. ${atUpgrade} Before then, look up the schematic ${image.id} at the Image Factory, and set kernelArgs and overlay.`,
+      `The image's kernel arguments and overlay cannot be read from the node. ${atUpgrade} Before then, look up the schematic ${image.id} at the Image Factory, and set kernelArgs and overlay.`,
     ];
   const installer = textAt(config, "machine.install.image");
   return /^ghcr\.io\/siderolabs\/installer:/.test(installer)

@@ -133,7 +133,10 @@ export async function planAdoption(cluster: RunningCluster, folder: PrivateFolde
     if (left.length > 0)
       obstacles.push([nameOf(node), `No setting or patch gives ${listed(left)} the value that it has on the node.`]);
     if (node.version !== first.version)
-      obstacles.push([nameOf(node), `Talos is at ${node.version}, and not at ${first.version}.`]);
+      obstacles.push([
+        nameOf(node),
+        `Talos is at ${node.version}, and not at ${first.version}. Bring all nodes to the same version.`,
+      ]);
   }
   const built = plan(complete);
   const { issues } = await checkConfigs(built.talos, built.nodes, configContract);

@@ -47,7 +47,7 @@ export async function readCluster(
   );
   if (textAt(config, "machine.type") === "worker")
     throw new UserError(
-      `--nodes is ${address}, which is a worker. Give a control plane: only those hold the cluster's keys.`,
+      `--nodes is ${address}, which is a worker. Give a control plane: only control planes hold the cluster's keys.`,
     );
   if (Object.values(config.documents).some(({ kind }) => kind === "KubeAPIServerConfig"))
     throw new UserError(

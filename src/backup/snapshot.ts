@@ -55,7 +55,7 @@ function rejection(error: NodeJS.ErrnoException): never {
   if (error.syscall) throw new UserError(`cannot be read: ${error.message}`);
   if (!error.message.includes("no identity matched")) throw new UserError(`${DAMAGED} (${error.message})`);
   throw new UserError(
-    "cannot be decrypted with this cluster's key. If it is another cluster's, choose another snapshot, or set talosSecrets to that cluster's in a new stack. " +
+    "cannot be decrypted with this cluster's key. If the snapshot is from another cluster, choose another snapshot, or create a new stack with that cluster's talosSecrets. " +
       "If it was encrypted to a key of your own, run `age --decrypt` on it and give the resulting file",
   );
 }
@@ -77,7 +77,7 @@ async function verify(snapshot: string, caCertificate: string): Promise<void> {
   const { size } = await openAsBlob(snapshot);
   // Talos would accept the upload of such a file, and fail only once etcd's data is gone.
   if (size <= CHECKSUM_BYTES || size % 512 !== CHECKSUM_BYTES)
-    throw new UserError(`${DAMAGED}, or is no etcd snapshot: its ${size} bytes do not end in a checksum`);
+    throw new UserError(`${DAMAGED}, or is not an etcd snapshot: its ${size} bytes do not end in a checksum`);
   const wanted = Buffer.from(Buffer.from(caCertificate, "base64").toString().trim());
   const hash = createHash("sha256");
   let [window, hasCa] = [Buffer.alloc(0), false];
@@ -90,7 +90,7 @@ async function verify(snapshot: string, caCertificate: string): Promise<void> {
     throw new UserError(`${DAMAGED}: its checksum does not match`);
   if (!hasCa)
     throw new UserError(
-      "does not hold this cluster's Kubernetes CA. It is another cluster's, or older than the last rotation of that CA",
+      "does not hold this cluster's Kubernetes CA. The snapshot is from another cluster, or is older than the last rotation of that CA",
     );
 }
 

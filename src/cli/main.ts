@@ -36,17 +36,20 @@ const command = (usage: string, description: string): Command =>
   program
     .command(usage)
     .description(description)
-    .option("-s, --stack <name>", "the stack; by default the one that is selected")
-    .option("-C, --cwd <folder>", "the project's folder, or one below it");
+    .option("-s, --stack <name>", "the stack to use; by default the selected stack")
+    .option("-C, --cwd <folder>", "the project's folder, or a folder inside it");
 
 const clusterCommand = (usage: string, description: string): Command =>
-  command(usage, description).option("--cluster <name>", "the cluster, where the stack has several");
+  command(usage, description).option("--cluster <name>", "the cluster to use, if the stack has several");
 
 const exitWith = (code: number): void => void (process.exitCode = code);
 
-clusterCommand("plan [file]", "show what the next `pulumi up` will do, for the stack's file or for this one")
-  .option("--live", "ask the nodes, and do not assume that they are as the last `up` has left them")
-  .addOption(new Option("--markdown", "print a comment for a pull request").conflicts("json"))
+clusterCommand(
+  "plan [file]",
+  "show what the next `pulumi up` will do; with [file], use that stack file instead of the stack's own",
+)
+  .option("--live", "read the nodes' current state, instead of assuming that nothing changed since the last `up`")
+  .addOption(new Option("--markdown", "print Markdown, for a comment on a pull request").conflicts("json"))
   .option("--json", "print JSON")
   .addHelpText("after", "\nThe exit code is 1 if the `up` will be refused.")
   .action(async (file: string | undefined, options: PlanOptions) =>
@@ -58,25 +61,31 @@ clusterCommand("status", "show the nodes as they are now, and each difference fr
   .addHelpText("after", "\nThe exit code is 2 if a node differs from the stack or is not healthy.")
   .action(async (options: StatusOptions) => exitWith(await (await import("./status.ts")).status(options)));
 
-clusterCommand("sync [nodes...]", "put back what has been changed by hand, on these nodes or on all")
-  .option("-y, --yes", "do not ask after showing the plan")
+clusterCommand("sync [nodes...]", "undo changes that were made by hand on the given nodes; by default on all nodes")
+  .option("-y, --yes", "carry out the plan without asking for confirmation")
   .action(async (nodes: string[], options: SyncOptions) =>
     exitWith(await (await import("./sync.ts")).sync(nodes, options)),
   );
 
 clusterCommand("credentials", "issue a short-lived kubeconfig and talosconfig")
-  .addOption(new Option("--role <role>", "what they allow").choices(["reader", "operator", "admin"]).default("reader"))
-  .option("--days <number>", "how long they are valid", parseDays, 1)
+  .addOption(
+    new Option("--role <role>", "the role that the credentials grant")
+      .choices(["reader", "operator", "admin"])
+      .default("reader"),
+  )
+  .option("--days <number>", "how many days the credentials are valid", parseDays, 1)
   .option("--name <name>", "the user's name in the audit log; by default the role", parseName)
   .option("--out <folder>", "where to write the two files", ".")
-  .addOption(new Option("--json", "print both as JSON, and write no file").conflicts("out"))
+  .addOption(
+    new Option("--json", "print the kubeconfig and the talosconfig as JSON instead of writing files").conflicts("out"),
+  )
   .action(async (options: CredentialsOptions) => (await import("./credentials.ts")).credentials(options));
 
 const backupCommand = clusterCommand(
   "backup",
   "take an encrypted snapshot of etcd now, and print its key in the bucket",
 )
-  .option("--out <file>", "write it to this file, and not to the bucket")
+  .option("--out <file>", "write the snapshot to this file instead of the bucket")
   .option("--json", "print JSON")
   .configureHelp({ showGlobalOptions: true })
   .action(async (options: BackupOptions) => (await import("./backup.ts")).backup(options));
@@ -98,10 +107,10 @@ command("adopt", "write the stack file of a cluster that is already running, and
   .action(async (options: AdoptOptions) => exitWith(await (await import("./adopt.ts")).adopt(options)));
 
 command("rehearse [steps...]", "run the program on simulated machines, with no credentials")
-  .option("--keep-going", "go on after a failed step, and exit non-zero at the end")
-  .option("--out <folder>", "where each step's files go; by default .rehearsal")
+  .option("--keep-going", "continue after a failed step, and exit with an error at the end")
+  .option("--out <folder>", "the folder for each step's files; by default .rehearsal")
   .helpOption(false)
-  .option("-h, --help", "show the steps")
+  .option("-h, --help", "show the help, with the steps that you can give")
   .action(async (steps: string[], options: RehearseOptions) =>
     (await import("./rehearse.ts")).rehearse(steps, options),
   );

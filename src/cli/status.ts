@@ -102,7 +102,9 @@ async function statusOf(cluster: DeployedCluster, states: ResourceStates, folder
     ...(observed.hasRoute ? [] : [routeRefusal(desired.nodes).message]),
     ...(observed.apiReachable ? [] : ["The Kubernetes API does not answer."]),
     ...(observed.etcdReachable ? [] : ["No control plane returns the list of etcd's members."]),
-    ...(cluster.isFinished ? [] : ["The last `pulumi up` did not finish. The nodes are compared with the one before."]),
+    ...(cluster.isFinished
+      ? []
+      : ["The last `pulumi up` did not finish. The nodes are compared with the last `up` that did finish."]),
   ];
   return {
     cluster: desired.cluster,
@@ -160,7 +162,7 @@ function asText({ nodes, certificates, backup, problems, drifted }: Status): str
       ? ["", "Differences from the stack. Lines with - are on the node, and lines with + are in the stack."]
       : []),
     ...differences.flatMap(colourDiff),
-    ...(drifted ? ["", "To put the nodes back, run `talos-anywhere sync`."] : []),
+    ...(drifted ? ["", "To undo these differences on the nodes, run `talos-anywhere sync`."] : []),
   ].join("\n");
 }
 

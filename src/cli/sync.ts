@@ -30,7 +30,7 @@ async function refuseUndeployedEdit(stack: Stack, cluster: DeployedCluster, fold
   const unchanged = new Set(stepsOf(events).flatMap(({ op, urn }) => (op === "same" ? urn : [])));
   if (commandsOf(cluster).every((urn) => unchanged.has(urn))) return;
   throw new UserError(
-    "The stack has a change that is not deployed. Run `pulumi up`, or take the change back, and then `sync`.",
+    "The stack has a change that is not deployed. Run `pulumi up`, or undo the change. Then run `sync` again.",
   );
 }
 

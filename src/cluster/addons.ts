@@ -17,7 +17,7 @@ export function cloudControllerIssues(plans: NamedPlan[]): ValidationIssue[] {
   }));
   const foreign = first.cloudController?.deletesForeignGroupNodes ? plans.filter((plan) => plan !== first) : [];
   const groups = foreign.flatMap(({ nodes }) => nodes).filter(({ spec }) => spec.group);
-  const message = `is set, but the ${first.name} cloud controller deletes the Nodes of a group. Use count, or set ${first.name}.cloudController to false.`;
+  const message = `is set, but the ${first.name} cloud controller deletes the Nodes of an autoscaling group. Use count in place of autoScaling, or set ${first.name}.cloudController to false.`;
   return [...clashes, ...groups.map(({ spec }) => ({ path: `${spec.path}.autoScaling`, message }))];
 }
 

@@ -28,7 +28,9 @@ function rangeIssues({ podCidrs, serviceCidrs }: TalosSettings, plan: PlatformPl
 function takenIssues({ vip }: TalosSettings, plans: PlatformPlan[]): ValidationIssue[] {
   const reserved = new Map(plans.map(({ site }) => [site?.gateway, "the gateway"]));
   const issues =
-    vip && reserved.has(vip) ? [{ path: "vip", message: `is ${vip}, as is the gateway. Use a free address.` }] : [];
+    vip && reserved.has(vip)
+      ? [{ path: "vip", message: `is ${vip}, which is also the gateway's address. Use a free address.` }]
+      : [];
   reserved.set(vip, "the vip");
   const nodes = plans
     .flatMap(({ nodes, ubuntu = [] }) => [...nodes, ...ubuntu])
@@ -61,7 +63,7 @@ function siteIssues(plans: PlatformPlan[]): ValidationIssue[] {
       .filter((other) => overlap(site.cidr, other.cidr) && !(site.cidr === other.cidr && site.gateway && other.gateway))
       .map((other) => ({
         path: site.path,
-        message: `is ${site.cidr}, which overlaps ${other.path}, ${other.cidr}. Use separate ranges, or the same one for one LAN.`,
+        message: `is ${site.cidr}, which overlaps ${other.path}, ${other.cidr}. Use ranges that do not overlap. If both are the same LAN, give both the same range.`,
       })),
   );
 }

@@ -55,13 +55,13 @@ export function misplacedKeyIssues(args: Data): ValidationIssue[] {
     .filter(({ platform, pool }) => /^\d+$/.test(String(valueAt(args, [platform, "pools", pool, "labels", "count"]))))
     .map((size) => ({
       path: pathOf(size),
-      message: `${lacks(size)}, but its labels have a count. Indent count as far as labels. For an empty pool with that label, add ${emptyForm(size)}.`,
+      message: `${lacks(size)}, but its labels have a count. If that is the number of nodes, indent count to the same level as labels. If you want an empty pool with that label, add ${emptyForm(size)}.`,
     }));
   const blocks = swallowedBlocks(args, [])
     .filter((path) => args[path.at(-1) ?? ""] === undefined)
     .map((path) => ({
       path: path.join("."),
-      message: `has pools, but stands inside a chart's values, where it makes no nodes. Indent ${path.at(-1)} as far as talosVersion.`,
+      message: `has pools, but is inside a chart's values, where it creates no nodes. Indent ${path.at(-1)} to the same level as talosVersion.`,
     }));
   return [...counts, ...blocks];
 }

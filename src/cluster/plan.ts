@@ -52,7 +52,7 @@ const ANY_VERSIONS = { talosVersion: "v1.12.0", kubernetesVersion: "v1.34.0" };
 const PRIVATE_TUNNEL = {
   path: "aws.private",
   message:
-    "is true, so the Ubuntu instances have no public address for the tunnel to dial. Remove it, or route to the VPC and set ubuntu.routed.",
+    "is true, so the Ubuntu instances have no public address for the tunnel to connect to. Remove it, or route to the VPC and set ubuntu.routed.",
 };
 
 function planBuild(settings: ClusterSettings, stack: string, issues: ValidationIssue[]): ClusterPlan {

@@ -38,7 +38,7 @@ function podShortage(
   const count = nodes.reduce((sum, { group }) => sum + (group?.[size] ?? 1), Object.keys(settings.ubuntu.nodes).length);
   if (count <= room) return undefined;
   const needed = NODE_PREFIX - Math.ceil(Math.log2(count));
-  return `is ${range}. Each node takes a /${NODE_PREFIX} of it, so it has room for ${room}, and the cluster ${size === "min" ? "has" : "can grow to"} ${count}. Use fewer nodes or, in a new cluster, a /${needed} or a larger range.`;
+  return `is ${range}. Each node takes a /${NODE_PREFIX} of it, so it has room for ${room}, and the cluster ${size === "min" ? "has" : "can grow to"} ${count}. Use fewer nodes. In a new cluster, you can instead use a /${needed} or a larger range.`;
 }
 
 function serviceIssues(talos: TalosSettings, nodes: NodeSpec[]): ValidationIssue[] {
@@ -49,7 +49,7 @@ function serviceIssues(talos: TalosSettings, nodes: NodeSpec[]): ValidationIssue
     .filter((range) => prefixLength(range) < prefix)
     .map((range) => ({
       path: "serviceCidrs",
-      message: `is ${range}, but the API server of Kubernetes ${kubernetesVersion} does not start with more than a /${prefix}. Use a smaller range, or Kubernetes 1.${liftedIn} or later.`,
+      message: `is ${range}, but the API server of Kubernetes ${kubernetesVersion} does not start with a range larger than a /${prefix}. Use a smaller range, or Kubernetes 1.${liftedIn} or later.`,
     }));
 }
 

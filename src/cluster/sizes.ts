@@ -25,7 +25,7 @@ function suspectSizes(value: unknown, path: string): string[] {
     if (key === "patches") return [];
     if (typeof inner !== "number" || !(inner >= (SUSPECT_GIB[key] ?? Infinity)))
       return suspectSizes(inner, `${path}.${key}`);
-    const lasting = key === "memoryGb" ? "" : " A disk cannot shrink again.";
+    const lasting = key === "memoryGb" ? "" : " A disk cannot shrink later.";
     return [`${path}.${key} is ${inner} GiB. If you mean MiB, write ${Math.ceil(inner / 1024)}.${lasting}`];
   });
 }
@@ -44,6 +44,6 @@ export function configSizeWarnings(config: Record<string, string>): string[] {
   if (size < CONFIG_WARNING_KIB) return [];
   const [largest] = Object.entries(config).sort(([, a], [, b]) => b.length - a.length)[0] ?? [];
   return [
-    `The stack's config takes ${size} KiB, and its largest key is ${largest}. From ${CONFIG_LIMIT_KIB} KiB on, Pulumi on Linux fails with "argument list too long". Move patches into files, and what nodes have in common to their pool.`,
+    `The stack's config takes ${size} KiB, and its largest key is ${largest}. From ${CONFIG_LIMIT_KIB} KiB on, Pulumi on Linux fails with "argument list too long". Move patches into files, and move the settings that nodes share to their pool.`,
   ];
 }

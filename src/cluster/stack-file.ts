@@ -55,8 +55,8 @@ export function checkStackFile(source: string, project: string): StackFileFindin
     if (others.length === 0) continue;
     const twice = `is in the stack file as ${[first, ...others].join(" and as ")}`;
     if (others.every((other) => isDeepStrictEqual(config[other], config[first])))
-      warnings.push(`${key} ${twice}. Keep one: once they differ, Pulumi takes either at random.`);
-    else issues.push({ path: key, message: `${twice}, and Pulumi takes either at random. Merge them into one.` });
+      warnings.push(`${key} ${twice}. Keep one: if they ever differ, Pulumi picks one of them at random.`);
+    else issues.push({ path: key, message: `${twice}, and Pulumi picks one of them at random. Merge them into one.` });
   }
 
   for (const key of Object.keys(file)) {

@@ -40,7 +40,7 @@ export function topologyIssues(settings: TalosSettings, nodes: PlannedNode[], sk
     })),
     ...duplicates(nodes, ({ address }) => address).map(([{ spec, address }, first]) => ({
       path: `${spec.path}.address`,
-      message: `is ${address}, as is that of ${first.spec.name}. Give each node an address of its own.`,
+      message: `is ${address}, which ${first.spec.name} also uses. Give each node an address of its own.`,
     })),
     ...nodeCountIssues(nodes.length),
     ...encryptionIssues(
@@ -55,13 +55,13 @@ export function topologyIssues(settings: TalosSettings, nodes: PlannedNode[], sk
   if (controlPlanes.length === 0) {
     issues.push({
       path: "pools",
-      message: "have no control plane. Give a pool with at least one node `role: controlplane`.",
+      message: "have no control plane. Set `role: controlplane` on a pool that has at least one node.",
       missing: true,
     });
   }
   const owner = endpointNode(settings, nodes);
   if (owner && controlPlanes.length > 1) {
-    const message = `is missing, so the API of ${controlPlanes.length} control planes would depend on ${owner.spec.name} alone. ${stableEndpointAdvice(owner)}, or endpoint to a name that leads to all of them.`;
+    const message = `is missing, so the API of ${controlPlanes.length} control planes would depend on ${owner.spec.name} alone. ${stableEndpointAdvice(owner)}, or set endpoint to a name that leads to all of them.`;
     issues.push({ path: owner.spec.site?.cloud ? "endpoint" : "vip", message, missing: true });
   }
   for (const name of skipNodes) {
@@ -78,11 +78,11 @@ export function topologyWarnings(settings: TalosSettings, nodes: PlannedNode[]):
   const owner = endpointNode(settings, nodes);
   const pinned =
     owner &&
-    `The API's endpoint is the address of ${owner.spec.name}, so this cluster can never add or swap control planes. ${stableEndpointAdvice(owner)} before the first \`up\` to keep that open.`;
+    `The API's endpoint is the address of ${owner.spec.name}, so this cluster can never add or swap control planes. ${stableEndpointAdvice(owner)} before the first \`up\` if you may need that later.`;
   const specs = nodes.map(({ spec }) => spec);
   const fragmented =
     settings.cni === "flannel" &&
     planNodeNetwork(settings, specs).kubeSpan &&
-    "Flannel does not know KubeSpan's MTU, so large packets between nodes are fragmented. Cilium is set up for it.";
+    "Flannel does not know KubeSpan's MTU, so large packets between nodes are fragmented. To avoid that, use cni: cilium in a new cluster.";
   return [count % 2 === 0 && even, pinned, fragmented].filter((warning) => typeof warning === "string");
 }

@@ -23,7 +23,7 @@ function flannelPluginWarnings({ settings, provisionedUbuntu }: BuildPlan): stri
   if (settings.cni !== "flannel" || Object.keys(settings.ubuntu.nodes).length + provisionedUbuntu.length === 0)
     return [];
   return [
-    "cni is flannel, whose CNI plugin is part of Talos but not of Ubuntu. An Ubuntu machine joins only once you have installed it as /opt/cni/bin/flannel. With cni: cilium, which only a new cluster can choose, there is nothing to install.",
+    "cni is flannel, whose CNI plugin is part of Talos but not of Ubuntu. An Ubuntu machine joins only after you have installed the plugin as /opt/cni/bin/flannel. With cni: cilium there is nothing to install, but only a new cluster can choose it.",
   ];
 }
 

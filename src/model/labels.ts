@@ -14,7 +14,7 @@ const ROLE_LABEL = "node-role.kubernetes.io/control-plane";
 
 /** For a worker. The rollout, like Kubernetes' own tools, tells a control plane by this label. */
 export function workerLabelIssues(path: string, labels: Record<string, string>): ValidationIssue[] {
-  const message = `has ${ROLE_LABEL}, which would make a worker pass for a control plane. Remove the label. A control plane is a node of a pool with \`role: controlplane\`.`;
+  const message = `has ${ROLE_LABEL}, which would make a worker look like a control plane. Remove the label. To create a control plane, put the node in a pool with \`role: controlplane\`.`;
   return ROLE_LABEL in labels ? [{ path, message }] : [];
 }
 

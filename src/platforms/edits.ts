@@ -43,7 +43,9 @@ export async function endpointFindings(
       if (ofEndpoint.some((one) => ofBalancer.includes(one)))
         findings.issues.push({ path, message: `${change}, but endpoint still resolves to ${address}. ${remedy}` });
       else if (ofEndpoint.length === 0)
-        findings.warnings.push(`${path} ${change}. endpoint does not resolve here, and may lead to it. ${remedy}`);
+        findings.warnings.push(
+          `${path} ${change}. The name in endpoint does not resolve on this machine, and may still point at that load balancer. ${remedy}`,
+        );
     }
   }
   return findings;
@@ -58,8 +60,8 @@ export function addOnWarnings(
 ): string[] {
   const consequences = {
     cloudController:
-      "The load balancers of Services stay and are charged for, but no longer follow the nodes, and those Services cannot be deleted.",
-    csi: "Its volumes stay and are charged for, but no pod can attach or detach one.",
+      "The load balancers of Services remain and still cost money, but are not updated when nodes change. Those Services cannot be deleted.",
+    csi: "Its volumes remain and still cost money, but no pod can attach or detach one.",
   };
   return (["cloudController", "csi"] as const)
     .filter((key) => !settings[key].enabled && deployed.release(releases[key]))

@@ -17,7 +17,10 @@ export type Os = "talos" | "ubuntu";
 export function checkUbuntuPool(spec: NodeSpec, issues: ValidationIssue[], extensions = spec.extensions): void {
   const report = reporter(issues, `${spec.platform}.pools.${spec.pool}`);
   if (spec.role !== "worker" || spec.group)
-    report("os", "is ubuntu, which is for workers with count or nodes. Remove role and autoScaling.");
+    report(
+      "os",
+      "is ubuntu, which is for workers with count or nodes. Remove role and autoScaling from this pool, or use Talos.",
+    );
   if (spec.diskEncryption && spec.diskEncryption !== "none")
     report("diskEncryption", `is ${spec.diskEncryption}, but only Talos nodes can be encrypted. Remove it.`);
   if (spec.patches.length + spec.kernelArgs.length + extensions.length > 0)

@@ -14,7 +14,9 @@ export function appendOnly(previous: string[], { path, keys, lasting }: Payload<
   if (lasting && removed.length > 0)
     throw new UserError(`${path}: ${removed.join(", ")} cannot be taken away. ${CLUSTER_REMEDY}`);
   if (added.length > 0 && removed.length > 0) {
-    throw new UserError(`${path}: adds ${added.join(", ")} and removes ${removed.join(", ")}. Do that in two \`up\`s.`);
+    throw new UserError(
+      `${path}: adds ${added.join(", ")} and removes ${removed.join(", ")}. Do that in two \`up\`s: one that removes, and one that adds.`,
+    );
   }
   return newKeysLast(previous, keys);
 }

@@ -44,6 +44,6 @@ export async function initializeNodes(context: Context<Payload<"initialize-nodes
     for (const node of await waiting()) await setTaint(kube, node, false);
   });
   throw new UserError(
-    `${input.platform}.cloudController: ${failure}. Its log in the namespace kube-system says why. Fix that, then run \`pulumi up\` again.`,
+    `${input.platform}.cloudController: ${failure}. The cloud controller's log in the namespace kube-system says why. Fix that, then run \`pulumi up\` again.`,
   );
 }

@@ -21,7 +21,7 @@ export async function awaitCrds(context: Context<Payload<"await-crds">>): Promis
   const hint = (reason: string): string =>
     `${url} could not be applied: ${reason}. ` +
     (reason.includes("safe-upgrades")
-      ? "Newer CRDs are installed. To go back, run `kubectl delete validatingadmissionpolicy safe-upgrades.gateway.networking.k8s.io` first."
+      ? "Newer CRDs are installed. To install the older ones, run `kubectl delete validatingadmissionpolicy safe-upgrades.gateway.networking.k8s.io` first."
       : "If it cannot be reached, set cilium.gatewayApi.crdsUrl to a mirror.");
   if (url) await withHint(hint, () => context.kube.applyUrl(url));
   await waitUntil(context, `the CRDs ${names.join(", ")}`, 5, () => context.kube.checkEstablished(names));

@@ -34,6 +34,6 @@ export const healthChecksSchema = mapOf(
     minutes: integer(1, 1440).default(30),
   }).refine(
     (check) => Boolean(check.in?.length) !== Boolean(check.notIn?.length),
-    "a check with values in either in or notIn",
+    "a check with values in either `in` or `notIn`, but not in both",
   ),
 );

@@ -23,7 +23,7 @@ const labelValue = coerce(
 );
 const labelKey = stringMatching(
   (key) => LABEL_KEY.test(key) && !key.startsWith("talos-anywhere/"),
-  "a label key such as example.com/tier, outside talos-anywhere/",
+  "a label key such as example.com/tier that does not start with talos-anywhere/",
 );
 
 export const schedulingSettings = {

@@ -60,7 +60,7 @@ export const talosSettings = {
    * The Talos minor version whose machine config format the cluster uses, such as `v1.11`. The default is the minor
    * version of `talosVersion` when the cluster is created. It cannot change after the cluster is created.
    */
-  configContract: coerce(stringMatching(/^v1\.[1-9]\d?$/, "a Talos minor such as v1.11"), (value) =>
+  configContract: coerce(stringMatching(/^v1\.[1-9]\d?$/, "a Talos minor version such as v1.11"), (value) =>
     typeof value === "string" ? value.trim().replace(/^v?(1\.\d+)(\.\d+)?$/i, "v$1") : value,
   ).optional(),
   /**
@@ -150,7 +150,7 @@ export const tunnelSchema = strictObject({
   cidr,
   /** The UDP port on which the Ubuntu machines listen for the tunnel. */
   port: integer(1, 65_535)
-    .refine((port) => port !== KUBESPAN_PORT, "another port than KubeSpan's")
+    .refine((port) => port !== KUBESPAN_PORT, "a port other than KubeSpan's")
     .default(51_821),
 });
 

@@ -19,8 +19,8 @@ const isPrivateKey = (base64: string): boolean => attempt(() => privateKeyOf(bas
 /** Each of these completes the sentence "Its certs.os ...". */
 function problemOf({ cert, key }: KeyPair): string | undefined {
   const [, certificate] = attempt(() => new X509Certificate(Buffer.from(cert, "base64")));
-  if (!certificate?.ca) return "has no CA's certificate as base64 of PEM";
-  if (!isPrivateKey(key)) return "has no private key as base64 of PEM";
+  if (!certificate?.ca) return "has no CA certificate in base64-encoded PEM";
+  if (!isPrivateKey(key)) return "has no private key in base64-encoded PEM";
   const privateKey = privateKeyOf(key);
   if (!certificate.checkPrivateKey(privateKey)) return "has a key that does not belong to its certificate";
   const type = privateKey.asymmetricKeyDetails?.namedCurve ?? privateKey.asymmetricKeyType ?? "";
@@ -32,7 +32,7 @@ function documentIssue(document: unknown): string | undefined {
     return "is not the YAML that `talosctl gen secrets` writes. Set it to that file's content, not its path.";
   if ("sops" in document) return "is still encrypted with SOPS. Set it to the output of `sops --decrypt`.";
   if ("machine" in document) return `is a machine config. ${FROM_CONTROL_PLANE}`;
-  return "contexts" in document ? `is a talosconfig, which has no CA's key. ${FROM_CONTROL_PLANE}` : undefined;
+  return "contexts" in document ? `is a talosconfig, which has no CA key. ${FROM_CONTROL_PLANE}` : undefined;
 }
 
 /** It gives either the secrets or one issue. */
@@ -80,7 +80,7 @@ export function readBundle(text: string): { secrets?: MachineSecrets; issues: Va
     },
   };
   if (missing.length > 0)
-    return refuse(`lacks ${missing.join(", ")}. A worker's config has no CA's key. ${FROM_CONTROL_PLANE}`);
+    return refuse(`lacks ${missing.join(", ")}. A worker's config has no CA key. ${FROM_CONTROL_PLANE}`);
   return malformed.length > 0
     ? refuse(`is damaged. ${malformed.join(" ")} ${FROM_CONTROL_PLANE}`)
     : { secrets, issues: [] };

@@ -26,7 +26,7 @@ export const encryptionIssues = (cluster: Encrypted, nodes: NodeSpec[]): Validat
     .filter((node) => encryptionOf(cluster, node) === "tpm" && !node.secureBoot)
     .map(({ path, diskEncryption }) => ({
       path: diskEncryption ? `${path}.diskEncryption` : "diskEncryption",
-      message: `is tpm, which needs Secure Boot, but ${path} lacks it. Use nodeId there, or a metal machine with secureBoot.`,
+      message: `is tpm, which needs Secure Boot, but ${path} lacks it. Use nodeId for that node, or use a metal machine with secureBoot: true.`,
     }));
 
 /** The prefix that each kind of document gives to its volume's id. */

@@ -100,7 +100,7 @@ export function firewallIssues(
   const isListed = (address?: string): boolean => nodeCidrs.some((range) => !address || contains(range, address));
   const stray = nodes.find(({ spec, address }) => !spec.site && !isListed(address));
   if (stray) {
-    const message = `lacks the network of ${stray.spec.name}, which the other nodes would shut out. Add its range, or set the network of its platform.`;
+    const message = `lacks the network of ${stray.spec.name}, so the other nodes would block its traffic. Add its range, or set the network of its platform.`;
     issues.push({ path: "nodeFirewall.nodeCidrs", message, missing: true });
   }
   return issues;

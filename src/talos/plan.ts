@@ -52,7 +52,7 @@ export function planTalos(
   }
   const { overwrite = clusterName } = settings.restore ?? {};
   if (overwrite !== clusterName) {
-    const message = `is ${overwrite}, but this cluster is ${clusterName}. Check that this is the right stack, and give its cluster's name.`;
+    const message = `is ${overwrite}, but this cluster is ${clusterName}. Check that this is the right stack, and then set it to ${clusterName}.`;
     issues.push({ path: "restore.overwrite", message });
   }
   const shared = loadPatches(settings.patches, "patches", issues);

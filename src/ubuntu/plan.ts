@@ -44,7 +44,7 @@ export function ubuntuIssues(
   }
   if (needsRoutes && !ubuntu.routed) {
     const message =
-      "is not set. This cluster uses KubeSpan, which does not reach Ubuntu machines. Set ubuntu.tunnel, and give each machine in ubuntu.nodes a tunnelAddress. Or route between them and every Talos node, then set routed to true; or use a Talos node with gpu: true.";
+      "is not set. This cluster uses KubeSpan, which does not reach Ubuntu machines. Set ubuntu.tunnel, and give each machine in ubuntu.nodes a tunnelAddress. If your network routes between them and every Talos node, set routed to true instead. You can also use a Talos node with gpu: true.";
     issues.push({ path: "ubuntu.routed", message });
   }
   return issues;

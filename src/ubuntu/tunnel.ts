@@ -73,7 +73,7 @@ function addressIssues({ nodes, tunnel }: UbuntuSettings): ValidationIssue[] {
     if (tunnelAddress && typeof address === "string" && !isAddress(address))
       report(
         "address",
-        `is ${address}. With tunnelAddress, use the IPv4 address: one name that does not resolve takes a Talos node's whole tunnel down.`,
+        `is ${address}. With tunnelAddress, use the IPv4 address instead of a name. A single name that does not resolve would take a Talos node's whole tunnel down.`,
       );
     if (tunnelAddress && nodeIp)
       report("nodeIp", "is set, and so is tunnelAddress, which is the node's address. Remove nodeIp.");
@@ -88,7 +88,7 @@ function addressIssues({ nodes, tunnel }: UbuntuSettings): ValidationIssue[] {
   ))
     issues.push({
       path: `${path}.tunnelAddress`,
-      message: `is ${tunnelAddress as string}, as is that of ${first.path}. Use a free address.`,
+      message: `is ${tunnelAddress as string}, which ${first.path} also uses. Use a free address.`,
     });
   return issues;
 }
@@ -107,7 +107,7 @@ export function tunnelIssues(
   if (!cluster) {
     report(
       "tunnel",
-      "is set, but with existingKubeconfig this stack cannot configure the Talos nodes' end. Adopt the cluster with `talos-anywhere adopt`, or connect the machines with a VPN of your own.",
+      "is set, but with existingKubeconfig this stack cannot configure the tunnel on the Talos nodes. Adopt the cluster with `talos-anywhere adopt`, or connect the machines with a VPN of your own.",
     );
     return issues;
   }

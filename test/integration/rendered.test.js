@@ -121,7 +121,7 @@ const CASES = {
     metal([{ machine: { install: { disk: "/dev/sdb" } } }], {
       nodes: { "cp-1": { ...host(11), installDiskSelector: { size: ">= 500GB", type: "ssd" } } },
     }),
-    /^warned patches\[0\] .*no effect beside installDiskSelector/,
+    /^warned patches\[0\] .*no effect when installDiskSelector/,
   ],
   "a denied flag": [
     vm({ cluster: { etcd: { extraArgs: { "data-dir": "/var/etcd", "quota-backend-bytes": "1" } } } }),

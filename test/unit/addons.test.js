@@ -19,7 +19,7 @@ const FAULTS = {
   "a range that runs backwards": [homeRange("192.168.10.220-192.168.10.200"), /lower address first/],
   "L2 on no node's LAN": [homeRange("192.168.77.0/28"), /on no node's LAN/],
   "BGP without a peer": [(s) => delete s.cilium.bgp, /has no peer/],
-  "two default pools": [(s) => (s.cilium.addressPools.edge.default = true), /edge.default: .* Keep one/],
+  "two default pools": [(s) => (s.cilium.addressPools.edge.default = true), /edge.default: .* only one pool/],
   "a gateway outside the pools": [(s) => (s.cilium.gateways.private.address = "192.168.10.99"), /in none of/],
   "two gateways at one address": [(s) => (s.cilium.gateways.public.address = "192.168.10.200"), /each gateway its own/],
   "a Cilium whose Gateway CRDs are unknown": [(s) => (s.cilium.version = "1.30.0"), /crdsUrl: is missing/],

@@ -14,10 +14,13 @@ const FAULTS = {
   "a bastion in public": [(aws) => (aws.bastion = true), /not private/],
   "a private cluster without a load balancer": [
     (aws) => Object.assign(aws, { private: true, loadBalancer: false }),
-    /need one/,
+    /need a load balancer/,
   ],
   "a spot control plane": [(aws) => (aws.pools.control.spot = true), /control.spot/],
-  "a control-plane group that scales": [(aws) => (aws.pools.control = group({ role: "controlplane" })), /one size/],
+  "a control-plane group that scales": [
+    (aws) => (aws.pools.control = group({ role: "controlplane" })),
+    /the same number/,
+  ],
   "a group with extensions and the stock AMI": [(aws) => (aws.pools.gpu = group({ gpu: true })), /gpu.ami: is missing/],
   "a group with a count": [(aws) => (aws.pools.both = group({ count: 1 })), /Keep one/],
 };

@@ -35,7 +35,10 @@ for (const [stack, message] of [
   [proxmoxStack({ diskEncryption: "tpm" }), /^diskEncryption: is tpm, which needs Secure Boot/],
   [proxmoxStack({ imageFactory: "http://factory.example" }), /^imageFactory: .*https:/],
   [proxmoxStack({ registryMirrors: { "docker.io": { endpoints: ['https://a"b'] } } }), /endpoints\[0\]/],
-  [proxmoxStack({ charts: { a: chart({ after: ["b"] }) } }), /^charts.a.after: has b, which is no chart/],
+  [
+    proxmoxStack({ charts: { a: chart({ after: ["b"] }) } }),
+    /^charts.a.after: has b, which is not the name of a chart/,
+  ],
   [
     proxmoxStack({ charts: { a: chart({ after: ["b"] }) }, manifests: { b: { objects: [map("x")], after: ["a"] } } }),
     /cycle: a after b after a/,

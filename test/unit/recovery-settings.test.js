@@ -54,7 +54,7 @@ test("a bundle that would not work is refused with its cause, and none of its va
     ["secrets.yaml", /that file's content, not its path/],
     [`${text}sops:\n  version: 3\n`, /still encrypted with SOPS/],
     [withCa("k8s", { ...bundle.certs.k8s, key: bundle.certs.etcd.key }), /certs\.k8s has a key that does not belong/],
-    [withCa("os", { ...bundle.certs.os, crt: bundle.certs.os.crt.slice(0, 200) }), /certs\.os has no CA's certificate/],
+    [withCa("os", { ...bundle.certs.os, crt: bundle.certs.os.crt.slice(0, 200) }), /certs\.os has no CA certificate/],
   ];
   for (const [talosSecrets, cause] of cases)
     assert.throws(

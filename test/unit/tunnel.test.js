@@ -16,7 +16,7 @@ for (const [what, stack, message] of [
   ["the LAN's range", atHome("192.168.0.0/16", {}), /^ubuntu.tunnel.cidr: .*overlaps 192.168.10.0\/24/],
   ["the pods' range", atHome("10.244.9.0/24", {}), /^ubuntu.tunnel.cidr: .*of podCidrs/],
   ["an address outside its range", atHome("10.251.0.0/24"), /^ubuntu.nodes.a.tunnelAddress: is 10.250.0.1/],
-  ["one address twice", atHome(undefined, { a: rented("10.250.0.1"), b: rented("10.250.0.1", 51) }), /as is that of/],
+  ["one address twice", atHome(undefined, { a: rented("10.250.0.1"), b: rented("10.250.0.1", 51) }), /also uses/],
   ["a DNS name", atHome(undefined, { a: { ...rented("10.250.0.1"), address: "a.example" } }), /address: is a.example/],
   ["a machine on the LAN", atHome(undefined, { a: { ...rented("10.250.0.1"), ...host(50) } }), /needs no tunnel/],
   ["an autoscaling group", withGroup, /^ubuntu.tunnel: .*count in place of autoScaling/],

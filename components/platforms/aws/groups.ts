@@ -14,7 +14,7 @@ import type { AwsContext } from "./context.ts";
 import { type InstanceDeps, METADATA_OPTIONS } from "./instances.ts";
 import { sdk } from "./sdk.ts";
 
-const GROUP_REMEDY = "Put it back, or rename the pool, which replaces its nodes.";
+const GROUP_REMEDY = "Restore the old value, or rename the pool, which replaces its nodes.";
 
 function launchTemplate(
   context: AwsContext,

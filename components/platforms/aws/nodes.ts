@@ -50,7 +50,7 @@ function checkFixed(
   const { name, config, settings, region, parent } = context;
   const providerRegion = orMock(sdk.region.getRegionOutput({}, { parent }).region, () => region);
   const inRegion = providerRegion.apply((actual) => {
-    const message = `are in ${region}, but the AWS provider's region is ${actual}. Set aws:region to match. A cluster cannot move.`;
+    const message = `are in ${region}, but the AWS provider's region is ${actual}. Set aws:region to ${region}. A cluster cannot move to another region.`;
     return abortDeployment(actual === region ? [] : [{ path: "aws.zones", message }]);
   });
   const namesFree = checkNamesFree(deployed, ["aws:Instance", "aws:Group"], nodes, () =>
@@ -205,7 +205,7 @@ export class AwsNodes extends pulumi.ComponentResource implements Platform {
     const { talosVersion } = config.settings;
     const architecture = architectureOf(instanceType);
     const name = `talos-${talosVersion}-${region}-${architecture}`;
-    const message = `is ${talosVersion}, but ${region} has no official ${architecture} AMI of it. Choose another version, or set ami on the ${architecture} pools. For a pool that gets no new instance, its present AMI will do.`;
+    const message = `is ${talosVersion}, but ${region} has no official ${architecture} AMI of it. Choose another version, or set ami on the ${architecture} pools. If a pool gets no new instance, you can set ami to the AMI that it already uses.`;
     return cached(this.#lookups, name, () =>
       newestImage(this.#context, SIDERO_LABS, name, { path: "talosVersion", message }),
     );

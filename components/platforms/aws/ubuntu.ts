@@ -13,7 +13,7 @@ import { sdk } from "./sdk.ts";
 const CANONICAL = "099720109477";
 
 const KEY_CHANGED =
-  "ubuntu.ssh has another key than some Ubuntu instances on AWS were created with. Only new instances follow it: edit ~/.ssh/authorized_keys on the others.";
+  "ubuntu.ssh has another key than some Ubuntu instances on AWS were created with. Only new instances get the new key. Add it to ~/.ssh/authorized_keys on the existing ones.";
 
 export function createUbuntuHosts(
   context: AwsContext,

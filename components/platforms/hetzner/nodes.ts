@@ -53,7 +53,7 @@ const UBUNTU_IMAGE = "ubuntu-24.04";
 const NO_TOKEN = {
   path: "hetzner.clusterToken",
   message:
-    "is missing, and the cloud controller and the CSI driver need a token. Set it or HCLOUD_TOKEN. `hcloud:token` also works, but not in your own program.",
+    "is missing, and the cloud controller and the CSI driver need a token. Set it or HCLOUD_TOKEN. `hcloud:token` in the stack file also works, unless you use the components in your own program.",
 };
 
 /** Talos servers on Hetzner Cloud, with their network, firewall and endpoint. */

@@ -42,17 +42,17 @@ function checkPools(
     if (announce === "l2" && cloudOnly)
       report(
         "announce",
-        "is l2, but a cloud's network ignores ARP. Remove the pool to use the cloud's load balancers.",
+        "is l2, but a cloud's network ignores ARP. Remove the pool, so that Services use the cloud's load balancers.",
       );
     if (announce === "l2" && !cloudOnly && nodesOnLan(nodes, span).length === 0)
       report(
         "range",
-        `is ${range}, which is on no node's LAN, so l2 cannot announce it. Choose addresses there, or use bgp.`,
+        `is ${range}, which is on no node's LAN, so l2 cannot announce it. Choose addresses on a LAN that has a node, or set announce to bgp.`,
       );
     if (announce === "bgp" && Object.keys(cilium.bgp?.peers ?? {}).length === 0)
       report("announce", "is bgp, but cilium.bgp has no peer. Add one.");
     if (pool.default && defaultPool(cilium) !== name)
-      report("default", `is true, as it is for ${defaultPool(cilium)}. Keep one.`);
+      report("default", `is true, as it is for ${defaultPool(cilium)}. Make only one pool the default.`);
   }
 }
 
@@ -66,7 +66,7 @@ function checkGateways(cilium: CiliumSettings, nodes: NodeSpec[], issues: Valida
       report("address", `is ${address}, which is in none of cilium.addressPools. Use an address of a pool.`);
     const [first] = gateways.find(([, other]) => other.address === address) ?? [];
     if (address && first !== name)
-      report("address", `is ${address}, as is that of ${first}. Give each gateway its own.`);
+      report("address", `is ${address}, which ${first} also uses. Give each gateway its own address.`);
     if (!address && !getsAddress)
       report(
         "address",
@@ -99,7 +99,10 @@ export function ciliumIssues(
   const issues: ValidationIssue[] = [];
   const report = reporter(issues, "cilium");
   if (needsObjects && !isCurrent)
-    report("version", `is ${cilium.version}, but pools and gateways need 1.${OLDEST_FOR_OBJECTS} or later.`);
+    report(
+      "version",
+      `is ${cilium.version}, but pools and gateways need 1.${OLDEST_FOR_OBJECTS} or later. Raise the version.`,
+    );
   if (isCurrent && usesGatewayApi(cilium) && !gatewayCrdsUrl(cilium))
     report(
       "gatewayApi.crdsUrl",
@@ -108,7 +111,11 @@ export function ciliumIssues(
   checkPools(cilium, occupied(talos, nodes, others), specs, issues);
   checkGateways(cilium, specs, issues);
   const left = nodeWithoutDevice(cilium, specs);
-  if (left) report("devices", `is ${cilium.devices.join(" ")}, which leaves out ${left.link} of ${left.name}. Add it.`);
+  if (left)
+    report(
+      "devices",
+      `is ${cilium.devices.join(" ")}, which leaves out ${left.link} of ${left.name}. Add that interface to the list.`,
+    );
   return issues;
 }
 
@@ -120,7 +127,7 @@ export function ciliumWarnings({ addressPools }: CiliumSettings, talosVersion: s
   return [
     pools.length > 1 &&
       pools.every((pool) => pool.default === undefined) &&
-      `No address pool has default: true, so a Service without the label ${ADDRESS_POOL_LABEL} gets no address, and loses the one it has. Set default to true on one, or to false to confirm this.`,
+      `No address pool has default: true, so a Service without the label ${ADDRESS_POOL_LABEL} gets no address, and loses the one it has. Set default to true on one pool. If you want no default pool, set it to false.`,
     TALOS_UNFIT_FOR_CILIUM.includes(talosVersion) &&
       `Cilium is reported to cut nodes off on the kernel of Talos ${talosVersion}. Use v1.12.6 or later.`,
   ].filter((warning) => warning !== false);

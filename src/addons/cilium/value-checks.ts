@@ -66,7 +66,7 @@ export function checkValues(
     [
       feature && isLegacy,
       `${feature}`,
-      `is true, but the agent does not start with that and legacy host routing, which ${nodeNetwork.kubeSpan ? "KubeSpan needs. Remove it" : "bpf.hostLegacyRouting turns on. Remove one of the two"}.`,
+      `is true, but the agent does not start when this is combined with legacy host routing, which ${nodeNetwork.kubeSpan ? "KubeSpan needs. Remove it" : "bpf.hostLegacyRouting turns on. Remove one of the two"}.`,
     ],
     [
       feature && breaksDns && !isChosen && !hasOwnDns,
@@ -81,7 +81,7 @@ export function checkValues(
     [
       isPlain && !isNative && at("autoDirectNodeRoutes") === true,
       "autoDirectNodeRoutes",
-      "is true, but the agent does not start with that in tunnel mode. Remove it, or set routingMode to native.",
+      "is true, but the agent does not start with this value in tunnel mode. Remove it, or set routingMode to native.",
     ],
     ...["ciliumAgent", "cleanCiliumState"].map((container): Rule => {
       const key = `securityContext.capabilities.${container}`;
@@ -103,7 +103,11 @@ export function checkValues(
       `${feature}`,
       `is true and needs BPF host routing, which ${dnsRemedy}`,
     ],
-    [breaksDns && isChosen, "bpf.hostLegacyRouting", `is off beside bpf.masquerade, which ${dnsRemedy}`],
+    [
+      breaksDns && isChosen,
+      "bpf.hostLegacyRouting",
+      `is off while bpf.masquerade is on. That combination ${dnsRemedy}`,
+    ],
     [
       feature && !isLegacy && masquerades && at("bpf.masquerade") !== true,
       `${feature}`,
@@ -118,12 +122,12 @@ export function checkValues(
       /^(localhost|127\.0\.0\.1)$/.test(String(at("k8sServiceHost"))) &&
         Number(at("k8sServicePort")) !== KUBE_PRISM_PORT,
       "k8sServicePort",
-      `is not ${KUBE_PRISM_PORT}, the only local port on which every node reaches the API. Remove it.`,
+      `is not ${KUBE_PRISM_PORT}, the only local port on which every node reaches the Kubernetes API. Remove it.`,
     ],
     [
       at("ipam.mode") === "cluster-pool" && !coversPods(list("ipam.operator.clusterPoolIPv4PodCIDRList")),
       "ipam.mode",
-      `is cluster-pool with a range other than podCidrs, which Talos and the stack's checks go by. Set ipam.operator.clusterPoolIPv4PodCIDRList to [${pods}].`,
+      `is cluster-pool with a range other than podCidrs, but Talos and the stack's checks use podCidrs. Set ipam.operator.clusterPoolIPv4PodCIDRList to [${pods}].`,
     ],
     [
       fromNodes && isNative && nativeRange.length > 0 && !coversPods(nativeRange),

@@ -27,7 +27,7 @@ const RENEW = "Rename the pool in the same edit, which drains and replaces its n
 
 const ownResource = (path: string, value: string, what: string): ValidationIssue => ({
   path,
-  message: `is ${value}, the ${what} that this stack has created. With the setting, the stack would delete it. Remove the setting, or name one of your own.`,
+  message: `is ${value}, the ${what} that this stack has created. If this setting names it, the stack would delete it. Remove the setting, or name one that you created yourself.`,
 });
 
 /** Finds the security group, instance profiles and subnets that the edit deletes while machines use them. */
@@ -72,7 +72,7 @@ export function deletions(
         zoneInUse(
           zone,
           `a member of ${node.spec.path}`,
-          "Put it back, or rename the pool too, which replaces its nodes.",
+          "Restore the setting, or rename the pool too, which replaces its nodes.",
         ),
       );
   return found;

@@ -51,13 +51,17 @@ function checkNetwork(aws: AwsSettings, nodes: PlannedInstance[], issues: Valida
   const missing = zones.filter((zone) => !(zone in subnetIds));
   if (vpcId && missing.length > 0)
     report("subnetIds", `has no subnet for ${missing.join(", ")}. With vpcId, give one for each zone.`);
-  if (!vpcId && Object.keys(subnetIds).length > 0) report("subnetIds", "is set without vpcId. Set that too.");
+  if (!vpcId && Object.keys(subnetIds).length > 0)
+    report("subnetIds", "is set without vpcId. Set aws.vpcId too, or remove subnetIds.");
   if (aws.bastion && !aws.private)
     report("bastion", "is true, but the cluster is not private. Remove it, or set private.");
 
   const needsLoadBalancer = aws.private || nodes.some(({ spec }) => spec.group);
   if (!aws.loadBalancer && needsLoadBalancer && nodes.some(({ spec }) => spec.role === "controlplane"))
-    report("loadBalancer", "is false, but a private cluster and autoscaling groups need one. Remove the setting.");
+    report(
+      "loadBalancer",
+      "is false, but a private cluster and autoscaling groups need a load balancer. Remove the setting.",
+    );
   if (aws.securityGroupId && Object.keys(aws.firewallRules).length > 0)
     report("firewallRules", "is set, but no rules are added to your own security group. Add them there yourself.");
 }
@@ -79,7 +83,10 @@ function checkPool(node: PlannedInstance, aws: AwsSettings, cluster: TalosSettin
   const [, ...ownExtensions] = spec.extensions;
   if (os === "ubuntu") checkUbuntuPool(spec, issues, ownExtensions);
   if (os === "talos" && ownExtensions.includes(GUEST_AGENT))
-    report("extensions", `has ${GUEST_AGENT}, whose device EC2 lacks, so Talos would never finish booting. Remove it.`);
+    report(
+      "extensions",
+      `has ${GUEST_AGENT}, which needs a device that EC2 does not have, so Talos would never finish booting. Remove it.`,
+    );
   if (spot && role !== "worker")
     report("spot", "is true, but AWS could reclaim several control planes at once. Remove it.");
   if (!group) return;
@@ -90,14 +97,17 @@ function checkPool(node: PlannedInstance, aws: AwsSettings, cluster: TalosSettin
   const size = `is ${group.min} to ${group.max}`;
   if (group.min > group.max) report("autoScaling", `${size}. Use a min that is not above max.`);
   if (role === "controlplane" && (group.min !== group.max || group.min < 2))
-    report("autoScaling", `${size}. For control planes use one size of at least 2, such as 3 and 3.`);
+    report(
+      "autoScaling",
+      `${size}. For control planes set min and max to the same number, which must be at least 2, such as 3.`,
+    );
   const needsOwnImage =
     extensionsOf(cluster, spec).some((extension) => extension !== STOCK_EXTENSION) ||
     cluster.kernelArgs.length + spec.kernelArgs.length > 0;
   if (needsOwnImage && ami === undefined)
     report(
       "ami",
-      "is missing. A group's new members boot unattended, so extensions, kernelArgs and gpu need your own AMI with them. Or use count.",
+      "is missing. An autoscaling group starts instances without Pulumi, so the AMI must already have the pool's extensions, kernelArgs and gpu support. Set ami to your own AMI that has them, or use count in place of autoScaling.",
     );
 }
 

@@ -65,11 +65,12 @@ export function planZones(deployed: Deployed, settings: ZoneSettings, nodes: Pla
     ...(balancer?.subnets ?? []).map((subnetId) => ({
       subnetId,
       user: "the API's load balancer",
-      remedy: "Put it back: without it the load balancer would be replaced, and the cluster's endpoint lost.",
+      remedy:
+        "Restore the setting. Otherwise the load balancer would be replaced, and the cluster would lose its endpoint.",
     })),
     ...machines.flatMap((user) => {
       const subnetId = instances.get(user)?.subnetId;
-      return subnetId ? [{ subnetId, user, remedy: "Put it back, or remove that machine too." }] : [];
+      return subnetId ? [{ subnetId, user, remedy: "Restore the setting, or remove that machine too." }] : [];
     }),
   ];
   const dropped = own.filter(({ zone }) => !zones.includes(zone));

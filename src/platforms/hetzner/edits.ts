@@ -11,7 +11,7 @@ export function networkIssues(deployed: Deployed, networkId: string | undefined)
   const own = deployed.get<{ id?: string }>("hcloud:Network");
   const inUse = deployed.get<{ networkId: number }>("hcloud:NetworkSubnet")?.networkId;
   if (own && networkId && String(networkId) === (own.id ?? String(inUse))) {
-    const message = `is ${networkId}, the network that this stack has created. With the setting, the stack would delete it. Remove the setting.`;
+    const message = `is ${networkId}, the network that this stack has created. If this setting names it, the stack would delete it. Remove the setting.`;
     return [{ path, message }];
   }
   const message = `is not set, but was "${inUse}" at creation and cannot change. ${CLUSTER_REMEDY}`;
@@ -59,7 +59,7 @@ export function hetznerWarnings(
     )
     .map(
       ({ pool, snapshotId }) =>
-        `hetzner.pools.${pool}.snapshotId is ${snapshotId}, which only new servers boot from. Running ones follow talosVersion and extensions.`,
+        `hetzner.pools.${pool}.snapshotId is ${snapshotId}, which only new servers boot from. To change running servers, use talosVersion and extensions.`,
     );
   const releases = { cloudController: "hcloud-controller", csi: "hcloud-csi" };
   return [moved, reimaged, addOnWarnings("hetzner", deployed, releases, settings)].flat();

@@ -62,7 +62,10 @@ function checkNetwork(
     );
   const controlPlanes = servers.filter(({ spec }) => spec.role === "controlplane").length;
   if (controlPlanes > SPREAD_LIMIT)
-    report("pools", `have ${controlPlanes} control planes, but Hetzner spreads at most ${SPREAD_LIMIT}. Use fewer.`);
+    report(
+      "pools",
+      `have ${controlPlanes} control planes, but a Hetzner placement group spreads at most ${SPREAD_LIMIT} servers. Use fewer control planes.`,
+    );
 }
 
 function locationIssues(hetzner: HetznerSettings, location: string, path: string): ValidationIssue[] {
@@ -71,7 +74,7 @@ function locationIssues(hetzner: HetznerSettings, location: string, path: string
   if (!zone)
     return [{ path, message: `is ${location}. Use one of ${known}, or set hetzner.networkZone for a newer location.` }];
   return home && zone !== home
-    ? [{ path, message: `is ${location}, in ${zone}, but the network is in ${home}. Use a location there.` }]
+    ? [{ path, message: `is ${location}, in ${zone}, but the network is in ${home}. Use a location in ${home}.` }]
     : [];
 }
 

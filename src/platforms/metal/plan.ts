@@ -48,7 +48,7 @@ export const planMetal: Planner<MetalSettings, PlannedMachine> = ({ network, poo
     const link = mac
       ? { deviceSelector: { hardwareAddr: mac } }
       : settings.interface && { interface: settings.interface };
-    const noNetwork = "is missing. A static address needs its cidr and gateway.";
+    const noNetwork = "is missing. A static address needs the network's cidr and gateway. Set both.";
     if (link && !network) issues.push({ path: "metal.network", message: noNetwork, missing: true });
     const { vip, loadedPatches } = cluster;
     if (!link && sharesVip(spec, network, vip) && !mentions([...spec.patches, ...loadedPatches.controlplane], vip)) {

@@ -68,23 +68,24 @@ export function deviceIssues(vms: Devices[], { pools }: ProxmoxSettings): Valida
         `is ${ip}, which is in the first card's network, ${network.cidr}. Give the card a network of its own.`,
       );
     if (mac && parseInt(mac.slice(0, 2), 16) % 2 === 1)
-      report("mac", `is ${mac}, a multicast address. Start it with 02.`);
+      report("mac", `is ${mac}, a multicast address. Use an address that starts with 02.`);
   }
   for (const [{ path, mac }, first] of duplicates(cards, ({ mac }) => mac))
     issues.push({
       path: `${path}.mac`,
-      message: `is ${mac}, as is that of ${first.path}. Give each card its own, on the node.`,
+      message: `is ${mac}, which ${first.path} also uses. Give each card its own MAC address, and set it on the node instead of the pool.`,
     });
   for (const [{ path, ip }, first] of duplicates(cards, ({ ip }) => ip))
     issues.push({
       path: `${path}.address`,
-      message: `is ${ip}, as is that of ${first.path}. Give each card its own, on the node.`,
+      message: `is ${ip}, which ${first.path} also uses. Give each card its own address, and set it on the node instead of the pool.`,
     });
   for (const { spec, extraNics, dataDisks } of vms.filter(({ spec }) => pools[spec.pool]?.os === "ubuntu"))
     if (extraNics.length > 0 || dataDisks.some(({ mount }) => mount))
       issues.push({
         path: `proxmox.pools.${spec.pool}.os`,
-        message: "is ubuntu, where the stack sets up no extraNics and mounts no disk. Remove them.",
+        message:
+          "is ubuntu, but extraNics and mounted dataDisks work only on Talos. Remove extraNics and mount from this pool.",
       });
   return issues;
 }

@@ -45,7 +45,8 @@ export function endpointIssues(
     : listed
       ? "leads to a Proxmox that has none of this cluster's VMs"
       : "has changed, and the Proxmox there does not list its VMs";
-  const remedy = "Use an address of the Proxmox cluster that runs them. A stack cannot move to another.";
+  const remedy =
+    "Use an address of the Proxmox cluster that runs this cluster's VMs. A stack cannot move to another Proxmox cluster.";
   return [{ path, message: `${problem}. ${remedy} ${override(path)}` }];
 }
 
@@ -91,7 +92,7 @@ export function diskSwapIssues(deployed: Deployed, vms: PlannedVm[]): Validation
       keys.filter((key) => !previous.includes(key)),
       previous.filter((key) => !keys.includes(key)),
     ];
-    const message = `adds ${added.join(", ")} and removes ${removed.join(", ")}. Do that in two \`up\`s.`;
+    const message = `adds ${added.join(", ")} and removes ${removed.join(", ")}. Do that in two \`up\`s: one that removes, and one that adds.`;
     return added.length > 0 && removed.length > 0 ? [{ path: `${spec.path}.dataDisks`, message }] : [];
   });
 }
@@ -108,7 +109,7 @@ export function proxmoxWarnings(
     const [datastore] = initialization?.userDataFileId?.split(":") ?? [];
     const ofSnippet =
       snippets && datastore && datastore !== snippets.datastore
-        ? `proxmox.snippets.datastore is ${snippets.datastore}, which only new VMs use. The others need their snippets on ${datastore} to start.`
+        ? `proxmox.snippets.datastore is ${snippets.datastore}, which only new VMs use. Existing VMs still need their snippets on ${datastore} to start, so keep those files.`
         : [];
     const ofDisks = (csi ? dataDisks : []).flatMap(({ serial, slot, datastore }) => {
       const disk = disks.find((one) => one.serial === serial);

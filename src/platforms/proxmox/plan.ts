@@ -49,7 +49,7 @@ const slotFor = (name: string): number => 1 + (parseInt(digest(name, 8), 16) % 3
 function duplicateIssues(vms: PlannedVm[]): ValidationIssue[] {
   const sameId = duplicates(vms, ({ vmId }) => vmId).map(([{ spec, vmId }, first]) => ({
     path: `${spec.path}.vmId`,
-    message: `is ${vmId}, as is that of ${first.spec.name}. Use a free id.`,
+    message: `is ${vmId}, which ${first.spec.name} also uses. Use a free id.`,
   }));
   const sameSlot = vms.flatMap(({ spec, dataDisks }) =>
     [...Map.groupBy(dataDisks, ({ slot }) => slot).values()]

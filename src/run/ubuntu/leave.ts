@@ -8,7 +8,7 @@ import type { UbuntuContext } from "./context.ts";
 export async function wipe({ ssh, input: { name, login }, report }: UbuntuContext): Promise<void> {
   const stdin = scriptInput("leave", { NODE_NAME: name });
   await ssh.run(scriptCommand("leave", login.user), { seconds: 120, stdin }).catch((error: Error) => {
-    const risk = "If the machine still exists, it keeps a kubelet's access to the cluster: reinstall it.";
+    const risk = "If the machine still exists, it still has a kubelet's access to the cluster. Reinstall the machine.";
     report(`${name}: could not be reset (${error.message}). ${risk}`);
   });
 }

@@ -35,8 +35,8 @@ async function prepareMachine(context: PrepareContext): Promise<JoinFacts> {
   if (node?.isTalos) throw new UserError("the cluster has a Talos node of that name. Choose another");
   if (node?.alive && !(await hasCertificate(ssh))) {
     throw new UserError(
-      `the cluster has a live Node of that name, and the machine at ${input.login.host} is not it. ` +
-        "Put the address back, or remove the old node in one `up` and add the new machine in the next",
+      `the cluster has a live Node of that name, and the machine at ${input.login.host} is a different machine. ` +
+        "Restore the old address, or remove the old node in one `up` and add the new machine in the next",
     );
   }
   await checkFlannelPlugin(context, node !== undefined);

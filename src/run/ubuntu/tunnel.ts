@@ -22,7 +22,7 @@ export async function setUpTunnel(context: TunnelContext): Promise<void> {
   );
   await withHint(
     (reason) =>
-      `${name}: ${reason}. The nodes dial UDP port ${port} of ${login.host}. Open that port in the machine's firewall and in its provider's.`,
+      `${name}: ${reason}. The nodes connect to UDP port ${port} of ${login.host}. Open that port in the machine's firewall and in its provider's.`,
     () => awaitReach(context, apiServers),
   );
 }
@@ -32,6 +32,6 @@ export async function removeTunnel(context: TunnelContext): Promise<void> {
   const failure = await runScript(context, { WIREGUARD: "" }, 60).then(() => undefined, messageOf);
   if (failure)
     context.report(
-      `${context.input.name}: its tunnel could not be removed (${failure}). Its key opens nothing any more.`,
+      `${context.input.name}: its tunnel could not be removed (${failure}). The other nodes no longer accept its key.`,
     );
 }

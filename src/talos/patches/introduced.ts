@@ -58,7 +58,7 @@ export function tooNewErrors(document: Data, talosVersion: string): { name: stri
   const predates = (since: string): boolean => semverLt(talosVersion, `${since}-0`);
   const error = (name: string, since: string) => ({
     name,
-    message: `has ${name}, which Talos knows only from ${since}, so ${talosVersion} would reject the whole config. Raise talosVersion, or write it as that version's reference does.`,
+    message: `has ${name}, which Talos knows only from ${since}, so ${talosVersion} would reject the whole config. Raise talosVersion, or use the form in the configuration reference of Talos ${talosVersion}.`,
   });
   if (document.$patch !== undefined) return [];
   const unknown = INTRODUCED.filter(({ since }) => predates(since)).flatMap(({ since, names }) =>

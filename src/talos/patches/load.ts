@@ -74,9 +74,11 @@ function contentOf(document: Document): unknown {
     if (!expandsTooFar(content)) return content;
   } catch (error) {
     if (String(error).includes("Unresolved alias"))
-      throw new BadPatch("has an alias without an anchor before it in the same document. Write the value out.");
+      throw new BadPatch(
+        "has an alias without an anchor before it in the same document. Replace the alias with its value.",
+      );
   }
-  throw new BadPatch("has aliases that expand without bound. Write the values out.");
+  throw new BadPatch("has aliases that expand without bound. Replace the aliases with their values.");
 }
 
 /** Documents keep their source text, because parsing and writing them again would change `0644` and `1.30`. */

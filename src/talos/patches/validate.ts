@@ -107,7 +107,7 @@ async function validate(folder: PrivateFolder, sample: Sample): Promise<Validate
   }
   const kind = /"(\w+)" "v1alpha1": not registered/.exec(result.output)?.[1] ?? "";
   const since = introducedIn(kind);
-  const tooOld = `has a ${kind}, which the talosctl on this machine does not know. Install talosctl ${since} or later, best that of talosVersion.`;
+  const tooOld = `has a ${kind}, which the talosctl on this machine does not know. Install talosctl ${since} or later, ideally the same version as talosVersion.`;
   if (since) return { issues: [{ path, message: tooOld }] };
   const message = `makes a config that talosctl refuses: ${reasonFor(result, sample)}. Correct it, or update talosctl if it is older than Talos.`;
   return { issues: [{ path, message }] };

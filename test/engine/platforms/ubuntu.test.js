@@ -126,7 +126,7 @@ test("Ubuntu machines in a cluster that was built elsewhere", async (t) => {
   await t.test("another machine cannot take a live node's name", async () => {
     lab.world.add(Object.assign(new Machine("spare", "ubuntu", "192.168.20.104"), { system: "linux" }));
     const result = await lab.tryUp((edited) => (edited.ubuntu.nodes["plain-1"].address = "192.168.20.104"));
-    assertRefused(result, /plain-1: .*the machine at 192\.168\.20\.104 is not it/);
+    assertRefused(result, /plain-1: .*the machine at 192\.168\.20\.104 is a different machine/);
   });
 
   await t.test("a destroy takes the node out of the cluster, which lives on", async () => {

@@ -94,5 +94,5 @@ test("what cannot be carried over is named", async () => {
   assert.deepEqual(obstacles, [
     "worker: No setting or patch gives machine.kubelet.image the value that it has on the node.",
   ]);
-  assert.match(notes.join("\n"), /controlplane, worker: No setting holds customization\.meta/);
+  assert.match(notes.join("\n"), /controlplane, worker: The image's schematic has customization\.meta/);
 });

@@ -46,7 +46,8 @@ const installDisk: Check = ({ node, config, generated }) => {
         .sort();
     if (!isDeepStrictEqual(comparable(install.diskSelector), comparable(own.diskSelector)))
       return overrides("machine.install.diskSelector", "installDiskSelector");
-    const message = "sets machine.install.disk, which has no effect beside installDiskSelector. Remove one of the two.";
+    const message =
+      "sets machine.install.disk, which has no effect when installDiskSelector is set. Remove one of the two.";
     return install.disk ? [warning(["machine.install.disk"], message)] : [];
   }
   if (typeof own.disk !== "string") return [];
@@ -83,16 +84,13 @@ const deniedFlags: Check = ({ node, config }) =>
     .flatMap(([component, flags]) => flags.split(/\s+/).map((flag) => `${component}.extraArgs.${flag}`))
     .filter((field) => valuesOf(config, field).length > 0)
     .map((field) =>
-      refusal(
-        [field],
-        `sets ${field}, a flag that Talos keeps to itself, so the component would not start. Remove it.`,
-      ),
+      refusal([field], `sets ${field}, a flag that only Talos may set, so the component would not start. Remove it.`),
     );
 
 const repeatedTaints: Check = ({ config }) => {
   const field = "machine.kubelet.extraConfig.registerWithTaints";
   const taints = mapsOf(config, field).map(({ key, effect }) => JSON.stringify([key, effect]));
-  const message = `appends to ${field} the taints that it has already, so the node could not register. Remove it.`;
+  const message = `appends to ${field} taints that the list already has, so the node could not register. Remove the repeated taints.`;
   return new Set(taints).size < taints.length ? [refusal([field], message)] : [];
 };
 

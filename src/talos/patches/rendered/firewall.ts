@@ -85,7 +85,7 @@ function findingFor(rendered: RenderedNode, port: Port): Finding[] {
   ];
 
   if (blocks && rules.length === 0 && (port.fromPulumi || peers.length > 0)) {
-    const effect = port.port === TALOS_API_PORT ? ", so not even a revert could reach the node" : "";
+    const effect = port.port === TALOS_API_PORT ? ", so the node could not be reached even to undo the patch" : "";
     const sources = port.fromPulumi ? "the nodes and the machine that runs Pulumi" : "the nodes";
     return found(
       port.isVital,

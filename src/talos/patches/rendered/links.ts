@@ -88,7 +88,7 @@ function ownLinks({ node, config, generated }: RenderedNode): Finding[] {
       // A platform may configure a link that the config ignores.
       return (isOnlyHolder && (isDown || !node.imagePlatform) ? refusal : warning)(
         [`${INTERFACES}.ignore`, "LinkConfig.up"],
-        `turns off ${name}, which the node is reached on. Remove that.`,
+        `turns off ${name}, which the node is reached on. Remove that from the patch.`,
       );
     }
     if (address ? !held.includes(address) : own.dhcp === true && link?.dhcp !== true)
@@ -99,7 +99,7 @@ function ownLinks({ node, config, generated }: RenderedNode): Finding[] {
     if (link && address && ports.includes(own.interface))
       return warning(
         [`${INTERFACES}.bond`, `${INTERFACES}.bridge`, "BondConfig", "BridgeConfig"],
-        `puts ${name} into a bond or a bridge, where its address ${address} stops working. Give the address to the bond or the bridge: on metal, name that in the setting interface.`,
+        `puts ${name} into a bond or a bridge, where its address ${address} stops working. Give the address to the bond or the bridge. On metal, set interface to the name of the bond or the bridge.`,
       );
     return [];
   });
@@ -112,7 +112,7 @@ function foreignAddresses({ node, nodes, config }: RenderedNode): Finding[] {
     (other) => other !== node && other.site?.cidr === node.site?.cidr && held.has(knownAddress(other)),
   );
   const address = owner && knownAddress(owner);
-  const message = `gives ${node.name} the address ${address}, which is that of ${owner?.name}. Move it to that node's own patches.`;
+  const message = `gives ${node.name} the address ${address}, which belongs to ${owner?.name}. Move it to that node's own patches.`;
   return owner ? [refusal(ADDRESSES, message, address)] : [];
 }
 
@@ -148,6 +148,6 @@ export function checkVip({ settings, node, config }: RenderedNode, all: Rendered
   const mayBeHeld =
     all.some((other) => holdsVip(other.config, vip)) ||
     valuesOf(config, "cluster.extraManifests", "KubeExternalManifestConfig").length > 0;
-  const message = `leaves the vip ${vip} on no link of ${node.name}. Set the node's interface or mac, or give a link the VIP in a patch. For an address that something else holds, use ${endpoint ? "only " : ""}the setting endpoint.`;
+  const message = `leaves the vip ${vip} on no link of ${node.name}. Set the node's interface or mac, or give a link the VIP in a patch. If the address belongs to something else, such as a load balancer, use ${endpoint ? "only " : ""}the setting endpoint.`;
   return [(mayBeHeld ? warning : refusal)([INTERFACES, "machine", "cluster"], message, vip)];
 }
