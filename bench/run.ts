@@ -72,6 +72,16 @@ async function burst(): Promise<void> {
   console.log(`Adding 1 and 8 GPU machines: ${one} and ${eight} simulated minutes, ${(eight / one).toFixed(2)} times`);
 }
 
+async function waves(): Promise<void> {
+  const minutesFor = (workers: number): Promise<number> => {
+    const stack = proxmoxStack(3 + workers);
+    return Deployment.during(stack, (deployment) => deployment.minutesOfUp(withSysctl(stack)), false);
+  };
+  const [ten, hundred] = [await minutesFor(10), await minutesFor(100)];
+  const ratio = (hundred / ten).toFixed(2);
+  console.log(`A sysctl on 10 and 100 workers: ${ten} and ${hundred} simulated minutes, ${ratio} times`);
+}
+
 const DEV = readFileSync(join(PROJECT_ROOT, "Pulumi.dev.yaml"), "utf8");
 
 const PARTS = {
@@ -83,6 +93,7 @@ const PARTS = {
   "large-plan": () => planAgainstPreview("100 nodes", proxmoxStack(100), 3),
   status,
   burst,
+  waves,
 };
 
 const chosen = process.argv.slice(2);

@@ -47,7 +47,7 @@ export interface Desired<Source, Payload> {
 /** What machines and groups have in common. */
 function describe<Source extends Machine | MachineGroup>(config: TalosConfig, machine: Source, withTunnel = true) {
   const { settings } = config;
-  const { path, role, platform, pool, maxUnavailable, fixed, labels, taints, hardware, group } = machine;
+  const { path, role, platform, pool, maxUnavailable, maxWave, fixed, labels, taints, hardware, group } = machine;
   const baseConfig = config.baseConfigs[role];
   const patches = config.patchesFor(machine, { withTunnel });
   // The base config holds the cluster's keys, so nobody can guess a patch's secret from this digest.
@@ -59,6 +59,7 @@ function describe<Source extends Machine | MachineGroup>(config: TalosConfig, ma
       role,
       pool,
       maxUnavailable,
+      maxWave,
       patches,
       schematic,
       revision,

@@ -25,8 +25,8 @@ interface PreviewArgs {
 const ifKnown = (value: unknown): pulumi.Output<unknown> => knownOr<unknown>(pulumi.output(value), undefined);
 
 function declaredMachine({ machine, forCheck, forSettle }: PreviewArgs["machines"][number]): object {
-  const { name, path, role, pool, maxUnavailable, dataDisks } = machine;
-  const placement = { path, role, pool, maxUnavailable };
+  const { name, path, role, pool, maxUnavailable, maxWave, dataDisks } = machine;
+  const placement = { path, role, pool, maxUnavailable, maxWave };
   if (!isGroup(machine)) {
     const [node, template] = [forSettle, forCheck].map(ifKnown);
     return {

@@ -22,16 +22,21 @@ const lastInputs = (
   );
 
 /**
- * The check's input. It has the restore until etcd has been wiped for it, and afterwards only while nothing else
- * changes, because dropping it would be a change.
+ * The check's input. It has the restore until etcd has been wiped for it, and says whether etcd has been bootstrapped.
+ * Neither fact changes the input by itself, or the `up` that follows a first one or a restore would not be empty.
  */
 export function checkInput(cluster: pulumi.Resource, config: TalosConfig, state: object): pulumi.Output<object> {
   const { restore } = config.settings;
-  if (!restore) return pulumi.output(state).apply(packInput);
   return pulumi.all([state, lastInputs(cluster, config)]).apply(([state, stdinOf]) => {
-    const withRestore = packInput({ ...state, restore });
+    const isAsBefore = (input: object): boolean => JSON.stringify(input) === stdinOf("check");
+    const inputOf = (data: object): object => {
+      const packed = packInput(data);
+      return isAsBefore(packed) || stdinOf("bootstrap") === undefined ? packed : { ...packed, bootstrapped: true };
+    };
+    if (!restore) return inputOf(state);
+    const withRestore = inputOf({ ...state, restore });
     const isPending = stdinOf(`restore-${restoreId(restore)}-wipe`) === undefined;
-    return isPending || JSON.stringify(withRestore) === stdinOf("check") ? withRestore : packInput(state);
+    return isPending || isAsBefore(withRestore) ? withRestore : inputOf(state);
   });
 }
 

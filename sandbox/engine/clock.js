@@ -17,22 +17,38 @@ function skipTo(time) {
 }
 
 Date.now = () => realNow() + ahead;
-timers.setTimeout = async (milliseconds, value) => {
-  const end = Date.now() + milliseconds;
-  await timers.setImmediate();
-  skipTo(end);
-  return value;
-};
+
+let sleepers = [];
+let runningTools = 0;
+
+/** Waits that run side by side must not add up. So time skips only when no tool runs, and then to the nearest end. */
+function advance() {
+  if (sleepers.length === 0) return;
+  if (runningTools === 0) skipTo(Math.min(...sleepers.map(({ end }) => end)));
+  const due = sleepers.filter(({ end }) => end <= Date.now());
+  sleepers = sleepers.filter((sleeper) => !due.includes(sleeper));
+  for (const { wake } of due) wake();
+  if (due.length > 0) setImmediate(advance);
+}
+
+timers.setTimeout = (milliseconds, value) =>
+  new Promise((resolve) => {
+    sleepers.push({ end: Date.now() + milliseconds, wake: () => resolve(value) });
+    setImmediate(advance);
+  });
 childProcess.execFile = new Proxy(execFile, {
   apply(_target, _this, args) {
     const [file, words, options, done] = args;
     if (!options?.timeout || !done) return execFile(...args);
     const end = Date.now() + options.timeout;
+    runningTools++;
     return execFile(file, words, options, (error, ...output) => {
       if (error?.code === HANGS) {
         skipTo(end);
         error.killed = true;
       }
+      runningTools--;
+      setImmediate(advance);
       done(error, ...output);
     });
   },

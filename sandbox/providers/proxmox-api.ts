@@ -23,7 +23,7 @@ export function proxmoxApi(world: World, method: string, url: URL): [number, unk
   checkPrivileges(world, `restarting ${vm.machine.name}`, ["VM.PowerMgmt"]);
   world.tick();
   vm.isPending = false;
-  world.startReboot(vm.machine, "reboot");
+  world.startReboot(vm.machine);
   // The task is the shutdown alone, so it succeeds even if the start that follows fails.
   if (world.troubles.failsToStart?.(vm.machine.name)) world.setPower(vm.machine, false);
   return [200, `UPID:${host}:0:0:0:qmreboot:${id}:talos@pve!pulumi:`];

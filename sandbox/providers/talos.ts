@@ -117,7 +117,7 @@ function applyResource(world: World): ResourceModel {
       world.record(machine.nodeName, "configure");
       machine.stored = config;
       if (config.canFollowWithoutReboot(machine.config)) world.takeDown(machine, () => world.activate(machine, config));
-      else world.startReboot(machine, "reboot");
+      else world.startReboot(machine);
     }
     // The real provider fails here, with the config delivered (pulumiverse/pulumi-talos#208).
     if (inputs.timeouts && !["create", "update", "delete"].every((key) => at(inputs, `timeouts.${key}`)))

@@ -40,6 +40,13 @@ function render(cluster: Cluster, node: KubeNode): Data {
   return { apiVersion: "v1", kind: "Node", ...node.object, status };
 }
 
+const LEASE_RENEWAL_MS = 10_000;
+
+function leaseOf({ now }: World, node?: KubeNode): string {
+  const renewTime = new Date(node?.alive() ? now - (now % LEASE_RENEWAL_MS) : 0).toISOString();
+  return node ? JSON.stringify({ kind: "Lease", spec: { renewTime } }) : "";
+}
+
 /** RFC 7386. */
 function mergePatch(target: unknown, patch: unknown): unknown {
   if (!isData(patch)) return patch;
@@ -148,6 +155,7 @@ export async function kubectl(world: World, args: string[], kubeconfig: string):
   }
   if (verb === "delete" && kind === "secret" && line.flag("selector"))
     return deleteSecrets(cluster, line.flag("namespace"), line.flag("selector"));
+  if (verb === "get" && kind === "lease") return leaseOf(world, cluster.nodes.get(line.words[2] ?? ""));
   const namespaced = `${line.flag("namespace")}/${line.words[2]}`;
   if (verb === "get" && line.flag("namespace"))
     return (

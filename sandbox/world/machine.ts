@@ -65,6 +65,8 @@ export class Machine {
   platformHostname?: string;
   /** Missing while it runs from a boot medium. */
   image?: Image;
+  /** Switches to the image that an upgrade has written, at the next boot. */
+  nextImage?: () => void;
   /** The Talos on that medium. */
   isoVersion = "v1.12.6";
   architecture = "amd64";

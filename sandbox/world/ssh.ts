@@ -51,7 +51,7 @@ export function runOverSsh(world: World, host: string, command: string, stdin: s
     return "";
   }
   if (!command.endsWith("systemctl reboot")) refuse(`the rehearsal does not simulate "${command}"`);
-  world.startReboot(machine, "reboot");
+  world.startReboot(machine);
   return "";
 }
 

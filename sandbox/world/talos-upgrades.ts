@@ -16,6 +16,12 @@ export function upgrade(world: World, machine: Machine, cluster: Cluster, line: 
   world.checkPair(image.version, machine.config?.versionOf("machine.kubelet") ?? "");
 
   const newApi = minorOf(client) >= 13 && minorOf(machine.version) >= 13;
+  const { config } = machine;
+  const install = (): void => {
+    if (!world.troubles.rollsBack.has(machine.nodeName)) world.install(machine, image, config);
+  };
+  // The old API knows no such flag, and reboots.
+  if (newApi && line.isOn("no-reboot")) return void (machine.nextImage = install);
   if (newApi && line.isOn("drain", true)) routeToApi(world, machine.config?.get("cluster.controlPlane.endpoint") ?? "");
   if (!newApi && machine.config?.isControlPlane && !line.isOn("force")) {
     const prefix = "error performing upgrade: error validating etcd for upgrade:";
@@ -24,10 +30,8 @@ export function upgrade(world: World, machine: Machine, cluster: Cluster, line: 
     if (!cluster.hasQuorum || !cluster.members.every((member) => cluster.isUp(member)))
       refuse(`${prefix} all members must be healthy to perform an upgrade`);
   }
-  const { config } = machine;
-  world.startReboot(machine, "upgrade", () => {
-    if (!world.troubles.rollsBack.has(machine.nodeName)) world.install(machine, image, config);
-  });
+  machine.nextImage = install;
+  world.startReboot(machine);
 }
 
 export function upgradeKubernetes(

@@ -1,6 +1,7 @@
 /** Answers talosctl's online commands. */
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import semverGte from "semver/functions/gte.js";
 import { at, Hang, minorOf, refuse } from "../data.ts";
 import { checkFlags, real } from "../real-tools.ts";
 import { type Client, reachTalos, readClientFile } from "./access.ts";
@@ -23,6 +24,7 @@ const SWITCHES = [
   "short",
   "drain",
   "dry-run",
+  "no-reboot",
   "upgrade-kubelet",
 ];
 
@@ -58,7 +60,7 @@ async function applyConfig(world: World, machine: Machine, text: string, mode: s
   world.record(machine.nodeName, "configure");
   machine.stored = config;
   if (mode === "staged") return;
-  if (mode === "reboot" || !immediate) world.startReboot(machine, "reboot");
+  if (mode === "reboot" || !immediate) world.startReboot(machine);
   else world.takeDown(machine, () => world.activate(machine, config));
 }
 
@@ -108,10 +110,12 @@ const services = ({ waitingServices }: Machine, node: string): string =>
 
 export async function talosctl(world: World, args: string[], talosconfig: string): Promise<string> {
   const client = await clientVersion(world);
-  // A talosctl older than the simulated one does not know the flag that 1.13 added.
+  // A talosctl older than the simulated one does not know the flags that later ones added.
+  const isLater = (arg: string): boolean =>
+    (arg.startsWith("--drain") && minorOf(client) >= 13) || (arg === "--no-reboot" && semverGte(client, "1.13.7"));
   await checkFlags(
     "talosctl",
-    args.filter((arg) => minorOf(client) < 13 || !arg.startsWith("--drain")),
+    args.filter((arg) => !isLater(arg)),
   );
   const line = new CommandLine(args, SWITCHES);
   const [verb, ...rest] = line.words;
@@ -129,7 +133,7 @@ export async function talosctl(world: World, args: string[], talosconfig: string
     at<Record<string, Client>>(file, "contexts")?.[at(file, "context") ?? ""],
   );
   const cluster = machine.cluster ?? refuse("the node has no config");
-  if (["reboot", "upgrade", "reset"].includes(verb ?? "") && line.isOn("wait", true))
+  if (["reboot", "upgrade", "reset"].includes(verb ?? "") && line.isOn("wait", true) && !line.isOn("no-reboot"))
     refuse("the rehearsal does not simulate --wait");
 
   if (verb === "get") return getResources(world, machine, rest[0] ?? "", node);
@@ -155,7 +159,7 @@ export async function talosctl(world: World, args: string[], talosconfig: string
       line.flag("mode", "auto"),
       line.flag("timeout", "60s"),
     );
-  else if (verb === "reboot") world.startReboot(machine, "reboot");
+  else if (verb === "reboot") world.startReboot(machine);
   else if (verb === "upgrade") upgrade(world, machine, cluster, line, client);
   else if (verb === "reset") reset(world, machine, line);
   else refuse(`the rehearsal does not simulate "talosctl ${line.words.join(" ")}"`);

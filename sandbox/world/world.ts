@@ -251,6 +251,8 @@ export class World {
 
   /** Talos neither encrypts nor decrypts a formatted volume, and waits for it without end. */
   #boot(machine: Machine): void {
+    machine.nextImage?.();
+    machine.nextImage = undefined;
     if (!machine.stored) return;
     this.activate(machine, machine.stored);
     const [stuck] =
@@ -258,10 +260,9 @@ export class World {
     if (stuck) this.violations.push(`${machine.nodeName} cannot open its volume ${stuck}, and never finishes booting`);
   }
 
-  startReboot(machine: Machine, action: "reboot" | "upgrade", install?: () => void): void {
-    this.record(machine.nodeName, action);
+  startReboot(machine: Machine): void {
+    this.record(machine.nodeName, machine.nextImage ? "upgrade" : "reboot");
     const then = (): void => {
-      install?.();
       this.#boot(machine);
       if (!machine.broken) this.record(machine.nodeName, "ready");
     };

@@ -55,6 +55,8 @@ export interface KubeClient {
   values(check: HealthCheck): Promise<{ name: string; value: string }[]>;
   nodes(): Promise<KubeNode[]>;
   node(name: string): Promise<KubeNode | undefined>;
+  /** When the node's kubelet last renewed its Lease, by that node's clock. It does so every 10 s. */
+  heartbeat(name: string): Promise<string | undefined>;
   /** Sends a JSON merge patch. */
   patchNode(name: string, patch: Data): Promise<void>;
   /** Evicts the node's pods, within their disruption budgets unless told otherwise. */

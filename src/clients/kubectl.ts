@@ -162,6 +162,8 @@ export function kubectl(access: KubeAccess, folder: PrivateFolder): KubeClient {
     },
     nodes: async () => (await list<NodeObject>("nodes")).map(toKubeNode),
     node: (name) => find<NodeObject>("node", name).then((found) => found && toKubeNode(found)),
+    heartbeat: async (name) =>
+      (await find<{ spec: { renewTime?: string } }>("lease", name, "--namespace", "kube-node-lease"))?.spec.renewTime,
     patchNode: (name, patch) => act("patch", "node", name, "--type", "merge", "--patch", JSON.stringify(patch)),
     async drain(name, minutes, ignoresBudgets) {
       await checkReady();

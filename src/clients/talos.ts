@@ -77,6 +77,8 @@ export interface TalosClient {
   reboot(node: Target): Promise<void>;
   /** `force` skips the etcd check of Talos before 1.13, which would refuse to upgrade a member that is down. */
   upgrade(node: Target, installer: string, force: boolean): Promise<void>;
+  /** An upgrade without its reboot. It needs Talos 1.13 on the node, and talosctl 1.13.7. */
+  install(node: Target, installer: string): Promise<void>;
   /** Upgrades the control plane, but no kubelet. */
   upgradeKubernetes(node: Target, upgrade: KubernetesUpgrade, onProgress: (line: string) => void): Promise<void>;
   leaveEtcd(node: Target): Promise<void>;

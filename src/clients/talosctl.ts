@@ -208,6 +208,7 @@ export function talosctl(access: TalosAccess, folder: PrivateFolder): TalosClien
       const flags = ["--image", installer, "--wait=false", ...noDrain, ...(force ? ["--force"] : [])];
       await act(node, ["upgrade", ...flags], nodeSeconds());
     },
+    install: (node, installer) => act(node, ["upgrade", "--image", installer, "--no-reboot"], nodeSeconds()),
     async upgradeKubernetes(node, { version, apiUrl, minutes }, onProgress) {
       // talosctl would treat every Node as a Talos node. The kubelets get their version with their next config.
       const flags = ["--upgrade-kubelet=false", "--with-docs=false", "--with-examples=false"];

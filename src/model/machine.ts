@@ -33,6 +33,8 @@ export interface NodeSpec {
   pool: string;
   platform: string;
   maxUnavailable: number;
+  /** The most nodes of its pool that take a change at once if that restarts nothing. It is `maxUnavailable`, if that was set. */
+  maxWave?: number;
   labels: Record<string, string>;
   taints: string[];
   gpu: boolean;

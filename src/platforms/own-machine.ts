@@ -7,6 +7,7 @@ import { planInstallDisk } from "../settings/install-disk.ts";
 import type { OwnMachineArgs } from "../settings/types.generated.ts";
 import { loadPatches } from "../talos/patches/load.ts";
 import { ownMachineSchema } from "./own-machine-settings.ts";
+import { paceOf } from "./pools.ts";
 
 /** A `Machine` for `TalosCluster`, from a machine of your own that boots into Talos maintenance mode. */
 export function ownMachine(args: OwnMachineArgs): Machine {
@@ -22,6 +23,7 @@ export function ownMachine(args: OwnMachineArgs): Machine {
     ...settings,
     ...(imagePlatform !== "metal" && { imagePlatform }),
     ...(disk && { platformPatches: [disk.patch], fixed: { installDisk: disk.fixed } }),
+    ...paceOf(settings),
     path,
     patches,
     platform: imagePlatform,

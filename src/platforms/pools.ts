@@ -10,7 +10,7 @@ import { byName, mergeDeep } from "../util/data.ts";
 
 interface Pool<Node> {
   role: Role;
-  maxUnavailable: number;
+  maxUnavailable?: number;
   patches?: Patch[];
   nodes: Record<string, Node>;
 }
@@ -21,6 +21,16 @@ export interface ResolvedNode<Settings> {
 }
 
 type Common = z.output<z.ZodObject<typeof nodeSettings>>;
+
+/** Only a `maxUnavailable` that the user has set limits a wave. */
+export const paceOf = ({
+  maxUnavailable,
+}: {
+  maxUnavailable?: number;
+}): Pick<NodeSpec, "maxUnavailable" | "maxWave"> => ({
+  maxUnavailable: maxUnavailable ?? 1,
+  maxWave: maxUnavailable,
+});
 
 /** Gives each node its settings. From default to pool to node, scalars override, maps merge and lists add. */
 export function resolveNodes<Shared extends typeof nodeSettings, Node extends { patches?: Patch[] }>(
@@ -39,7 +49,7 @@ export function resolveNodes<Shared extends typeof nodeSettings, Node extends { 
       const settings = mergeDeep(mergeDeep(defaults, inherited, "add"), own, "add");
       const { labels, taints, gpu, extensions, kernelArgs, diskEncryption } = settings as Common;
       const patches = [...poolPatches, ...loadPatches(own.patches ?? [], `${path}.patches`, issues)];
-      const identity = { name, path, role, pool, platform, maxUnavailable };
+      const identity = { name, path, role, pool, platform, ...paceOf({ maxUnavailable }) };
       const spec = { ...identity, labels, taints, gpu, extensions, kernelArgs, patches, diskEncryption };
       return { spec, settings: settings as Settings };
     });

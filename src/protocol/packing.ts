@@ -12,9 +12,10 @@ export const packInput = (input: object): { packed: string } => ({
 /** A provider may give null for an output that is not set. */
 const parse = (text: string): unknown => JSON.parse(text, (_key, value: unknown) => value ?? undefined);
 
-/** Reads an action's standard input, packed or not. */
+/** Reads an action's standard input, packed or not. Keys may stand beside `packed`. */
 export function unpackInput(stdin: string): unknown {
   const input = parse(stdin);
-  const { packed, version = 1 } = input as { packed?: string; version?: number };
-  return packed && version === 1 ? parse(Buffer.from(inflateSync(Buffer.from(packed, "base64"))).toString()) : input;
+  const { packed, version = 1, ...beside } = input as { packed?: string; version?: number };
+  if (!packed || version !== 1) return input;
+  return { ...(parse(Buffer.from(inflateSync(Buffer.from(packed, "base64"))).toString()) as object), ...beside };
 }

@@ -40,6 +40,7 @@ const nodeTemplate = z.object({
   role: z.enum(["controlplane", "worker"]),
   pool: z.string(),
   maxUnavailable: z.number(),
+  maxWave: z.number().optional(),
   arrival: z.enum(["booted", "created", "user-data"]),
   installer: z.string(),
   schematic: z.string().optional(),
@@ -134,6 +135,8 @@ export const declaredState = desiredState.extend({
     }),
   ),
   isNewCluster: z.boolean(),
+  /** The state shows that an earlier `up` has bootstrapped etcd. */
+  bootstrapped: z.boolean().optional(),
   restore: restore.optional(),
   /** A digest of the setting `talosSecrets`. */
   givenSecrets: z.string().optional(),

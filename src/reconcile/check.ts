@@ -140,9 +140,10 @@ export async function check(declared: TalosContext<Declared>, last: CheckMemory)
   const isBlind = !kubeNodes && (nodes.some(({ dial }) => !dial) || context.input.groups.length > 0);
   if (isBlind && !nodes.some(({ removedDisks }) => removedDisks?.length)) return withDataDisks(memory, declared.input);
 
+  const wasBootstrapped = memory.bootstrapped || declared.input.bootstrapped === true;
   let asFound = NO_CLUSTER;
   const adjust = (observed: ObservedState): ObservedState =>
-    assumingReplacements((asFound = { ...observed, bootstrapped: observed.bootstrapped || memory.bootstrapped }));
+    assumingReplacements((asFound = { ...observed, bootstrapped: observed.bootstrapped || wasBootstrapped }));
   const [observed, next] = await observeAndPlan(context, "check", adjust);
   // The `up` is refused even with the replacements. Most likely it has none, so the reasons for that case come first.
   const likelier = next.refusals.length > 0 ? plan(context.input, asFound, "check").refusals : [];

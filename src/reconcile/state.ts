@@ -20,6 +20,8 @@ export interface ConfigStatus {
   /** The installer image in its config. */
   installer: string;
   change: ConfigChange;
+  /** The change restarts the kubelet, a static pod or an extension's service. */
+  restartsServices: boolean;
   kubelet: string;
   /** On a control plane: the versions of the API server, the controller manager and the scheduler. */
   components: string[];
@@ -130,6 +132,7 @@ export const upToDate = (state: DesiredState, node: DesiredNode): NodeStatus => 
   schematic: node.schematic,
   installer: node.installer,
   change: "none",
+  restartsServices: false,
   kubelet: state.kubernetesVersion,
   components: isControlPlane(node) ? [state.kubernetesVersion] : [],
   lacksExtensionConfig: false,

@@ -7,6 +7,7 @@ import type { TalosContext } from "./context.ts";
 import { drainForRemoval, uncordonNode } from "./execute/drain.ts";
 import { type Plan, type Refusal, refusal } from "./plan/plan.ts";
 import { retryApi } from "./wait.ts";
+import { configOf } from "./plan/steps.ts";
 
 /** An Ubuntu node cannot move: it would be cut off before it has its new address. `declared` is empty text outside the tunnel. */
 export function tunnelRefusals(declared: Record<string, string>, nodes: KubeNode[]): Refusal[] {
@@ -36,7 +37,7 @@ export async function withDepartingPeers(
   execute: () => Promise<void>,
 ): Promise<void> {
   const { kube, input } = context;
-  const changesLinks = batches.flat().some((step) => step.action === "configure" && step.triesNetwork && !step.repair);
+  const changesLinks = batches.flat().some((step) => configOf(step)?.triesNetwork && !step.repair);
   // Without a change of links, a failed call only leaves a cordon for later.
   const all = changesLinks ? await kube.nodes() : input.tunnelPeers ? await kube.nodes().catch(() => []) : [];
   const peers = all.filter(({ labels }) => TUNNEL_LABEL in labels);

@@ -807,8 +807,8 @@ export type ProxmoxPoolNode = {
   /** The node's static IP address. It cannot change after the node is created. */
   address: string;
   /**
-   * The MAC address of the VM's first network card. By default Proxmox chooses one. A change has no effect on a VM
-   * that exists.
+   * The MAC address of the VM's first network card. By default Proxmox chooses one. It cannot change after the node
+   * is created.
    */
   mac?: string;
   /** The VM's ID in Proxmox. The default is the next free ID. It cannot change after the node is created. */

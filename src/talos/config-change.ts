@@ -112,6 +112,18 @@ export function lacksExtensionConfig(active: MachineConfig, desired: MachineConf
   return lacksAny(parts(active), parts(desired));
 }
 
+/** What the kubelet, a static pod or an extension's service reads only when it starts. */
+const readAtStart = (config: MachineConfig): unknown[] => [
+  ...["cluster", "machine.kubelet", "machine.features.kubePrism", "machine.pods"].map((path) =>
+    valueAt(config.main, path.split(".")),
+  ),
+  documentsOf(config, "ExtensionServiceConfig"),
+];
+
+/** Talos applies such a change without a reboot, but restarts a service for it. */
+export const restartsServices = (active: MachineConfig, desired: MachineConfig): boolean =>
+  !isDeepStrictEqual(readAtStart(active), readAtStart(desired));
+
 export const usesImageKernelArgs = ({ main }: MachineConfig): boolean =>
   valueAt(main, ["machine", "install", "grubUseUKICmdline"]) === true;
 

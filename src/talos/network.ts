@@ -24,12 +24,16 @@ export const changesNetwork = (active: MachineConfig, desired: MachineConfig): b
 export const configText = (documents: unknown[]): string =>
   documents.map((document) => stringify(document, { version: "1.1", lineWidth: 0 })).join("---\n");
 
+/** The main document in full. `main` lacks `persist` and the empty sections, and Talos would take their absence for a change. */
+export function writtenMain({ text }: MachineConfig): Data {
+  const written = parseAllDocuments(text, { merge: true }).map((document) => document.toJS() as unknown);
+  return written.filter(isData).find(({ kind }) => !kind) ?? {};
+}
+
 /** The active config with the desired network. Talos can try it out even if the rest of the change needs a reboot. */
 export function withNetworkOf(active: MachineConfig, desired: MachineConfig): string {
   const [interfaces, kubespan, documents] = networkOf(desired);
-  // `active.main` lacks `persist` and the empty sections, and Talos would take their absence for a change.
-  const written = parseAllDocuments(active.text, { merge: true }).map((document) => document.toJS() as unknown);
-  const main = written.filter(isData).find(({ kind }) => !kind) ?? {};
+  const main = writtenMain(active);
   const machine = main.machine as Data;
   const network = { ...(machine.network as Data), interfaces, kubespan };
   const others = Object.values(active.documents).filter((document) => !isNetworkDocument(document));

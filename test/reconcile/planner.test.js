@@ -142,15 +142,108 @@ test("the repair of an API server does not cost two members their quorum", async
   assert.match(await refusals(), /revert it and change nothing else/);
 });
 
-test("an extension that needs config is refused together with a new Kubernetes minor, and others are not", async () => {
-  const { stack, refusals } = await running();
+const eventsOf = ({ events }, node) => events.filter(([name]) => name === node).map(([, action]) => action);
+
+test("an extension that needs config gets it with its upgrade, also before a new Kubernetes minor", async () => {
+  const { stack, planned } = await running({ controlPlanes: 1 });
   Object.assign(stack, { schematic: "s1", kubernetes: "v1.33.0" });
-  assert.equal(await refusals(), "");
-  const needsConfig = ({ nodes }) => (nodes.at(-1).probe.lacksExtensionConfig = true);
-  assert.match(
-    await refusals("rollout", needsConfig),
-    /^api-upgrade-first: .*extensions of worker-2 .* in an `up` of its own/,
-  );
+  const next = await planned("rollout", ({ nodes }) => (nodes.at(-1).probe.lacksExtensionConfig = true));
+  assert.deepEqual(formatPlan(next), [
+    "plan: upgrade: cp-1, then worker-1",
+    "plan: upgrade with the new config: worker-2",
+    "plan: upgrade-k8s: cp-1",
+    "plan: configure live: cp-1, then worker-1, then worker-2",
+  ]);
+});
+
+for (const [what, edit, boot, expected] of [
+  ["a Talos upgrade", {}, 1, ["drain", "configure", "upgrade"]],
+  ["both upgrades", { kubernetes: "v1.33.0" }, 1, ["drain", "configure", "upgrade", "configure"]],
+  ["a Talos upgrade that it needs", {}, "since v1.12.0", ["drain", "upgrade", "configure", "reboot"]],
+]) {
+  test(`a patch that takes effect at boot, with ${what}: ${expected.join(", ")}`, async () => {
+    const { stack, up } = await running();
+    Object.assign(stack, { talos: "v1.12.0" }, edit);
+    for (const config of Object.values(stack.configs)) config.boot = boot;
+    const result = await up();
+    assert.deepEqual([result.outcome, eventsOf(result, "worker-1")], ["converged", expected]);
+    assert.deepEqual(
+      eventsOf(result, "cp-2").filter((action) => action !== "upgrade-k8s"),
+      expected,
+    );
+  });
+}
+
+for (const [role, node, service] of [
+  ["worker", "worker-1", "kubelet"],
+  ["controlplane", "cp-1", "etcd"],
+]) {
+  test(`a patch that breaks ${node} in its upgrade spares the others, and can be corrected before the API's upgrade`, async () => {
+    const { stack, up } = await running();
+    Object.assign(stack, { talos: "v1.12.0", kubernetes: "v1.33.0" });
+    stack.configs[role].boot = `breaks ${service}`;
+    assert.deepEqual(story(await up()).at(-1), `upgrade ${node}`);
+    assert.equal((await up()).outcome, "refused");
+    stack.configs[role].boot = 1;
+    const result = await up();
+    assert.deepEqual([result.outcome, story(result)[0]], ["converged", `configure ${node}`]);
+  });
+}
+
+test("an outage does not make the only control plane look like a straggler that should be installed again", async () => {
+  const { stack, up } = await running({ controlPlanes: 1, workers: 0, kubernetes: "v1.29.0" });
+  stack.configs.controlplane.boot = "breaks etcd";
+  await up();
+  stack.talos = "v1.13.0";
+  assert.match((await up()).message, /Go one minor at a time/);
+});
+
+async function twoPools(workers) {
+  const { nodes } = newStack({ controlPlanes: 1, workers });
+  for (let n = 1; n <= 6; n++) nodes[`db-${n}`] = { role: "worker", pool: "b" };
+  return running({}, { nodes });
+}
+
+const sizes = ({ batches }, prefix) =>
+  batches.map((batch) => batch.filter(({ node }) => node.startsWith(prefix)).length);
+
+test("a change that restarts nothing goes to one worker of each pool, then in waves that a set limit caps", async () => {
+  const { stack, planned, up } = await twoPools(70);
+  stack.configs.worker.live = 1;
+  const next = await planned();
+  assert.deepEqual(sizes(next, "db"), [1, 0, 2, 2, 1, 0, 0, 0]);
+  assert.deepEqual(sizes(next, "worker"), [0, 1, 0, 2, 7, 16, 24, 20]);
+  assert.equal((await up()).outcome, "converged");
+});
+
+test("a change of the network or of the kubelet goes by maxUnavailable, not in waves", async () => {
+  for (const edit of [(stack) => (stack.configs.worker.network = 1), (stack) => (stack.kubernetes = "v1.32.1")]) {
+    const { stack, planned } = await twoPools(8);
+    edit(stack);
+    assert.equal(Math.max(...sizes(await planned(), "worker")), 1);
+  }
+});
+
+test("a worker whose Node is still Ready, but whose kubelet has fallen silent, stops the waves", async () => {
+  const { stack, up } = await twoPools(8);
+  stack.configs.worker.live = "breaks route";
+  const result = await up();
+  assert.deepEqual(story(result), ["configure db-1"]);
+  assert.match(result.message, /db-1 to be healthy: its kubelet has not reported to the API/);
+});
+
+test("new hardware shares the reboot of an upgrade where Talos and talosctl can, and else its drain", async () => {
+  const stepsOn = async (talos, talosctlVersion, summary) => {
+    const hardware = { summary: "2 cores, 4 GB, a GPU" };
+    const { stack, planned } = await running({ controlPlanes: 1, workers: 0, talos }, { hardware });
+    Object.assign(stack, { schematic: "s1", hardware: { summary, restart: "", proxmox: {} } });
+    stack.configs.controlplane.boot = 1;
+    const { batches } = await planned("rollout", (observed) => Object.assign(observed, { talosctlVersion }));
+    return batches.flat().map(({ action, isDrained }) => `${isDrained ? "" : "drain, "}${action}`);
+  };
+  assert.deepEqual(await stepsOn("v1.13.0", "v1.13.7", "4 cores, 4 GB, a GPU"), ["drain, upgrade"]);
+  assert.deepEqual(await stepsOn("v1.13.0", "v1.13.6", "4 cores, 4 GB, a GPU"), ["drain, restart", "upgrade"]);
+  assert.deepEqual(await stepsOn("v1.12.0", "v1.13.7", "2 cores, 4 GB"), ["drain, upgrade", "restart"]);
 });
 
 test("a plan is plain data without a secret, and prints in the order of its batches", async () => {
@@ -162,9 +255,9 @@ test("a plan is plain data without a secret, and prints in the order of its batc
   assert.equal(JSON.stringify(next).includes(SECRET), false);
   assert.deepEqual(formatPlan(JSON.parse(JSON.stringify(next))), [
     "worker-3 is in skipNodes and stays as it is",
-    "plan: upgrade: cp-1, then cp-2, then cp-3, then worker-1 and worker-2",
+    "plan: upgrade: cp-1, then cp-2, then cp-3",
+    "plan: upgrade with the new config: worker-1 and worker-2",
     "plan: configure install-only: cp-1, then cp-2, then cp-3",
-    "plan: configure reboot: worker-1 and worker-2",
   ]);
 });
 

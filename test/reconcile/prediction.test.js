@@ -17,7 +17,7 @@ const numRuns = Number(process.env.SEQUENCE_RUNS ?? 300);
 Error.stackTraceLimit = 3;
 
 /** Nothing can foresee that a config breaks a node, and `--replace` is no edit. */
-const foreseeable = omit(EVENTS, ["badConfig", "rebuild"]);
+const foreseeable = omit(EVENTS, ["badConfig", "upgradeWithBadPatch", "rebuild"]);
 const edits = {
   ...foreseeable,
   byHand({ machines }, n) {

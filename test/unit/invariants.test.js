@@ -34,9 +34,9 @@ function running(controlPlanes) {
 
 test("one control plane may reboot, and two may not", () => {
   const { world, machines } = running(5);
-  world.startReboot(machines[0], "reboot");
+  world.startReboot(machines[0]);
   assert.deepEqual(world.violations, []);
-  world.startReboot(machines[1], "upgrade");
+  world.startReboot(machines[1]);
   assert.deepEqual(world.violations, ["two control planes were down at once: cp-1 and cp-2"]);
 });
 

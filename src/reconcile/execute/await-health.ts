@@ -1,8 +1,8 @@
-/** Waits until a node that a step has changed is healthy, and stays so. */
+/** Waits for evidence that a node works with what a step has given it. */
 import type { StaticPod } from "../../clients/talos.ts";
 import { UserError } from "../../util/errors.ts";
 import { API_SERVER, healthOf } from "../observe/health.ts";
-import { reboots, type Step } from "../plan/steps.ts";
+import { configOf, type Step } from "../plan/steps.ts";
 import { hasWorkingCni, isControlPlane, talosProblems } from "../state.ts";
 import { waitUntil } from "../wait.ts";
 import type { Execution } from "./execution.ts";
@@ -10,26 +10,24 @@ import type { Execution } from "./execution.ts";
 /** A slow start may cost the API server a restart or two. */
 const CRASH_LOOP_RESTARTS = 3;
 
-/**
- * How long a node has to stay healthy after a change. The kubelet looks for changed static pods every 20 s, and Talos
- * at its services every 5 s. A worker that has rebooted has started everything again, so it needs no such time.
- */
-const steadySeconds = (step: Step): number => (isControlPlane(step.node) ? 30 : reboots(step) ? 0 : 15);
+/** An API server that cannot be asked has to run this long without a restart instead. */
+const UNASKED_SECONDS = 30;
 
-async function problemInCluster({ talos, kube, input, observed }: Execution, { node, action }: Step) {
+async function problemInCluster({ talos, kube, input, observed }: Execution, step: Step) {
+  const { node, action } = step;
   if (isControlPlane(node) && !(await talos.memberIsHealthy(node))) return "its etcd member is not healthy";
   const kubeNode = await kube.node(node.name);
   if (!kubeNode) return "its Node has not registered";
   if (!kubeNode.ready && hasWorkingCni(observed)) return "its Node is not Ready";
-  if (action === "configure" && kubeNode.kubelet !== input.kubernetesVersion)
+  if (action === "configure" && !configOf(step)?.keeps && kubeNode.kubelet !== input.kubernetesVersion)
     return `its kubelet is still ${kubeNode.kubelet}`;
 }
 
 export function awaitHealth(execution: Execution, step: Step): Promise<void> {
-  const { clock, input } = execution;
+  const { kube, clock, input } = execution;
   const { node } = step;
-  /** Since when the node is healthy, and the start times of its static pods, none of which may restart. */
-  let steady: { since: number; starts: string } | undefined;
+  /** What was seen when the node turned healthy. None of its static pods may have restarted since. */
+  let steady: { since: number; starts: string; heartbeat?: string } | undefined;
   // A new pod counts its restarts from zero again.
   let fewestRestarts: number | undefined;
   // In a repair, the old pod goes on crashing until the kubelet has replaced it.
@@ -56,8 +54,11 @@ export function awaitHealth(execution: Execution, step: Step): Promise<void> {
     if (problem) stopOnCrashLoop(health.pods);
     if (problem) return problem;
     const starts = health.pods.map(({ status }) => status?.startedAt).join();
-    steady = before?.starts === starts ? before : { since: clock.now(), starts };
-    const seconds = steadySeconds(step);
-    if (clock.now() - steady.since < seconds * 1000) return `it has to stay healthy for ${seconds} s`;
+    // A Node stays Ready for most of a minute without its kubelet. A renewed Lease proves that the kubelet reaches the API.
+    const heartbeat = await kube.heartbeat(node.name);
+    steady = before?.starts === starts ? before : { since: clock.now(), starts, heartbeat };
+    if (heartbeat === steady.heartbeat) return "its kubelet has not reported to the API since the change";
+    if (health.isBlocked && clock.now() - steady.since < UNASKED_SECONDS * 1000)
+      return `its API server cannot be asked from here, so it has to keep running for ${UNASKED_SECONDS} s`;
   });
 }

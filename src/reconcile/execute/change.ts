@@ -3,12 +3,13 @@ import { RESTART_ANNOTATION } from "../../protocol/annotations.ts";
 import type { Target } from "../../protocol/payloads.ts";
 import type { MachineConfig } from "../../talos/config-change.ts";
 import { IMAGE_KERNEL_ARGS } from "../../talos/grub.ts";
-import { withHint } from "../../util/errors.ts";
-import type { Step } from "../plan/steps.ts";
-import { isControlPlane, type ReachableNode } from "../state.ts";
+import { withKubernetesOf } from "../../talos/kubernetes-parts.ts";
+import { ToolError, withHint } from "../../util/errors.ts";
+import type { Configure, Step } from "../plan/steps.ts";
+import { isControlPlane, type ObservedNode, type ReachableNode } from "../state.ts";
 import { API_MINUTES, retryApi, waitUntil } from "../wait.ts";
 import { uncordonNode } from "./drain.ts";
-import { type Execution, remainingControlPlanes } from "./execution.ts";
+import { awaitEtcd, type Execution, remainingControlPlanes } from "./execution.ts";
 import { restartVm } from "./restart.ts";
 import { tryNetwork } from "./try-network.ts";
 
@@ -25,43 +26,67 @@ async function withReboot(execution: Execution, node: Target, start: () => Promi
   });
 }
 
-export async function configure(execution: Execution, step: Step & { action: "configure" }): Promise<void> {
-  const { node, change, triesNetwork, restarts } = step;
-  const { talos, report } = execution;
-  // The observed one has an adopted node's own values too.
-  const config = (node as ReachableNode).probe.configs?.desired as MachineConfig;
-  const { text } = config;
-  if (triesNetwork) await tryNetwork(execution, node, config);
-  report(`${node.name}: applying the new config`);
-  if (change !== "reboot") return talos.applyConfig(node, text, "no-reboot");
-  if (restarts) return restart(execution, step, () => talos.applyConfig(node, text, "staged"));
-  await withReboot(execution, node, async () => {
-    await talos.applyConfig(node, text, "staged");
-    report(`${node.name}: rebooting`);
-    await talos.reboot(node);
-  });
+/** Has the node reboot, through Proxmox if the step says so. `prepare` runs just before the node goes down. */
+async function reboot(execution: Execution, step: Step, prepare?: () => Promise<void>): Promise<void> {
+  const { node, action, restarts } = step;
+  const after = (start: () => Promise<void>) => withReboot(execution, node, async () => (await prepare?.(), start()));
+  if (restarts || action === "restart") return restartVm(execution, node, after);
+  await after(() => (execution.report(`${node.name}: rebooting`), execution.talos.reboot(node)));
 }
 
-/** `prepare` runs once the VM has been found, just before it goes down. */
-export async function restart(execution: Execution, { node }: Step, prepare?: () => Promise<void>): Promise<void> {
-  await restartVm(execution, node, (start) => withReboot(execution, node, async () => (await prepare?.(), start())));
+export const restart = (execution: Execution, step: Step): Promise<void> => reboot(execution, step);
+
+/** The text of the config that the node is to get. A change of its network has been tried by then. */
+async function prepareConfig(execution: Execution, node: ObservedNode, how: Configure): Promise<string> {
+  // The observed one has an adopted node's own values too.
+  const desired = (node as ReachableNode).probe.configs?.desired as MachineConfig;
+  if (how.triesNetwork) await tryNetwork(execution, node, desired);
+  return (how.keeps ? withKubernetesOf((await execution.talos.configs(node)).active, desired, how.keeps) : desired)
+    .text;
+}
+
+export async function configure(execution: Execution, step: Step & { action: "configure" }): Promise<void> {
+  const { talos, report } = execution;
+  const { node } = step;
+  const text = await prepareConfig(execution, node, step);
+  report(`${node.name}: applying the new config`);
+  if (step.change !== "reboot") return talos.applyConfig(node, text, "no-reboot");
+  await reboot(execution, step, () => talos.applyConfig(node, text, "staged"));
+}
+
+/** False if the running Talos rejects the config, as it does for a field that only the next Talos knows. */
+async function stage(execution: Execution, node: ObservedNode, how: Configure): Promise<boolean> {
+  try {
+    await execution.talos.applyConfig(node, await prepareConfig(execution, node, how), "staged");
+    execution.report(`${node.name}: has the new config for its next boot`);
+    return true;
+  } catch (error) {
+    if (error instanceof ToolError && error.output.includes("code = InvalidArgument")) return false;
+    throw error;
+  }
 }
 
 export async function upgrade(execution: Execution, step: Step & { action: "upgrade" }): Promise<void> {
   const { talos, input, report } = execution;
-  const { node, installer, schematic, enablesKernelArgs } = step;
+  const { node, installer, schematic, enablesKernelArgs, config } = step;
   if (enablesKernelArgs) {
     const { text } = await talos.patchConfig((await talos.configs(node)).active.text, [IMAGE_KERNEL_ARGS]);
     await talos.applyConfig(node, text, "no-reboot");
   }
+  const isStaged = config && !config.needsNewerTalos && (await stage(execution, node, config));
   report(`${node.name}: upgrading to ${installer}`);
   const isEtcdDown = isControlPlane(node) && !node.member?.healthy;
-  await withReboot(execution, node, () => talos.upgrade(node, installer, isEtcdDown));
+  if (step.restarts) await reboot(execution, step, () => talos.install(node, installer));
+  else await withReboot(execution, node, () => talos.upgrade(node, installer, isEtcdDown));
   await waitUntil(execution, `${node.name} to run the new image`, API_MINUTES, async () => {
     const version = await talos.version(node);
     if (version !== input.talosVersion) return `it came back on Talos ${version}`;
     if ((await talos.schematic(node)) !== schematic) return "it came back with its old extensions";
   });
+  if (!config || isStaged) return;
+  report(`${node.name}: the old Talos does not accept the new config, so the node gets it now`);
+  if (node.member) await awaitEtcd(execution);
+  await configure(execution, { ...config, action: "configure", node });
 }
 
 export async function upgradeKubernetes(execution: Execution, { node }: Step): Promise<void> {

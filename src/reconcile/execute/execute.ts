@@ -22,7 +22,10 @@ interface Handler<S extends Step = Step> {
 }
 
 const HANDLERS: { [A in Step["action"]]: Handler<Step & { action: A }> } = {
-  upgrade: { run: upgrade, remedy: "Check talosVersion and extensions, and that the node reaches the Image Factory" },
+  upgrade: {
+    run: upgrade,
+    remedy: "Check talosVersion, extensions and any changed patch, and that the node reaches the Image Factory",
+  },
   "upgrade-k8s": { run: upgradeKubernetes, remedy: "Fix what talosctl reports" },
   configure: { run: configure, remedy: "Correct or revert the edit" },
   restart: { run: restart, remedy: "Fix the cause, or revert the edit" },
@@ -50,8 +53,8 @@ async function clearRevision(execution: Execution, { action, node, repair }: Ste
 /** Runs a step's handler, with the checks, the drain and the waits that its impact calls for. */
 async function perform(execution: Execution, step: Step, handler: Handler): Promise<void> {
   const { node, repair, unchecked } = step;
-  const { writesToMachine, restartsServices, reboots, disrupts } = impactOf(step);
-  const needsEtcd = node.member && !repair && (disrupts || restartsServices);
+  const { writesToMachine, needsHealthCheck, reboots, disrupts } = impactOf(step);
+  const needsEtcd = node.member && !repair && (disrupts || needsHealthCheck);
   if (writesToMachine && isReachable(node)) await confirmIdentity(execution, node);
   if (writesToMachine && step.action !== "remove") await clearRevision(execution, step);
   if (needsEtcd) await awaitEtcd(execution);
@@ -60,7 +63,7 @@ async function perform(execution: Execution, step: Step, handler: Handler): Prom
   // A drain can take long enough for another member to fail.
   if (reboots && needsEtcd) await awaitEtcd(execution);
   await handler.run(execution, step);
-  if (!restartsServices || unchecked) return;
+  if (!needsHealthCheck || unchecked) return;
   await awaitHealth(execution, step);
   if (repair) await clearRevision(execution, step);
   if (!step.staysDrained) await uncordon(execution, step);

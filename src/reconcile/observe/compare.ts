@@ -3,6 +3,7 @@ import {
   imageVersion,
   lacksExtensionConfig,
   type MachineConfig,
+  restartsServices,
   textAt,
   usesImageKernelArgs,
 } from "../../talos/config-change.ts";
@@ -21,6 +22,7 @@ export function compareConfigs(
     configs: desired && { active, desired },
     installer: textAt(active, "machine.install.image"),
     change: desired ? configChange(active, stored, desired, talosVersion) : "none",
+    restartsServices: desired !== undefined && restartsServices(active, desired),
     isStaged: stored !== active && configChange(active, stored, active, talosVersion) !== "none",
     lacksExtensionConfig: desired !== undefined && lacksExtensionConfig(active, desired),
     ignoresKernelArgs: desired !== undefined && usesImageKernelArgs(desired) && !usesImageKernelArgs(active),

@@ -18,23 +18,27 @@ function podProblems({ name, definedAt, status }: StaticPod): string[] {
   return status.startedAt < definedAt ? [`${name} still runs the old config`] : [];
 }
 
-/** The API server's pod has no probe and counts as ready whenever it runs, so the server itself is asked too. */
-async function controlPlaneProblems(kube: KubeClient, address: string, pods: StaticPod[]): Promise<string[]> {
-  // A config can turn the other two pods off.
-  if (!pods.some(({ name }) => name === API_SERVER)) return [`${API_SERVER} has not started`];
-  const problems = pods.flatMap(podProblems);
-  if (problems.length > 0) return problems;
-  const failure = await kube.checkReadyAt(address).catch(messageOf);
-  return failure && !BLOCKED.test(failure) ? [`its API server is not ready: ${failure}`] : [];
+interface Health extends MachineStatus {
+  pods: StaticPod[];
+  /** The API server's port cannot be reached from here, so nothing proves that the server works. */
+  isBlocked?: boolean;
 }
 
-export async function healthOf(
-  { talos, kube }: TalosContext<unknown>,
-  node: Target & { role: Role },
-): Promise<MachineStatus & { pods: StaticPod[] }> {
+/** The API server's pod has no probe and counts as ready whenever it runs, so the server itself is asked too. */
+async function controlPlaneHealth(kube: KubeClient, address: string, pods: StaticPod[]): Promise<Partial<Health>> {
+  // A config can turn the other two pods off.
+  if (!pods.some(({ name }) => name === API_SERVER)) return { problems: [`${API_SERVER} has not started`] };
+  const problems = pods.flatMap(podProblems);
+  if (problems.length > 0) return { problems };
+  const failure = await kube.checkReadyAt(address).catch(messageOf);
+  if (!failure) return {};
+  return BLOCKED.test(failure) ? { isBlocked: true } : { problems: [`its API server is not ready: ${failure}`] };
+}
+
+export async function healthOf({ talos, kube }: TalosContext<unknown>, node: Target & { role: Role }): Promise<Health> {
   const { stage, problems } = await talos.machineStatus(node);
   if (stage === "booting" && problems.length === 0) problems.push(...(await talos.waitingServices(node)));
   if (!isControlPlane(node) || stage !== "running") return { stage, problems, pods: [] };
   const pods = await talos.staticPods(node);
-  return { stage, pods, problems: problems.length > 0 ? problems : await controlPlaneProblems(kube, node.dial, pods) };
+  return { stage, pods, problems, ...(problems.length === 0 && (await controlPlaneHealth(kube, node.dial, pods))) };
 }

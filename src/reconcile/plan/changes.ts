@@ -1,22 +1,13 @@
 /** The work on the nodes that stay in the cluster, in order. */
+import { partition } from "es-toolkit/array";
 import type { DesiredState } from "../../protocol/payloads.ts";
-import { hasJoined, namesOf, type ReachableNode } from "../state.ts";
-import { apiIsReadyFor, needsKubernetesUpgrade } from "./api-version.ts";
+import { hasJoined, isReachable, type ReachableNode } from "../state.ts";
+import { needsKubernetesUpgrade } from "./api-version.ts";
+import { inBatches, inWaves } from "./batches.ts";
 import type { NodeClasses } from "./classes.ts";
-import { configureOf, mayReboot, predatesKernelArgs, repairOf, upgradeOf } from "./node-steps.ts";
-import { type Refusal, refusal } from "./plan.ts";
-import { type Batch, inBatches, reboots, type Step } from "./steps.ts";
-
-/** Its new extensions may hold the boot until it has its new config, so it cannot be healthy in between. */
-const bootsOnlyWithConfig = ({ desired, probe }: ReachableNode): boolean =>
-  probe.lacksExtensionConfig && probe.schematic !== desired?.schematic;
-
-export function extensionRefusals(desired: DesiredState, { managed, staying }: NodeClasses): Refusal[] {
-  const nodes = managed.filter(bootsOnlyWithConfig);
-  if (nodes.length === 0 || apiIsReadyFor(desired, staying)) return [];
-  const message = `The new extensions of ${namesOf(nodes)} need the new config to finish booting, but that config has kubernetesVersion ${desired.kubernetesVersion}, which the API does not run yet. Raise kubernetesVersion in an \`up\` of its own.`;
-  return [refusal("api-upgrade-first", message)];
-}
+import { needsKubeSpan } from "./kubespan.ts";
+import { configureOf, mayReboot, predatesKernelArgs, repairOf, upgradeOf, upgradeWithConfigOf } from "./node-steps.ts";
+import { type Batch, configOf, reboots, type Step } from "./steps.ts";
 
 /**
  * Takes a node to a Talos that knows `grubUseUKICmdline`. The node keeps its schematic, so that an interrupted run sees
@@ -29,36 +20,46 @@ function firstOfTwoUpgrades(node: ReachableNode): Step[] {
   return [{ action: "upgrade", node, installer: desired.installer.replace(desired.schematic, schematic), schematic }];
 }
 
+/** What is left of a node's config after its earlier steps. */
+function remainingConfigOf(node: ReachableNode, earlier: Step[]): Step[] {
+  const given = earlier.flatMap((step) => (step.node === node && configOf(step)) || []);
+  if (given.length === 0) return configureOf(node);
+  return given.every(({ keeps }) => keeps) ? [{ action: "configure", node, change: "live" }] : [];
+}
+
+const restartsNothing = (step: Step): boolean =>
+  !reboots(step) && !configOf(step)?.triesNetwork && isReachable(step.node) && !step.node.probe.restartsServices;
+
 /** Configs come last, because they hold the kubelet's version, which must not be ahead of Talos or of the API. */
-export function changesOf(desired: DesiredState, { managed, staying, unhealthy, members }: NodeClasses): Batch[] {
+export function changesOf(desired: DesiredState, classes: NodeClasses): Batch[] {
+  const { managed, staying, unhealthy, members } = classes;
   const repairs = managed
     .filter((node) => node.desired && unhealthy.includes(node))
     .flatMap((node) => repairOf(node, desired, staying, mayReboot(node, members)));
-  const stepsOf = (ofNode: (node: ReachableNode) => Step[]): Step[] =>
-    managed
-      .flatMap(ofNode)
-      .filter((step) => !repairs.some(({ node, action }) => node === step.node && action === step.action))
-      .map((step) => ({ ...step, unchecked: !hasJoined(step.node) }));
+  const isRepairedBy = (action: Step["action"], node: ReachableNode): boolean =>
+    repairs.some((step) => step.node === node && step.action === action);
+  const stepsOf = (nodes: ReachableNode[], ofNode: (node: ReachableNode) => Step[]): Step[] =>
+    nodes.flatMap(ofNode).map((step) => ({ ...step, unchecked: !hasJoined(step.node) }));
 
-  const upgrades = stepsOf((node) => upgradeOf(node, desired));
-  const configs = stepsOf(configureOf);
-  const upgraded = new Set(upgrades.map(({ node }) => node));
-  const paired = configs.filter(({ node }) => upgraded.has(node) && bootsOnlyWithConfig(node as ReachableNode));
-  const pairOf = ({ node }: Step): Step[] => paired.filter((step) => step.node === node);
-  const withPairedConfigs = (batch: Batch): Batch[] => [
-    batch.map((step) => ({ ...step, unchecked: step.unchecked || pairOf(step).length > 0 })),
-    batch.flatMap(pairOf),
-  ];
+  const upgradable = managed.filter((node) => !isRepairedBy("upgrade", node));
+  const configsMustWait = needsKubeSpan(desired, classes);
+  const upgrades = stepsOf(upgradable, (node) =>
+    (configsMustWait || isRepairedBy("configure", node) ? upgradeOf : upgradeWithConfigOf)(node, desired),
+  );
+  const earlier = [...repairs, ...upgrades];
+  const configs = stepsOf(managed, (node) => remainingConfigOf(node, earlier));
+  const [gentle, others] = partition(configs, restartsNothing);
   // That step writes to every control plane. If one of them is left alone, the edit has not changed the version.
   const needsDriver = needsKubernetesUpgrade(desired, staying) && !members.some(({ drift }) => drift);
   const driver = needsDriver && managed.find(({ member }) => member?.healthy);
+  const isOfControlPlane = ([step]: Batch): boolean => step?.node.role === "controlplane";
   return [
     ...inBatches(repairs),
-    ...inBatches(stepsOf(firstOfTwoUpgrades)),
-    ...inBatches(upgrades).flatMap(withPairedConfigs),
+    ...inBatches(stepsOf(upgradable, firstOfTwoUpgrades)),
+    ...inBatches(upgrades),
     ...inBatches(driver ? [{ action: "upgrade-k8s", node: driver }] : []),
-    ...inBatches(configs.filter((step) => !paired.includes(step))),
-  ].filter((batch) => batch.length > 0);
+    ...partition([...inBatches(others), ...inWaves(gentle)], isOfControlPlane).flat(),
+  ];
 }
 
 /**

@@ -1,7 +1,7 @@
 /** A platform takes a data disk away at once, so the node is drained before its machine is changed. */
 import { isControlPlane, type ObservedNode, type ObservedState } from "../state.ts";
 import { type Plan, proceed, refusal, refuse } from "./plan.ts";
-import { inBatches } from "./steps.ts";
+import { inBatches } from "./batches.ts";
 
 const describe = ({ name, desired }: ObservedNode): string => `${name} (${desired?.removedDisks?.join(", ")})`;
 

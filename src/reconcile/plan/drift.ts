@@ -3,6 +3,7 @@ import { createHmac } from "node:crypto";
 import { union } from "es-toolkit/array";
 import type { DesiredState } from "../../protocol/payloads.ts";
 import { asOneMap, type MachineConfig } from "../../talos/config-change.ts";
+import { type Data, valueAt } from "../../util/data.ts";
 import { leavesOf } from "../../util/diff.ts";
 import { listed } from "../../util/prose.ts";
 import { isReachable, type ObservedNode, type ObservedState, type ReachableNode, upToDate } from "../state.ts";
@@ -80,8 +81,10 @@ export function driftWarnings(state: DesiredState, { nodes }: ObservedState, cha
   return nodes.flatMap((node) => {
     const { name, desired, kubeNode, drift = [] } = node;
     if (!desired || state.sync?.includes(name)) return [];
-    const kept = [...drift, ...(kubeNode ? driftedMetadata(kubeNode, desired) : [])];
-    const lost = changed.has(name) && isReachable(node) ? changedByHand(state, node) : [];
+    const isChanged = changed.has(name) && isReachable(node);
+    const outgoing = isChanged ? valueAt(node.probe.configs?.active.main, ["machine", "nodeLabels"]) : undefined;
+    const kept = [...drift, ...(kubeNode ? driftedMetadata(kubeNode, desired, outgoing as Data | undefined) : [])];
+    const lost = isChanged ? changedByHand(state, node) : [];
     const stays = `${name} was changed by hand, and this \`up\` leaves that as it is: ${listed(kept)}. To put it back, run \`talos-anywhere sync ${name}\`.`;
     const goes = `${name} was changed by hand, and this \`up\` overwrites that: ${listed(lost)}. To keep such a change, put it in the stack file.`;
     return [...(kept.length > 0 ? [stays] : []), ...(lost.length > 0 ? [goes] : [])];

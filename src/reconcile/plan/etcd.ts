@@ -24,7 +24,7 @@ function blockingMembers({ members, unhealthy }: NodeClasses, changes: Step[], p
 }
 
 const risksControlPlane = (step: Step): boolean =>
-  isControlPlane(step.node) && !step.unchecked && (disrupts(step) || impactOf(step).restartsServices);
+  isControlPlane(step.node) && !step.unchecked && (disrupts(step) || impactOf(step).needsHealthCheck);
 
 /** A step on a control plane needs all the others healthy. Any other disruption, or a new member, needs only their etcd. */
 export function etcdRefusals(classes: NodeClasses, changes: Batch[], removals: Batch[], phase: Phase): Refusal[] {

@@ -1,12 +1,16 @@
 /** Hardware that a platform has recorded, and that a machine gets only when it is stopped and started. */
+import { unzip } from "es-toolkit/array";
+import semverGte from "semver/functions/gte.js";
 import type { KubeNode } from "../../clients/kube.ts";
 import { restartNotice } from "../../model/hardware.ts";
+import { minor } from "../../model/versions.ts";
 import type { DesiredNode } from "../../protocol/payloads.ts";
 import { isControlPlane, isReachable, type ObservedNode } from "../state.ts";
+import { inBatches } from "./batches.ts";
 import type { NodeClasses } from "./classes.ts";
 import { mayReboot } from "./node-steps.ts";
 import { type Phase, type Refusal, refusal } from "./plan.ts";
-import { type Batch, inBatches, type Step } from "./steps.ts";
+import { type Batch, reboots, type Step } from "./steps.ts";
 
 export const hasNewHardware = (node?: KubeNode, desired?: Pick<DesiredNode, "hardware" | "machineId">): boolean =>
   Boolean(desired?.hardware && node?.record?.hardware && node.record.hardware !== desired.hardware.summary) &&
@@ -33,42 +37,47 @@ function onlyLosesDevices({ kubeNode, desired }: ObservedNode): boolean {
   return before.length > after.length && after.every((device) => before.includes(device));
 }
 
-/**
- * Adds the restarts to the other changes. A config that needs a reboot takes the restart for it. Talos' upgrade has to
- * reboot by itself, so the two only share a drain.
- */
-export function withRestarts(changes: Batch[], { managed, unhealthy, members }: NodeClasses, phase: Phase): Batch[] {
-  // A VM that boots with its config is updated only after the rollout.
-  const isDue = ({ kubeNode, desired }: ObservedNode): boolean =>
-    hasNewHardware(kubeNode, desired) &&
-    desired?.hardware?.proxmox !== undefined &&
-    (phase === "settle" || desired.arrival !== "user-data");
-  const due = new Set<ObservedNode>(managed.filter(isDue));
+/** A VM that boots with its config is updated only after the rollout, so its restart has to wait for settle. */
+function restartOf({ kubeNode, desired }: ObservedNode, phase: Phase): "due" | "later" | undefined {
+  if (!hasNewHardware(kubeNode, desired) || !desired?.hardware?.proxmox) return undefined;
+  return phase === "settle" || desired.arrival !== "user-data" ? "due" : "later";
+}
+
+/** New extensions and a config wait with the restart. A new Talos version cannot, because new nodes join before it. */
+const waitsForRestart = ({ action, node, repair }: Step, phase: Phase): boolean =>
+  action !== "upgrade-k8s" &&
+  !repair &&
+  restartOf(node, phase) === "later" &&
+  isReachable(node) &&
+  node.desired?.installer.endsWith(`:${node.probe.version}`) === true;
+
+/** Only the upgrade API of Talos 1.13 can install an image without a reboot, and talosctl offers that from 1.13.7. */
+const rebootsByItself = ({ action, node }: Step, talosctlVersion: string): boolean =>
+  action === "upgrade" &&
+  !(isReachable(node) && minor(node.probe.version) >= 13 && semverGte(talosctlVersion, "1.13.7"));
+
+/** A step that reboots its node, with the node's restart: as that reboot, or else before or after it in the same drain. */
+function withRestart(step: Step, talosctlVersion: string): [before: Step[], step: Step[], after: Step[]] {
+  const restart: Step = { action: "restart", node: step.node };
+  if (!rebootsByItself(step, talosctlVersion)) return [[], [{ ...step, restarts: true }], []];
+  return onlyLosesDevices(step.node)
+    ? [[], [{ ...step, staysDrained: true }], [{ ...restart, isDrained: true }]]
+    : [[{ ...restart, staysDrained: true }], [{ ...step, isDrained: true }], []];
+}
+
+/** Adds the restarts for new hardware to the other changes. A node that reboots anyway is drained only once. */
+export function withRestarts(changes: Batch[], classes: NodeClasses, phase: Phase, talosctlVersion: string): Batch[] {
+  const { managed, unhealthy, members } = classes;
+  const due = new Set<ObservedNode>(managed.filter((node) => restartOf(node, phase) === "due"));
   // Its hardware may be why a node is unhealthy.
   const repairs = unhealthy.filter((node) => (!isControlPlane(node) || mayReboot(node, members)) && due.delete(node));
-  // Where the restart has to wait, so must new extensions.
-  const waits = ({ node }: Step): boolean =>
-    isReachable(node) &&
-    hasNewHardware(node.kubeNode, node.desired) &&
-    node.desired?.hardware?.proxmox !== undefined &&
-    !isDue(node) &&
-    node.desired.installer.endsWith(`:${node.probe.version}`);
-  const now = changes.map((batch) =>
-    batch.filter((step) => step.action === "upgrade-k8s" || step.repair || !waits(step)),
-  );
-  const upgraded = new Set(changes.flat().flatMap(({ action, node }) => (action === "upgrade" ? node : [])));
-  const merged = now.flatMap((batch): Batch[] => {
-    const first = batch.filter(
-      ({ action, node, repair }) => action === "upgrade" && !repair && !onlyLosesDevices(node) && due.delete(node),
-    );
-    const rest = batch.map((step): Step => {
-      if (first.includes(step)) return { ...step, isDrained: true };
-      if (step.action === "upgrade") upgraded.delete(step.node);
-      const shares =
-        step.action === "configure" && step.change === "reboot" && !step.repair && !upgraded.has(step.node);
-      return shares && due.delete(step.node) ? { ...step, restarts: true } : step;
-    });
-    return [first.map(({ node }) => ({ action: "restart", node, staysDrained: true })), rest];
+  const merged = changes.flatMap((batch): Batch[] => {
+    const parts = batch
+      .filter((step) => !waitsForRestart(step, phase))
+      .map((step) =>
+        reboots(step) && !step.repair && due.delete(step.node) ? withRestart(step, talosctlVersion) : [[], [step], []],
+      );
+    return unzip(parts).map((steps) => steps.flat());
   });
   return [
     ...inBatches(repairs.map((node) => ({ action: "restart", node, repair: true }))),
@@ -84,7 +93,7 @@ export function withRestarts(changes: Batch[], { managed, unhealthy, members }: 
 export function planRestarts(changes: Batch[]): { requests: Batch; refusals: Refusal[] } {
   const result: ReturnType<typeof planRestarts> = { requests: [], refusals: [] };
   const restarted = new Set(
-    changes.flat().flatMap((step) => (step.action === "restart" || "restarts" in step ? step.node : [])),
+    changes.flat().flatMap((step) => (step.action === "restart" || step.restarts ? step.node : [])),
   );
   for (const node of new Set(changes.flat().flatMap((step) => (step.action === "upgrade" ? step.node : [])))) {
     const notice = hardwareNotice(node.kubeNode, node.desired);

@@ -5,7 +5,7 @@ import type { NodeClasses } from "./classes.ts";
 import { type Refusal, refusal } from "./plan.ts";
 import type { Batch } from "./steps.ts";
 
-const needsKubeSpan = ({ kubeSpan }: DesiredState, { leaving }: NodeClasses): boolean =>
+export const needsKubeSpan = ({ kubeSpan }: DesiredState, { leaving }: NodeClasses): boolean =>
   !kubeSpan && leaving.some((node) => isReachable(node) && node.probe.kubeSpan);
 
 /** True for a batch of configs that would cut the leaving nodes off, and so must wait until they are removed. */

@@ -68,9 +68,15 @@ function driftOf(node: KubeNode, desired: Metadata): { labels: string[]; taints:
   return { labels: labels.map(([key]) => key), taints: areDesired(taints) && !areDesired(ourTaints(node, desired)) };
 }
 
-export function driftedMetadata(node: KubeNode, desired: Metadata): string[] {
+/** `outgoing` are the labels in a config that is about to be replaced. Talos puts those back until then. */
+export function driftedMetadata(node: KubeNode, desired: Metadata, outgoing: Data = {}): string[] {
   const { labels, taints } = driftOf(node, desired);
-  return [...labels.map((key) => `the label ${key}`), ...(taints ? ["its taints"] : [])];
+  return [
+    ...labels
+      .filter((key) => !(key in outgoing) || outgoing[key] !== node.labels[key])
+      .map((key) => `the label ${key}`),
+    ...(taints ? ["its taints"] : []),
+  ];
 }
 
 interface PatchOptions {

@@ -1,7 +1,10 @@
 /** The steps that one node needs. */
 import { minor, talosRuns } from "../../model/versions.ts";
 import type { DesiredState } from "../../protocol/payloads.ts";
+import { configChange } from "../../talos/config-change.ts";
 import { IMAGE_KERNEL_ARGS_SINCE } from "../../talos/grub.ts";
+import { withKubernetesOf } from "../../talos/kubernetes-parts.ts";
+import { tooNewErrors } from "../../talos/patches/introduced.ts";
 import { isControlPlane, type ObservedNode, type ReachableNode } from "../state.ts";
 import { apiIsReadyFor } from "./api-version.ts";
 import { reboots, type Step } from "./steps.ts";
@@ -9,6 +12,13 @@ import { reboots, type Step } from "./steps.ts";
 /** The node needs `grubUseUKICmdline`, but runs a Talos that would reject a config with that key. */
 export const predatesKernelArgs = ({ probe }: ReachableNode): boolean =>
   probe.ignoresKernelArgs && minor(probe.version) < IMAGE_KERNEL_ARGS_SINCE;
+
+/** The desired config has a kind or a field that only the desired Talos knows. */
+function isTooNew({ probe: { configs, version } }: ReachableNode, { talosVersion }: DesiredState): boolean {
+  if (!configs || version === talosVersion) return false;
+  const { main, documents } = configs.desired;
+  return [main, ...Object.values(documents)].some((document) => tooNewErrors(document, version).length > 0);
+}
 
 export function upgradeOf(node: ReachableNode, { talosVersion, kubernetesVersion }: DesiredState): Step[] {
   const { desired, probe } = node;
@@ -23,6 +33,21 @@ export function upgradeOf(node: ReachableNode, { talosVersion, kubernetesVersion
   return [{ action: "upgrade", node, installer, schematic: probe.schematic }];
 }
 
+/**
+ * The upgrade, with the desired config if that needs a boot too. A new extension may also hold the boot until it has
+ * its config. The Kubernetes components wait for the API's upgrade, which comes later.
+ */
+export function upgradeWithConfigOf(node: ReachableNode, desired: DesiredState): Step[] {
+  const { change, changesNetwork, lacksExtensionConfig, schematic, kubelet, components } = node.probe;
+  const upgrade = upgradeOf(node, desired);
+  const holdsBoot = lacksExtensionConfig && schematic !== node.desired?.schematic;
+  if (change !== "reboot" && !(change === "live" && holdsBoot)) return upgrade;
+  const keeps = [kubelet, ...components].some((one) => one !== desired.kubernetesVersion) ? "settings" : undefined;
+  // The first of two upgrades has brought the newer Talos by then.
+  const needsNewerTalos = isTooNew(node, desired) && !predatesKernelArgs(node);
+  return upgrade.map((step) => ({ ...step, config: { change, triesNetwork: changesNetwork, keeps, needsNewerTalos } }));
+}
+
 /** An upgrade that is the node's only one cannot set a key that the running Talos does not know. */
 export const soleUpgradeOf = (node: ReachableNode, desired: DesiredState): Step[] =>
   upgradeOf(node, desired).map((step) => (predatesKernelArgs(node) ? { ...step, enablesKernelArgs: false } : step));
@@ -32,15 +57,28 @@ export function configureOf(node: ReachableNode): Step[] {
   return node.desired && change !== "none" ? [{ action: "configure", node, change, triesNetwork: changesNetwork }] : [];
 }
 
+/** Corrects a config that came with an upgrade and broke the node, while the API still lacks the desired version. */
+function configureWithoutVersionOf(node: ReachableNode): Step[] {
+  const { configs, version, changesNetwork } = node.probe;
+  if (!configs || node.kubeNode?.revision !== undefined) return [];
+  const { active, desired } = configs;
+  const change = configChange(active, active, withKubernetesOf(active, desired, "images"), version);
+  if (change === "none" || change === "install-only") return [];
+  return [{ action: "configure", node, change, triesNetwork: changesNetwork, keeps: "images" }];
+}
+
+function repairingConfigOf(node: ReachableNode, desired: DesiredState, all: ObservedNode[]): Step[] {
+  const { change, version } = node.probe;
+  if (change === "none" || change === "install-only" || predatesKernelArgs(node) || isTooNew(node, desired)) return [];
+  // The desired config names the desired Kubernetes version, which the API and the node's Talos must be ready for.
+  const isReady = apiIsReadyFor(desired, all) && talosRuns(version, desired.kubernetesVersion);
+  return isReady ? configureOf(node) : configureWithoutVersionOf(node);
+}
+
 /** The steps that might repair an unhealthy node. A changed config comes first, because it is the likelier cause. */
 export function repairOf(node: ReachableNode, desired: DesiredState, all: ObservedNode[], mayReboot: boolean): Step[] {
   if (node.probe.misfits.length > 0) return [];
-  // The desired config names the desired Kubernetes version, which the API and the node's Talos must be ready for.
-  const mayConfigure =
-    apiIsReadyFor(desired, all) &&
-    !predatesKernelArgs(node) &&
-    talosRuns(node.probe.version, desired.kubernetesVersion);
-  const configure = node.probe.change !== "install-only" && mayConfigure ? configureOf(node) : [];
+  const configure = repairingConfigOf(node, desired, all);
   const upgrade = isControlPlane(node) ? soleUpgradeOf(node, desired) : [];
   const steps = [...configure, ...upgrade].filter((step) => mayReboot || !reboots(step));
   return steps.map((step, at) => ({ ...step, repair: true, unchecked: at < steps.length - 1 }));

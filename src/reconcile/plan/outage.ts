@@ -57,7 +57,7 @@ function outageRefusal(observed: ObservedState, controlPlanes: ObservedNode[]): 
       ]
     : [
         "etcd-no-quorum",
-        "Bring back a majority of the control planes. Going on without one would lose the cluster. If they are gone for good, set restore.from to a snapshot.",
+        "Bring back a majority of the control planes. Going on without one would lose the cluster. If an edit broke etcd, revert it and change nothing else. If the machines are gone for good, set restore.from to a snapshot.",
       ];
   return refusal(code, `${problem} (${states}). ${remedy}`);
 }

@@ -1,5 +1,5 @@
 /** What the planner answers. */
-import { type Batch, kindOf } from "./steps.ts";
+import { type Batch, kindOf, type Step } from "./steps.ts";
 
 /**
  * - `check` runs before any machine is created or changed. Its only steps are drains before a disk's removal.
@@ -72,12 +72,15 @@ export function proceed(batches: Batch[], { notes = [], partial = false }: Parti
   return { refusals: [], notes, warnings: [], batches: named, partial };
 }
 
+const labelOf = (step: Step<string>): string =>
+  step.action === "upgrade" && step.config ? "upgrade with the new config" : kindOf(step);
+
 /** Such as `upgrade: cp-1, then worker-1 and worker-2`. */
 export function formatBatches(batches: Batch<string>[]): string[] {
   const lines: string[] = [];
   let previous = "";
   for (const batch of batches) {
-    const kind = [...new Set(batch.map(kindOf))].join(" or ");
+    const kind = [...new Set(batch.map(labelOf))].join(" or ");
     const names = batch.map(({ node }) => node).join(" and ");
     lines.push(kind === previous ? `${lines.pop()}, then ${names}` : `${kind}: ${names}`);
     previous = kind;

@@ -2,7 +2,8 @@
 import { partition } from "es-toolkit/array";
 import type { DesiredState } from "../../protocol/payloads.ts";
 import type { ObservedNode, ObservedState } from "../state.ts";
-import { changesOf, extensionRefusals, uncordonsOf } from "./changes.ts";
+import { inBatches } from "./batches.ts";
+import { changesOf, uncordonsOf } from "./changes.ts";
 import { classify } from "./classes.ts";
 import { planDiskRemovals } from "./disks.ts";
 import { driftWarnings, leavingDriftAlone } from "./drift.ts";
@@ -13,7 +14,7 @@ import { cutsOffLeavingNodes, kubeSpanRefusals } from "./kubespan.ts";
 import { groupRefusals, newMachineRefusals, nodeMisfitRefusals, routeRefusal } from "./machines.ts";
 import { planOutage } from "./outage.ts";
 import { type Phase, type Plan, proceed, type Refusal, refuse } from "./plan.ts";
-import { type Batch, impactOf, inBatches } from "./steps.ts";
+import { type Batch, impactOf } from "./steps.ts";
 import { versionRefusals } from "./versions.ts";
 import { brokenWorkerRefusals } from "./workers.ts";
 
@@ -27,7 +28,7 @@ function planWorkingCluster(desired: DesiredState, observed: ObservedState, phas
   const { dead, staying, managed, skipped, down, leaving } = classes;
   if (phase === "before-join") return proceed(forceRemovals(dead.filter((node) => node.leaving)));
 
-  const changes = withRestarts(changesOf(desired, classes), classes, phase);
+  const changes = withRestarts(changesOf(desired, classes), classes, phase, observed.talosctlVersion);
   const removals = inBatches(leaving.map((node) => ({ action: "remove", node })));
   const paced = deferRebootsOfTwoMembers(desired, classes, changes, phase);
   const changed = new Set(changes.flat().map(({ node }) => node));
@@ -35,7 +36,6 @@ function planWorkingCluster(desired: DesiredState, observed: ObservedState, phas
     ...versionRefusals(desired, { ...observed, nodes: staying }, managed, skipped),
     ...down.flatMap(downNodeRefusals),
     ...etcdRefusals(classes, changes, removals, phase),
-    ...extensionRefusals(desired, classes),
     ...brokenWorkerRefusals(classes, changes),
     ...paced.refusals,
     ...managed.filter((node) => changed.has(node)).flatMap(nodeMisfitRefusals),

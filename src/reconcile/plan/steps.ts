@@ -1,15 +1,30 @@
 /** The steps that a plan is made of, and the impact of each. */
-import { chunk } from "es-toolkit/array";
-import { POOL_LABEL } from "../../model/labels.ts";
 import type { ConfigChange } from "../../talos/config-change.ts";
-import { isControlPlane, type ObservedNode } from "../state.ts";
+import type { Kept } from "../../talos/kubernetes-parts.ts";
+import type { ObservedNode } from "../state.ts";
+
+/** How a node gets its desired config. */
+export interface Configure {
+  change: Exclude<ConfigChange, "none">;
+  /** The network's part of the config is first applied in Talos' try mode. */
+  triesNetwork?: boolean;
+  /** What the node keeps of its Kubernetes components for now. A later step gives it the rest. */
+  keeps?: Kept;
+}
+
+interface Upgrade {
+  installer: string;
+  schematic?: string;
+  /** The node's config first gets `grubUseUKICmdline`, which the installer reads. */
+  enablesKernelArgs?: boolean;
+  /** The config that the new image boots with. If it `needsNewerTalos`, the node gets it after that boot. */
+  config?: Configure & { needsNewerTalos: boolean };
+}
 
 type Change =
-  /** With `enablesKernelArgs`, the node's config first gets `grubUseUKICmdline`, which the installer reads. */
-  | { action: "upgrade"; installer: string; schematic?: string; enablesKernelArgs?: boolean }
+  | ({ action: "upgrade" } & Upgrade)
   | { action: "upgrade-k8s" }
-  /** With `triesNetwork`, the network's part of the config is first applied in Talos' try mode. With `restarts`, its reboot is a `restart`. */
-  | { action: "configure"; change: Exclude<ConfigChange, "none">; triesNetwork?: boolean; restarts?: boolean }
+  | ({ action: "configure" } & Configure)
   /** Has Proxmox stop the VM and start it with its new hardware. */
   | { action: "restart" }
   /** Drains a node that is about to lose a data disk. */
@@ -30,6 +45,8 @@ export type Step<Node = ObservedNode> = Change & {
   repair?: boolean;
   /** The node's health is not checked afterwards, because it has not joined yet or a further step follows. */
   unchecked?: boolean;
+  /** Proxmox does the step's reboot, so that the VM gets its new hardware too. */
+  restarts?: boolean;
   /** The node's next step reboots it again, and has `isDrained`. */
   staysDrained?: boolean;
   isDrained?: boolean;
@@ -41,16 +58,16 @@ export type Batch<Node = ObservedNode> = Step<Node>[];
 export interface Impact {
   /** It writes to the machine, so the executor first confirms that the address still belongs to that node. */
   writesToMachine: boolean;
-  /** It restarts services on the node, so the node must be healthy afterwards. */
-  restartsServices: boolean;
+  /** It could break the node, so the node must be healthy afterwards. */
+  needsHealthCheck: boolean;
   /** The node goes down, so it is drained first. */
   reboots: boolean;
   /** It takes a node or the API out of service, so every etcd member must be healthy. */
   disrupts: boolean;
 }
 
-const NONE: Impact = { writesToMachine: false, restartsServices: false, reboots: false, disrupts: false };
-const REBOOT: Impact = { writesToMachine: true, restartsServices: true, reboots: true, disrupts: true };
+const NONE: Impact = { writesToMachine: false, needsHealthCheck: false, reboots: false, disrupts: false };
+const REBOOT: Impact = { writesToMachine: true, needsHealthCheck: true, reboots: true, disrupts: true };
 
 /** The planner's quorum checks and the executor's drains and waits all follow from this table. */
 const IMPACTS: Record<Exclude<Change["action"], "configure"> | `configure ${Exclude<ConfigChange, "none">}`, Impact> = {
@@ -58,9 +75,10 @@ const IMPACTS: Record<Exclude<Change["action"], "configure"> | `configure ${Excl
   restart: REBOOT,
   "upgrade-k8s": { ...NONE, writesToMachine: true, disrupts: true },
   "configure install-only": { ...NONE, writesToMachine: true },
-  "configure live": { ...NONE, writesToMachine: true, restartsServices: true },
+  "configure live": { ...NONE, writesToMachine: true, needsHealthCheck: true },
   "configure reboot": REBOOT,
-  drain: { ...NONE, disrupts: true },
+  // It moves pods, but takes nothing from etcd or the API.
+  drain: NONE,
   uncordon: NONE,
   "request-restart": NONE,
   remove: { ...NONE, writesToMachine: true, disrupts: true },
@@ -75,11 +93,10 @@ export const impactOf = (step: Change): Impact => IMPACTS[kindOf(step)];
 export const reboots = (step: Change): boolean => impactOf(step).reboots;
 export const disrupts = (step: Change): boolean => impactOf(step).disrupts;
 
-/** Control planes one at a time, then each pool's workers by its `maxUnavailable`. The order is kept otherwise. */
-export function inBatches(steps: Step[]): Batch[] {
-  const controlPlanes = steps.filter(({ node }) => isControlPlane(node)).map((step) => [step]);
-  const workers = steps.filter(({ node }) => !isControlPlane(node));
-  const pools = Map.groupBy(workers, ({ node }) => node.desired?.pool ?? node.kubeNode?.labels[POOL_LABEL]);
-  const limitOf = ({ node }: Step): number => (node.desired ?? node.kubeNode?.record)?.maxUnavailable ?? 1;
-  return [...controlPlanes, ...[...pools.values()].flatMap((pool) => chunk(pool, Math.min(...pool.map(limitOf))))];
-}
+/** The config that a step gives its node, if any. */
+export const configOf = (step: Change): Configure | undefined =>
+  step.action === "configure" ? step : step.action === "upgrade" ? step.config : undefined;
+
+/** A config that only the new Talos accepts needs a reboot of its own. */
+export const rebootsTwice = (step: Change): boolean =>
+  step.action === "upgrade" && step.config?.needsNewerTalos === true && step.config.change === "reboot";

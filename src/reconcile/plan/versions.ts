@@ -21,7 +21,9 @@ interface VersionSkew {
 function skewOf({ talosVersion }: DesiredState, managed: ReachableNode[]): VersionSkew {
   const running = runningControlPlanes(managed);
   const minorOf = ({ probe }: ReachableNode): number => minor(probe.version);
-  const settled = running.filter(({ kubeNode }) => kubeNode?.record).map(minorOf);
+  const recorded = running.filter(({ kubeNode }) => kubeNode?.record);
+  // While the API is down, no Node can be read.
+  const settled = (recorded.length > 0 ? recorded : running).map(minorOf);
   return {
     oldestControlPlane: Math.min(...running.map(minorOf)),
     oldestNode: Math.min(...managed.map(minorOf)),

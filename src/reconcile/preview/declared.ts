@@ -14,7 +14,7 @@ import type { DeployedCluster } from "./deployed.ts";
 export interface DeclaredMachine {
   /** Its name in the settings. */
   name: string;
-  placement: Pick<NodeTemplate, "path" | "role" | "pool" | "maxUnavailable" | "arrival">;
+  placement: Pick<NodeTemplate, "path" | "role" | "pool" | "maxUnavailable" | "maxWave" | "arrival">;
   isAdopted?: boolean;
   dataDisks?: string[];
   group?: { min: number; max: number; isPrivate: boolean };

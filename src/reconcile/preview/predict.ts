@@ -4,7 +4,7 @@ import type { DesiredNode, DesiredState } from "../../protocol/payloads.ts";
 import { recordOf } from "../plan/node-metadata.ts";
 import type { Phase, Plan } from "../plan/plan.ts";
 import { plan } from "../plan/planner.ts";
-import { reboots, type Step } from "../plan/steps.ts";
+import { type Configure, reboots, type Step } from "../plan/steps.ts";
 import {
   hasJoined,
   isControlPlane,
@@ -47,6 +47,9 @@ export const joinActions = ({
 }): NodeAction[] =>
   adopted ? ["configure"] : arrival === "booted" ? ["configure", "join"] : ["create", "configure", "join"];
 
+const configureActions = ({ change }: Configure): NodeAction[] =>
+  change === "reboot" ? ["configure", "reboot", "ready"] : ["configure"];
+
 function actionsOf(step: Step<string>, node: ObservedNode): NodeAction[] {
   const { kubeNode, member, leaving } = node;
   const isBrokenControlPlane = step.repair && isControlPlane(node) && !member?.healthy;
@@ -58,10 +61,14 @@ function actionsOf(step: Step<string>, node: ObservedNode): NodeAction[] {
     ...(leaving && (!kubeNode?.resetOnRemoval || isReachable(node)) ? (["delete"] as const) : []),
   ];
   switch (step.action) {
-    case "upgrade":
-      return [...drain, ...(step.enablesKernelArgs ? (["configure"] as const) : []), "upgrade", "ready"];
+    case "upgrade": {
+      const { enablesKernelArgs, config } = step;
+      const before = [enablesKernelArgs, config && !config.needsNewerTalos].filter(Boolean);
+      const after = config?.needsNewerTalos ? configureActions(config) : [];
+      return [...drain, ...before.map(() => "configure" as const), "upgrade", "ready", ...after];
+    }
     case "configure":
-      return reboots(step) ? [...drain, "configure", "reboot", "ready"] : ["configure"];
+      return [...(reboots(step) ? drain : []), ...configureActions(step)];
     case "restart":
       return [...drain, "reboot", "ready"];
     case "upgrade-k8s":
@@ -87,23 +94,25 @@ function afterStep(state: DesiredState, step: Step<string>, node: ObservedNode):
     kubeNode: node.kubeNode && { ...node.kubeNode, ...onNode },
   });
   const inService = { cordoned: false, cordonedByUs: false };
-  const healthy = { ...inService, ready: true, revision: undefined };
-  const restarted = { ...healthy, record: desired && recordOf(desired) };
+  const hardware = step.restarts || step.action === "restart" ? { record: desired && recordOf(desired) } : {};
+  const healthy = { ...inService, ...hardware, ready: true, revision: undefined };
+  const configured = ({ keeps }: Configure): Partial<NodeStatus> => {
+    const { version, schematic, kubelet, components } = probe as NodeStatus;
+    const pending = keeps && { kubelet, components, change: "live" as const, restartsServices: true };
+    return { ...upToDate(state, desired as DesiredNode), version, schematic, ...pending };
+  };
   switch (step.action) {
     case "restart":
       return {
-        ...having({ stage: "running", problems: [] }, restarted),
+        ...having({ stage: "running", problems: [] }, healthy),
         member: node.member && { ...node.member, healthy: true },
       };
-    case "upgrade":
-      return having({ version: state.talosVersion, schematic: step.schematic }, healthy);
+    case "upgrade": {
+      const image = { version: state.talosVersion, schematic: step.schematic };
+      return having({ ...(step.config && configured(step.config)), ...image }, healthy);
+    }
     case "configure": {
-      const { version, schematic } = probe as NodeStatus;
-      const status = { ...upToDate(state, desired as DesiredNode), version, schematic };
-      const changed = having(
-        status,
-        step.change === "install-only" ? { revision: undefined } : step.restarts ? restarted : healthy,
-      );
+      const changed = having(configured(step), step.change === "install-only" ? { revision: undefined } : healthy);
       return step.repair ? { ...changed, member: node.member && { ...node.member, healthy: true } } : changed;
     }
     case "upgrade-k8s":

@@ -5,7 +5,7 @@ import { counted, listed } from "../../util/prose.ts";
 import { differs, leavingDriftAlone } from "../plan/drift.ts";
 import { manualRestart } from "../plan/hardware.ts";
 import type { Refusal } from "../plan/plan.ts";
-import { reboots } from "../plan/steps.ts";
+import { reboots, rebootsTwice } from "../plan/steps.ts";
 import { isControlPlane, isReachable, type ObservedState } from "../state.ts";
 import type { DeclaredCluster } from "./declared.ts";
 import {
@@ -66,7 +66,8 @@ export function reportChange(comparison: Comparison, observed: ObservedState, me
   return {
     nodes: Object.fromEntries(nodes),
     reboots: batches
-      .map((batch) => batch.filter(reboots).map(({ node }) => nameOf(node)))
+      .flatMap((batch) => [batch.filter(reboots), batch.filter(rebootsTwice)])
+      .map((batch) => batch.map(({ node }) => nameOf(node)))
       .filter(({ length }) => length),
     differences: groupLikeNodes(differences),
     warnings: [...warnings, ...notes, ...(refusals.length > 0 ? [] : restarts)],

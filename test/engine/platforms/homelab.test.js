@@ -103,6 +103,20 @@ test("hardware on Proxmox", async (t) => {
     assert.ok(!lab.node("worker-2").spec.unschedulable);
   });
 
+  await t.test("on Talos 1.13 it shares the reboot of an upgrade with a config", async () => {
+    stack.talosVersion = "v1.13.8";
+    await lab.up();
+    Object.assign(general.nodes["worker-1"], {
+      cores: 8,
+      extensions: ["siderolabs/iscsi-tools"],
+      patches: [needsReboot("warn")],
+    });
+    assert.match(passed(await lab.preview()).output, /1 node drains and reboots: worker-1\./);
+    assert.deepEqual(downtime(await lab.up()), ["worker-1 drain", "worker-1 upgrade"]);
+    assert.deepEqual(pending(), []);
+    assert.deepEqual(story(await lab.up()), []);
+  });
+
   await t.test("a VM that does not start stops the rollout, which then goes on where it was", async () => {
     general.memoryGb = 900;
     lab.world.troubles.failsToStart = (name) => name === "worker-2";

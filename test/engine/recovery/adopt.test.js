@@ -115,7 +115,9 @@ for (const [platform, stack, reason] of [
 
     passed(await rehearsal.run("destroy", ...UP));
     passed(await adopt(rehearsal, "192.168.10.11"));
-    assert.deepEqual(story(passed(await rehearsal.again(...UP))), ["cp-1 configure", "worker-1 configure"]);
+    const adopted = passed(await rehearsal.again(...UP));
+    assert.deepEqual(story(adopted), ["cp-1 configure", "worker-1 configure"]);
+    assert.doesNotMatch(adopted.output, /changed by hand/);
     assert.deepEqual(members(), ["cp-1"]);
   });
 }

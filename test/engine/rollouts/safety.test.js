@@ -114,6 +114,14 @@ test("an outage of machines that boot with their config is not taken for a new c
   assert.deepEqual(touched(assertRefused(result, /Bring back a majority/)), []);
 });
 
+test("nor is an outage in which the first edit swaps every control plane", async (t) => {
+  const lab = await rehearse(t, proxmoxStack({ workers: 0, cni: "flannel" }));
+  await lab.up();
+  lab.rehearsal.power("cp-1", false);
+  const result = await lab.tryUp((edited) => (edited.proxmox.pools.control.nodes = { "cp-2": host(12) }));
+  assert.deepEqual(story(assertRefused(result, /Bring back a majority/)), []);
+});
+
 test("a cluster of one node", async (t) => {
   const stack = proxmoxStack({ workers: 0, cni: "flannel" });
   const lab = await rehearse(t, stack);

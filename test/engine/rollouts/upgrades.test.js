@@ -75,6 +75,25 @@ test("upgrades of a cluster with three control planes", async (t) => {
   });
 });
 
+test("both upgrades and a patch that takes effect at boot restart each node once", async (t) => {
+  const stack = proxmoxStack({ workers: 1, talosVersion: "v1.11.6", kubernetesVersion: "v1.33.4" });
+  const lab = await rehearse(t, stack);
+  await lab.up();
+  Object.assign(stack, { talosVersion: "v1.12.6", kubernetesVersion: "v1.34.3", patches: [needsReboot("info")] });
+  // Talos 1.11 would reject this kind, so the worker would need a second reboot.
+  stack.workerPatches = [{ apiVersion: "v1alpha1", kind: "StaticHostConfig", name: "10.0.0.9", hostnames: ["nas"] }];
+  assert.match(passed(await lab.preview()).output, /in this order: cp-1, worker-1, worker-1\./);
+  delete stack.workerPatches;
+  assert.match(passed(await lab.preview()).output, /2 nodes drain and reboot, in this order: cp-1, worker-1\./);
+  assert.deepEqual(story(await lab.up()), [
+    ...inTurn(["cp-1", "worker-1"], "drain", "configure", "upgrade", "ready"),
+    "cp-1 upgrade-k8s",
+    ...inTurn(["cp-1", "worker-1"], "configure"),
+  ]);
+  assert.equal(lab.config("worker-1").versionOf("machine.kubelet"), "v1.34.3");
+  passed(await lab.preview("--expect-no-changes"));
+});
+
 test("changes to a pool of workers, on Talos 1.13 under a name that does not resolve", async (t) => {
   const stack = proxmoxStack({ workers: 3, talosVersion: "v1.13.9", endpoint: "k8s.example.com" });
   const pool = Object.assign(stack.proxmox.pools.general, { maxUnavailable: 2 });

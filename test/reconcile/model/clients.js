@@ -2,16 +2,17 @@
 import assert from "node:assert/strict";
 import { parse } from "yaml";
 import { ToolError } from "../../../src/util/errors.ts";
-import { breaks, isControlPlane } from "./stack.js";
+import { breaks, isControlPlane, knows } from "./stack.js";
 
 /** Errors are made once, because their stack traces would be most of a test's time. */
-const [NO_ROUTE, MAINTENANCE, NO_ETCD, NO_API, NOT_READY, NOT_FOUND] = [
+const [NO_ROUTE, MAINTENANCE, NO_ETCD, NO_API, NOT_READY, NOT_FOUND, UNKNOWN_FIELD] = [
   "dial tcp: no route to host",
   "certificate signed by unknown authority",
   "etcd is not available",
   "Unable to connect to the server",
   "these checks of /readyz fail: etcd",
   "NotFound",
+  "rpc error: code = InvalidArgument desc = unknown keys found during decoding",
 ].map((text) => new ToolError(text));
 
 function fail(error) {
@@ -27,11 +28,26 @@ function machineConfig(config) {
     sysctls: { live },
     env: { boot },
     network: { interfaces: [{ interface: "eth0", mtu: network }] },
-    systemDiskEncryption: encrypted ? { ephemeral: { keys: [{ nodeID: {} }] } } : undefined,
+    ...(encrypted && { systemDiskEncryption: { ephemeral: { keys: [{ nodeID: {} }] } } }),
     kubelet: { image: `k:${kubelet}` },
   };
   const main = { machine, cluster: { apiServer: { image: `api:${api}` } } };
-  return { text: JSON.stringify({ ...main, config }), main, documents: {} };
+  return { text: JSON.stringify(main), main, documents: {} };
+}
+
+function configIn(text) {
+  // Most texts are JSON, which is many times quicker to read.
+  const { machine, cluster } = text.startsWith("{") ? JSON.parse(text) : parse(text);
+  const api = cluster.apiServer.image.slice("api:".length);
+  return {
+    live: machine.sysctls.live,
+    boot: machine.env.boot,
+    network: machine.network.interfaces[0].mtu,
+    encrypted: "systemDiskEncryption" in machine,
+    kubelet: machine.kubelet.image.slice("k:".length),
+    api: api === "null" ? null : api,
+    installer: machine.install.image,
+  };
 }
 
 export function talosClient(run) {
@@ -72,7 +88,12 @@ export function talosClient(run) {
       const machine = cluster.machines.get(dial);
       return machine !== undefined && cluster.votes(machine);
     },
-    applyConfig: (node, text, mode) => write(node, (machine) => run.configure(machine, JSON.parse(text).config, mode)),
+    applyConfig: (node, text, mode) =>
+      write(node, (machine) => {
+        const config = configIn(text);
+        if (!knows(machine.talos, config)) fail(UNKNOWN_FIELD);
+        run.configure(machine, config, mode);
+      }),
     tryConfig: (node, text, seconds) =>
       write(node, (machine) => cluster.tryNetwork(machine, parse(text).machine.network.interfaces[0].mtu, seconds)),
     reboot: (node) => write(node, (machine) => run.reboot(machine)),
@@ -125,6 +146,7 @@ export function kubeClient(run) {
     checkReadyAt: async (address) => void (cluster.servesApi(cluster.machines.get(address)) || fail(NOT_READY)),
     nodes: async () => [...nodes().keys()].map(kubeNode),
     node: async (name) => (nodes().has(name) ? kubeNode(name) : undefined),
+    heartbeat: async (name) => (nodes() && cluster.reports(name) ? String(Math.floor(cluster.seconds / 10)) : "old"),
     patchNode: (name, { metadata, spec }) =>
       write(name, (node) => {
         for (const part of ["labels", "annotations"])

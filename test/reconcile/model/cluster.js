@@ -49,6 +49,12 @@ export class Cluster {
   servesApi = (machine) => this.votes(machine) && this.runs(machine, "api");
   apiAnswers = () => this.voters.some(this.servesApi);
   isReady = (name) => this.nodes.has(name) && this.runs(this.nodes.get(name).machine, "kubelet");
+  /** A Node that its kubelet has stopped reporting for stays Ready at first. */
+  reports(name) {
+    const { machine } = this.nodes.get(name) ?? {};
+    return this.isReady(name) && this.runs(machine, "route") && !(this.seconds < machine.kubeletUpAt);
+  }
+
   isWell = (machine) => this.runs(machine, "kubelet") && (!isControlPlane(machine) || this.servesApi(machine));
 
   hasQuorum(without) {

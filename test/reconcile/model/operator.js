@@ -116,6 +116,14 @@ export const EVENTS = {
     );
     it.stack.configs[role][key] = `breaks ${service}`;
   },
+  upgradeWithPatch(it, n) {
+    EVENTS[pick(["talos", "bothVersions", "schematic"], n)](it, n >> 2);
+    EVENTS.bootConfig(it, n >> 3);
+  },
+  upgradeWithBadPatch(it, n) {
+    EVENTS[pick(["talos", "bothVersions"], n)](it, n >> 1);
+    EVENTS.badConfig(it, n >> 2);
+  },
   addWorker: (it, n) => it.add("worker", pick(["a", "b"], n)),
   addControlPlane: (it) => it.add("controlplane"),
   remove: (it, n) => it.remove(pick(it.names(), n)),
@@ -174,6 +182,8 @@ function revertEdit(it) {
   const voters = it.cluster.voters;
   if (!it.cluster.apiAnswers() && !isHarmful(voters[0].config.boot))
     it.stack.configs.controlplane.boot = voters[0].config.boot;
+  if (!it.cluster.apiAnswers())
+    for (const name of it.names("controlplane")) if (!it.cluster.machines.has(name)) delete it.stack.nodes[name];
   for (const { name, role, pool } of voters) it.stack.nodes[name] ??= { role, pool };
   it.setVersions(newest(voters.map(({ talos }) => talos)), runningKubernetes(it));
 }

@@ -15,6 +15,9 @@ export const isControlPlane = ({ role }) => role === "controlplane";
 export const isHarmful = (value) => String(value).startsWith("breaks");
 export const breaks = (config, service) => [config.live, config.boot, config.network].includes(`breaks ${service}`);
 
+/** A `boot` value such as "since v1.12.0" stands for a field that an older Talos rejects. */
+export const knows = (talos, { boot }) => !String(boot).startsWith("since") || minor(talos) >= minor(boot);
+
 export function newStack({ controlPlanes = 3, workers = 2, talos = "v1.11.0", kubernetes = "v1.32.0" } = {}) {
   const nodes = {};
   for (let n = 1; n <= controlPlanes; n++) nodes[`cp-${n}`] = { role: "controlplane", pool: "control" };
@@ -22,7 +25,7 @@ export function newStack({ controlPlanes = 3, workers = 2, talos = "v1.11.0", ku
   const config = { live: 0, boot: 0, network: 0, encrypted: false };
   const configs = { controlplane: { ...config }, worker: { ...config } };
   const maxUnavailable = { control: 1, a: 1, b: 2 };
-  return { talos, kubernetes, schematic: "s0", configs, nodes, maxUnavailable, skipNodes: [] };
+  return { talos, kubernetes, schematic: "s0", configs, nodes, maxUnavailable, maxWave: { b: 2 }, skipNodes: [] };
 }
 
 export function configFor(stack, role) {
@@ -51,6 +54,7 @@ export function desiredState(stack, machines) {
     taints: [],
     patches: [SECRET],
     maxUnavailable: stack.maxUnavailable[pool],
+    maxWave: stack.maxWave[pool],
     machineId: machines.get(name)?.id,
     installer: configFor(stack, role).installer,
     schematic: stack.schematic,
@@ -62,6 +66,7 @@ export function desiredState(stack, machines) {
     cluster: "lab",
     authorities: { os: { key: SECRET } },
     sync: stack.sync,
+    bootstrapped: true,
     timeouts: { drainMinutes: 1, nodeMinutes: 5 },
     talosVersion: stack.talos,
     kubernetesVersion: stack.kubernetes,

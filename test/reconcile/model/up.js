@@ -30,6 +30,7 @@ export class Run {
   phase = "check";
   /** The workers that this run has taken out of service, each with a function that says whether it still is. */
   #disturbed = new Map();
+  #rebooted = new Set();
   #halt;
 
   /** `fault` strikes before write number `at`, or after the step `after`. It `interrupts` the run, `kills` the node, or both. */
@@ -86,7 +87,7 @@ export class Run {
     const poolOf = (one) => stack.nodes[one]?.pool ?? cluster.nodes.get(one)?.labels["talos-anywhere/pool"];
     const recorded = JSON.parse(cluster.nodes.get(name).annotations["talos-anywhere/record"] ?? "{}");
     const limit = stack.nodes[name] ? stack.maxUnavailable[poolOf(name)] : (recorded.maxUnavailable ?? 1);
-    const { live, boot, kubelet } = configFor(stack, "worker");
+    const { live, boot } = configFor(stack, "worker");
     const isBroken = ([one, { machine, annotations }]) =>
       stack.nodes[name] &&
       stack.nodes[one] &&
@@ -94,7 +95,7 @@ export class Run {
       !annotations["talos-anywhere/revision"] &&
       machine.on &&
       breaks(machine.config, "kubelet") &&
-      [machine.config.live, machine.config.boot, machine.config.kubelet].join() === [live, boot, kubelet].join();
+      [machine.config.live, machine.config.boot].join() === [live, boot].join();
     const unavailable = [...cluster.nodes].filter(
       (entry) =>
         poolOf(entry[0]) === poolOf(name) &&
@@ -121,9 +122,17 @@ export class Run {
     this.events.push([machine.name, "configure"]);
     this.#assertBreaksNoSecond(machine, config);
     const end = cluster.seconds + 10;
-    const restarts = ["live", "kubelet"].some((key) => config[key] !== machine.config[key]);
-    if (mode === "no-reboot" && restarts) this.#disturb(machine, () => cluster.seconds < end);
-    cluster.configure(machine, config, mode);
+    const disturbs =
+      config.kubelet !== machine.config.kubelet || (isHarmful(config.live) && config.live !== machine.config.live);
+    if (mode === "no-reboot" && disturbs) this.#disturb(machine, () => cluster.seconds < end);
+    if (disturbs) machine.kubeletUpAt = end;
+    cluster.configure(machine, config, mode, this.#apiServers);
+  }
+
+  /** With no quorum, and no member left in the stack, the new control planes wait for a snapshot to be restored. */
+  get #apiServers() {
+    const { cluster, stack } = this;
+    return !cluster.hasQuorum() && cluster.voters.every(({ name }) => !stack.nodes[name]) ? [] : cluster.voters;
   }
 
   #beforeReboot(machine) {
@@ -131,6 +140,12 @@ export class Run {
     const mayBeUndrained =
       machine.stopped || !this.cluster.apiAnswers() || (isControlPlane(machine) && !this.cluster.votes(machine));
     if (!mayBeUndrained) this.#assertDrained(machine);
+    const isExcused =
+      machine.stopped ||
+      String(machine.stored.boot).startsWith("since") ||
+      this.steps.some(({ name, repair }) => name === machine.name && repair);
+    assert.ok(isExcused || !this.#rebooted.has(machine), `${machine.name} reboots twice in one up`);
+    this.#rebooted.add(machine);
   }
 
   reboot(machine) {
@@ -197,14 +212,12 @@ export class Run {
 
   async #deliverFirstConfigs(machines) {
     const { cluster, stack } = this;
-    // With no quorum, and no member left in the stack, the new control planes wait for a snapshot to be restored.
-    const isRestore = !cluster.hasQuorum() && cluster.voters.every(({ name }) => !stack.nodes[name]);
     for (const machine of machines.filter(({ config }) => !config)) {
       await this.write(machine.name, () => {
         if (!machine.on || !supports(machine.talos, this.stack.kubernetes))
           throw new Halt("stuck", `${machine.name} takes no config`);
         this.events.push([machine.name, "configure"]);
-        cluster.configure(machine, configFor(stack, machine.role), undefined, isRestore ? [] : cluster.voters);
+        cluster.configure(machine, configFor(stack, machine.role), undefined, this.#apiServers);
       });
     }
   }
