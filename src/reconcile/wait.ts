@@ -2,6 +2,7 @@ import { messageOf, ToolError, UserError } from "../util/errors.ts";
 import type { Context } from "./context.ts";
 
 const POLL_SECONDS = 5;
+const BOOT_SECONDS = 150;
 /** No wait is silent for longer than this. */
 export const REPORT_SECONDS = 25;
 export const API_MINUTES = 3;
@@ -27,9 +28,10 @@ export async function waitUntil(
     const elapsed = (clock.now() - start) / 1000;
     if (elapsed >= minutes * 60)
       throw new UserError(`gave up after ${Math.ceil(minutes)} min waiting for ${goal}: ${reason}`);
-    // It asks less often the longer the answer has stayed the same.
+    // A late answer delays the whole `up`, so it asks less often only once the wait has lasted longer than a boot.
     if (reason !== unchanged.reason) unchanged = { reason, since: clock.now() };
-    let pause = Math.min(POLL_SECONDS + (clock.now() - unchanged.since) / 4000, 60, minutes * 60 - elapsed);
+    const overdue = Math.max(0, (clock.now() - unchanged.since) / 1000 - BOOT_SECONDS);
+    let pause = Math.min(POLL_SECONDS + overdue / 2, 60, minutes * 60 - elapsed);
     for (; pause > 0; pause -= REPORT_SECONDS) {
       const seconds = Math.min(pause, REPORT_SECONDS);
       if ((clock.now() - reportedAt) / 1000 + seconds > REPORT_SECONDS) {

@@ -1,11 +1,9 @@
 // The scenarios in which a cluster is brought back, or taken over.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { omit } from "es-toolkit/object";
-import { newSecrets, runningConfigs } from "../support/running.js";
-import { eventually, UP } from "./cluster.js";
+import { UP } from "./cluster.js";
+import { buildWithTalosctl } from "./plain-talosctl.js";
 
 /** Two control planes are switched off. The edit has the survivor and one new machine. */
 export async function restoreAfterLostQuorum(cluster) {
@@ -27,66 +25,6 @@ export async function restoreAfterLostQuorum(cluster) {
   for (const machine of machines) await cluster.power(machine, true).then(() => cluster.wipe(machine));
   const nodes = { ...cluster.deployed.nodes, "cp-91": deployed.nodes[lost[0]] };
   await cluster.deploy({ nodes, restore: undefined });
-}
-
-/** One control plane and one worker, as Talos' own guide builds them. */
-async function buildWithTalosctl(cluster, machines) {
-  const { inventory, stack, initial } = cluster;
-  const { network, settings } = inventory;
-  const patchOf = ({ address, interface: link, mac, installDisk }) => {
-    const named = mac ? { deviceSelector: { hardwareAddr: mac } } : { interface: link };
-    const device = {
-      ...named,
-      addresses: [`${address}/${network.cidr.split("/")[1]}`],
-      routes: [{ network: "0.0.0.0/0", gateway: network.gateway }],
-    };
-    return { machine: { install: { disk: installDisk }, ...((link ?? mac) && { network: { interfaces: [device] } }) } };
-  };
-  const secrets = newSecrets(initial.talosVersion);
-  const endpoint = `https://${machines[0].address}:6443`;
-  const configs = runningConfigs({
-    secrets,
-    endpoint,
-    contract: initial.talosVersion,
-    flags: [
-      "--kubernetes-version",
-      initial.kubernetesVersion.slice(1),
-      "--install-image",
-      `ghcr.io/siderolabs/installer:${initial.talosVersion}`,
-    ],
-    patches: [...(settings.patches ?? []), { machine: { sysctls: { "vm.swappiness": "17" } } }],
-    nodes: Object.fromEntries(
-      machines.map((machine, at) => [machine.address, [at === 0 ? "controlplane" : "worker", patchOf(machine)]]),
-    ),
-  });
-  const [bundle, config, talosconfig] = ["secrets.yaml", "config.yaml", "talosconfig"].map((name) =>
-    join(stack.folder, name),
-  );
-  writeFileSync(bundle, secrets, { mode: 0o600 });
-  execFileSync("talosctl", [
-    "gen",
-    "config",
-    "home",
-    endpoint,
-    "--with-secrets",
-    bundle,
-    "--output-types",
-    "talosconfig",
-    "--output",
-    talosconfig,
-    "--force",
-  ]);
-  for (const { address, maintenanceAddress = address } of machines) {
-    writeFileSync(config, configs.get(address), { mode: 0o600 });
-    execFileSync("talosctl", ["apply-config", "--insecure", "--nodes", maintenanceAddress, "--file", config]);
-  }
-  await eventually(() => cluster.talosctl(machines[0], "bootstrap"));
-  await eventually(() =>
-    cluster.talosctl(machines[0], "kubeconfig", join(stack.folder, "kubeconfig"), "--merge=false", "--force"),
-  );
-  await eventually(async () => assert.equal((await cluster.nodes()).length, machines.length));
-  for (const file of [bundle, config]) rmSync(file);
-  return talosconfig;
 }
 
 export async function adoptPlainCluster(cluster) {

@@ -5,12 +5,19 @@ import { mapValues } from "es-toolkit/object";
 import { eventually, UP } from "./cluster.js";
 import { COMMAND_SCENARIOS } from "./command-scenarios.js";
 import { longestOutage } from "./endpoint.js";
+import { buildWithTalosctl } from "./plain-talosctl.js";
 import { adoptPlainCluster, restoreAfterLostQuorum } from "./recovery-scenarios.js";
 
 const BAD_FLAG = "no-such-flag";
 
 const sysctl = (value) => ({ machine: { sysctls: { "vm.max_map_count": String(value) } } });
 const mapCounts = (cluster) => cluster.ask(["read", "/proc/sys/vm/max_map_count"]);
+
+async function secondsOf(work) {
+  const start = Date.now();
+  await work();
+  return Math.round((Date.now() - start) / 1000);
+}
 
 async function withoutCluster(cluster) {
   // A first up that failed has left resources too.
@@ -62,6 +69,17 @@ const badFlag = (machine) => async (cluster) => {
 export const SCENARIOS = {
   "first-up": { given: withoutCluster, run: async (cluster) => void (await cluster.deploy()) },
 
+  "first-up-against-talosctl": {
+    given: withoutCluster,
+    async run(cluster) {
+      const { machines } = cluster.inventory;
+      const bare = await secondsOf(() => buildWithTalosctl(cluster, machines));
+      await Promise.all(machines.map((machine) => cluster.wipe(machine)));
+      const ours = await secondsOf(() => cluster.deploy());
+      return `${ours} s against ${bare} s with talosctl alone, ${(ours / bare).toFixed(2)} times`;
+    },
+  },
+
   "second-up": {
     given: withCluster,
     run: async ({ stack }) => void (await stack.succeed(...UP, "--expect-no-changes")),
@@ -72,7 +90,7 @@ export const SCENARIOS = {
     async run(cluster) {
       const [bootIds, [before]] = [await cluster.bootIds(), await mapCounts(cluster)];
       const value = String(Number(before) + 1);
-      await cluster.deploy({ patches: [sysctl(value)] });
+      await cluster.deploy({ patches: [...cluster.deployed.patches, sysctl(value)] });
       assert.deepEqual(new Set(await mapCounts(cluster)), new Set([value]));
       assert.deepEqual(await cluster.bootIds(), bootIds);
     },
@@ -114,11 +132,17 @@ export const SCENARIOS = {
     },
   },
 
+  // The patch takes effect at boot, so the upgrade's reboot has to bring it.
   "talos-upgrade": {
     given: withCluster,
     async run(cluster) {
       const talosVersion = cluster.inventory.talosVersions.find((other) => other !== cluster.deployed.talosVersion);
-      await cluster.deploy({ talosVersion });
+      const file = { path: "/var/e2e", op: "create", permissions: 0o644, content: talosVersion };
+      assert.doesNotMatch(
+        await cluster.deploy({ talosVersion, patches: [{ machine: { files: [file] } }] }),
+        /: rebooting/,
+      );
+      assert.deepEqual(new Set(await cluster.ask(["read", file.path])), new Set([talosVersion]));
       const versions = await cluster.ask(["get", "version", "--output", "json"]);
       assert.deepEqual(new Set(versions.map((text) => JSON.parse(text).spec.version)), new Set([talosVersion]));
     },

@@ -87,6 +87,10 @@ describe("installed outside the checkout", { concurrency: true }, () => {
     await checkInstallation(t, project);
     for (const name of readdirSync(join(PROJECT_ROOT, "examples")))
       await t.test(`examples/${name}`, (t) => EXAMPLES[name](t, project));
+    await t.test("a Proxmox cluster needs no SDK of another platform, and so no plugin of one", async (t) => {
+      await run(join(project, "node_modules/@pulumi"), "rm", "-r", "aws", "hcloud", "tls");
+      await EXAMPLES.application(t, project);
+    });
   });
 });
 

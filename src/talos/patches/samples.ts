@@ -96,6 +96,10 @@ export async function checkConfigs(
   return { issues: [...results.flatMap((result) => result.issues), ...issues], warnings };
 }
 
+/** Its config has no size limit, and nothing that the settings' schema does not check: no patch and no disk selector. */
+const isAllGenerated = (settings: TalosSettings, node: PatchedNode): boolean =>
+  userPatches(settings, node).length === 0 && !node.userDataLimit && !node.fixed?.installDisk;
+
 /**
  * Resolves, to the warnings, once the configs are valid under one of the contracts. Otherwise it aborts with the first
  * one's issues.
@@ -105,6 +109,8 @@ export function validUnder(
   settings: TalosSettings,
   nodes: PatchedNode[],
 ): pulumi.Output<string[]> {
+  // An `up` validates every config. A preview saves that time where talosctl could only find a fault of this project.
+  if (pulumi.runtime.isDryRun() && nodes.every((node) => isAllGenerated(settings, node))) return pulumi.output([]);
   // Start talosctl on these while the program declares its resources. A failure is reported where they are used.
   throwAwaySecrets().catch(() => undefined);
   const all = new Set(nodes.flatMap((node) => userPatches(settings, node)));

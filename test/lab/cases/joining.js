@@ -1,9 +1,13 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { it } from "node:test";
+import { kubectl } from "../../../src/clients/kubectl.ts";
+import { PrivateFolder } from "../../../src/util/private-folder.ts";
 import { get } from "../support/control-plane.js";
 import { onGuest } from "../support/guest.js";
 import { API_ADDRESSES, GUEST_ADDRESS } from "../support/network.js";
 import { names, provideImageAndNetwork, runPod, tokens } from "../support/pods.js";
+import { eventually, scratch } from "../support/processes.js";
 import { declared, NODE, PREVIOUS, tryUp, up, withValues } from "../support/stack.js";
 
 export function joining() {
@@ -36,6 +40,14 @@ export function joining() {
     const [, secret] = /^TOKEN='?\w{6}\.(\w{16})/m.exec(declared.join.stdin);
     assert.ok(!output.includes(secret));
   });
+
+  it("renews its Lease, which the rollout takes as a sign of life", () =>
+    PrivateFolder.during(async (folder) => {
+      const kube = kubectl({ kubeconfig: readFileSync(scratch("admin.kubeconfig"), "utf8") }, folder);
+      const first = await kube.heartbeat(NODE);
+      await eventually(async () => assert.ok((await kube.heartbeat(NODE)) > first));
+      assert.equal(await kube.heartbeat("no-such-node"), undefined);
+    }));
 
   it("runs a pod, whose log kubectl reads", async () => {
     await provideImageAndNetwork();
