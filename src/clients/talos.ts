@@ -32,6 +32,8 @@ export interface TalosClient {
   clientVersion(): Promise<string>;
   /** Applies patches to a machine config with Talos' own code. It calls no node. */
   patchConfig(base: string, patches: string[]): Promise<MachineConfig>;
+  /** Whether talosctl's own rules accept a config. It calls no node. */
+  isValid(config: string): Promise<boolean>;
   /** These four succeed only in maintenance mode, because a configured node demands a client certificate. */
   versionInMaintenance(address: string): Promise<string>;
   linksInMaintenance(address: string): Promise<Link[]>;

@@ -118,6 +118,11 @@ export function talosctl(access: TalosAccess, folder: PrivateFolder): TalosClien
   return {
     clientVersion,
     ...offlineTalosctl(folder),
+    isValid: (config) =>
+      runTool("talosctl", ["validate", "--mode", "cloud", "--config", folder.write(config)]).then(
+        () => true,
+        () => false,
+      ),
     versionInMaintenance: async (address) => (await getInMaintenance(address, "version"))[0]?.spec.version ?? "",
     linksInMaintenance: async (address) => (await getInMaintenance(address, "links")).map(toLink),
     disksInMaintenance: async (address) => (await getInMaintenance(address, "disks")).map(({ spec }) => spec.dev_path),

@@ -20,7 +20,7 @@ export interface ConfigStatus {
   /** The installer image in its config. */
   installer: string;
   change: ConfigChange;
-  /** The change restarts the kubelet, a static pod or an extension's service. */
+  /** The change may restart the kubelet, a static pod or another service. */
   restartsServices: boolean;
   kubelet: string;
   /** On a control plane: the versions of the API server, the controller manager and the scheduler. */

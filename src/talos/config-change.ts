@@ -112,12 +112,17 @@ export function lacksExtensionConfig(active: MachineConfig, desired: MachineConf
   return lacksAny(parts(active), parts(desired));
 }
 
-/** What the kubelet, a static pod or an extension's service reads only when it starts. */
+/** The kinds whose changes are known to restart no service. */
+const APPLIED_IN_PLACE =
+  /^(TimeSync|KmsgLog|EventSink|Sysctl|Sysfs|KernelModule|StaticHost|Resolver|Registry(Mirror|TLS)|OOM|WatchdogTimer|UserVolume)Config$/;
+
+/** What the kubelet, containerd, a static pod or another service may read only when it starts. */
 const readAtStart = (config: MachineConfig): unknown[] => [
   ...["cluster", "machine.kubelet", "machine.features.kubePrism", "machine.pods"].map((path) =>
     valueAt(config.main, path.split(".")),
   ),
-  documentsOf(config, "ExtensionServiceConfig"),
+  registryAuth(config),
+  omitBy(config.documents, ({ kind }) => APPLIED_IN_PLACE.test(String(kind))),
 ];
 
 /** Talos applies such a change without a reboot, but restarts a service for it. */

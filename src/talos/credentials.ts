@@ -50,13 +50,23 @@ export function kubeconfig(
   holder?: Holder,
 ): string {
   const { cert, key } = issueClient(authority, holder?.group ?? "system:masters", validity, holder?.user);
-  const user = `${holder?.user ?? "admin"}@${name}`;
+  const login = { "client-certificate-data": cert, "client-key-data": key };
+  return kubeconfigText({ name, server, ca: authority.cert, namespace: "default" }, holder?.user ?? "admin", login);
+}
+
+/** A kubeconfig with one cluster, one user and one context. */
+export function kubeconfigText(
+  { name, server, ca, namespace }: { name: string; server: string; ca: string; namespace?: string },
+  userName: string,
+  login: object,
+): string {
+  const user = `${userName}@${name}`;
   const config = {
     apiVersion: "v1",
     kind: "Config",
-    clusters: [{ name, cluster: { server, "certificate-authority-data": authority.cert } }],
-    users: [{ name: user, user: { "client-certificate-data": cert, "client-key-data": key } }],
-    contexts: [{ name: user, context: { cluster: name, namespace: "default", user } }],
+    clusters: [{ name, cluster: { server, "certificate-authority-data": ca } }],
+    users: [{ name: user, user: login }],
+    contexts: [{ name: user, context: { cluster: name, namespace, user } }],
     "current-context": user,
   };
   return stringify(config, { lineWidth: 0, version: "1.1" });

@@ -12,6 +12,9 @@ const SECTIONS = [
   ["cluster", "proxy"],
 ];
 
+/** These name the machine's volumes and addresses, which the same edit may change. */
+const FOLLOW_THE_MACHINE = ["extraMounts", "nodeIP"].map((key) => ["machine", "kubelet", key]);
+
 /** What a node keeps of its Kubernetes components: all their settings, which may depend on the version, or only their images. */
 export type Kept = "settings" | "images";
 
@@ -21,7 +24,8 @@ export function withKubernetesOf(active: MachineConfig, desired: MachineConfig, 
   for (const section of SECTIONS) {
     const path = kept === "images" ? [...section, "image"] : section;
     const value = valueAt(active.main, path);
-    if (value !== undefined) set(main, path, value);
+    if (value !== undefined) set(main, path, structuredClone(value));
   }
+  for (const path of FOLLOW_THE_MACHINE) set(main, path, valueAt(desired.main, path));
   return parseConfig(configText([main, ...Object.values(desired.documents)]));
 }

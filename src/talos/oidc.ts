@@ -1,7 +1,7 @@
 /** Logins to the Kubernetes API with OpenID Connect. */
-import { stringify } from "yaml";
 import type { KubernetesObject } from "../model/object.ts";
 import type { TalosSettings } from "../settings/talos-settings.ts";
+import { kubeconfigText } from "./credentials.ts";
 
 type Oidc = NonNullable<TalosSettings["oidc"]>;
 
@@ -45,14 +45,5 @@ export function oidcKubeconfig(
     args,
     interactiveMode: "IfAvailable",
   };
-  const user = `oidc@${name}`;
-  const config = {
-    apiVersion: "v1",
-    kind: "Config",
-    clusters: [{ name, cluster: { server, "certificate-authority-data": ca } }],
-    users: [{ name: user, user: { exec } }],
-    contexts: [{ name: user, context: { cluster: name, user } }],
-    "current-context": user,
-  };
-  return stringify(config, { lineWidth: 0, version: "1.1" });
+  return kubeconfigText({ name, server, ca }, "oidc", { exec });
 }

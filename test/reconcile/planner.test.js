@@ -198,6 +198,30 @@ test("an outage does not make the only control plane look like a straggler that 
   assert.match((await up()).message, /Go one minor at a time/);
 });
 
+test("a config is staged for a new Talos minor only if talosctl knows that minor, and accepts the config", async () => {
+  const { stack, planned, up } = await running({ controlPlanes: 1, workers: 0 });
+  stack.talos = "v1.12.0";
+  stack.configs.controlplane.boot = "invalid from the next minor";
+  const comesAfter = async (talosctlVersion) =>
+    (await planned("rollout", (observed) => Object.assign(observed, { talosctlVersion }))).batches[0][0].config
+      .comesAfter;
+  assert.deepEqual([await comesAfter("v1.11.6"), await comesAfter("v1.12.0")], [true, false]);
+  assert.deepEqual(eventsOf(await up(), "cp-1"), ["drain", "upgrade", "configure", "reboot"]);
+});
+
+test("the control planes get their half of an edit before a worker's upgrade brings the other", async () => {
+  const { stack, batches, up } = await running({ controlPlanes: 1, workers: 1 });
+  Object.assign(stack, { talos: "v1.12.0", kubernetes: "v1.33.0" });
+  stack.configs.controlplane.network = stack.configs.worker.network = stack.configs.worker.boot = 1;
+  assert.deepEqual((await batches()).slice(0, 4), [
+    "upgrade cp-1",
+    "configure cp-1",
+    "upgrade worker-1",
+    "upgrade-k8s cp-1",
+  ]);
+  assert.equal((await up()).outcome, "converged");
+});
+
 async function twoPools(workers) {
   const { nodes } = newStack({ controlPlanes: 1, workers });
   for (let n = 1; n <= 6; n++) nodes[`db-${n}`] = { role: "worker", pool: "b" };

@@ -8,6 +8,7 @@ import { ToolError, withHint } from "../../util/errors.ts";
 import type { Configure, Step } from "../plan/steps.ts";
 import { isControlPlane, type ObservedNode, type ReachableNode } from "../state.ts";
 import { API_MINUTES, retryApi, waitUntil } from "../wait.ts";
+import { awaitHealth } from "./await-health.ts";
 import { uncordonNode } from "./drain.ts";
 import { awaitEtcd, type Execution, remainingControlPlanes } from "./execution.ts";
 import { restartVm } from "./restart.ts";
@@ -29,9 +30,11 @@ async function withReboot(execution: Execution, node: Target, start: () => Promi
 /** Has the node reboot, through Proxmox if the step says so. `prepare` runs just before the node goes down. */
 async function reboot(execution: Execution, step: Step, prepare?: () => Promise<void>): Promise<void> {
   const { node, action, restarts } = step;
-  const after = (start: () => Promise<void>) => withReboot(execution, node, async () => (await prepare?.(), start()));
-  if (restarts || action === "restart") return restartVm(execution, node, after);
-  await after(() => (execution.report(`${node.name}: rebooting`), execution.talos.reboot(node)));
+  if (restarts || action === "restart")
+    return restartVm(execution, node, prepare, (start) => withReboot(execution, node, start));
+  await prepare?.();
+  execution.report(`${node.name}: rebooting`);
+  await withReboot(execution, node, () => execution.talos.reboot(node));
 }
 
 export const restart = (execution: Execution, step: Step): Promise<void> => reboot(execution, step);
@@ -54,11 +57,17 @@ export async function configure(execution: Execution, step: Step & { action: "co
   await reboot(execution, step, () => talos.applyConfig(node, text, "staged"));
 }
 
-/** False if the running Talos rejects the config, as it does for a field that only the next Talos knows. */
+/**
+ * False if the old or the new Talos would reject the config. The installer validates only the running config, so
+ * talosctl has to stand in for the new Talos.
+ */
 async function stage(execution: Execution, node: ObservedNode, how: Configure): Promise<boolean> {
+  const { talos, report } = execution;
   try {
-    await execution.talos.applyConfig(node, await prepareConfig(execution, node, how), "staged");
-    execution.report(`${node.name}: has the new config for its next boot`);
+    const text = await prepareConfig(execution, node, how);
+    if (!(await talos.isValid(text))) return false;
+    await talos.applyConfig(node, text, "staged");
+    report(`${node.name}: has the new config for its next boot`);
     return true;
   } catch (error) {
     if (error instanceof ToolError && error.output.includes("code = InvalidArgument")) return false;
@@ -73,7 +82,7 @@ export async function upgrade(execution: Execution, step: Step & { action: "upgr
     const { text } = await talos.patchConfig((await talos.configs(node)).active.text, [IMAGE_KERNEL_ARGS]);
     await talos.applyConfig(node, text, "no-reboot");
   }
-  const isStaged = config && !config.needsNewerTalos && (await stage(execution, node, config));
+  const isStaged = config && !config.comesAfter && (await stage(execution, node, config));
   report(`${node.name}: upgrading to ${installer}`);
   const isEtcdDown = isControlPlane(node) && !node.member?.healthy;
   if (step.restarts) await reboot(execution, step, () => talos.install(node, installer));
@@ -84,7 +93,9 @@ export async function upgrade(execution: Execution, step: Step & { action: "upgr
     if ((await talos.schematic(node)) !== schematic) return "it came back with its old extensions";
   });
   if (!config || isStaged) return;
-  report(`${node.name}: the old Talos does not accept the new config, so the node gets it now`);
+  report(`${node.name}: its config could not be staged before the upgrade, and follows now`);
+  // Until the node has been ready once, a failed boot falls back to the old Talos, which might hang on this config.
+  if (!config.holdsBoot && !step.unchecked) await awaitHealth(execution, step);
   if (node.member) await awaitEtcd(execution);
   await configure(execution, { ...config, action: "configure", node });
 }

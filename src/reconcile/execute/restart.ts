@@ -6,10 +6,11 @@ import type { ObservedNode } from "../state.ts";
 import { waitUntil } from "../wait.ts";
 import type { Execution } from "./execution.ts";
 
-/** `withReboot` runs what it is given, and waits until the node has booted again. */
+/** `prepare` runs just before the VM goes down. `withReboot` runs what it is given, and waits until the node has booted again. */
 export async function restartVm(
   execution: Execution,
   node: ObservedNode,
+  prepare: (() => Promise<void>) | undefined,
   withReboot: (start: () => Promise<void>) => Promise<void>,
 ): Promise<void> {
   const { name, desired, kubeNode } = node;
@@ -22,6 +23,7 @@ export async function restartVm(
 
   // If the `up` is killed now, the VM may run either hardware. No summary matches this one, so the next `up` restarts it.
   await recordHardware(execution, node, `perhaps ${kubeNode?.record?.hardware}`);
+  await prepare?.();
   execution.report(`${name}: restarting VM ${id} with ${hardware.summary}`);
   const hint = (reason: string): string =>
     `${reason}. If VM ${id} is off, its host ${vm.node} could not start it: correct its hardware there, and run \`qm start ${id}\``;

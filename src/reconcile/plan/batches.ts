@@ -2,7 +2,7 @@
 import { chunk, partition } from "es-toolkit/array";
 import { POOL_LABEL } from "../../model/labels.ts";
 import { isControlPlane } from "../state.ts";
-import type { Batch, Step } from "./steps.ts";
+import { type Batch, impactOf, type Step } from "./steps.ts";
 
 /** Each node of a wave takes a process on the operator's computer. */
 const LARGEST_WAVE = 24;
@@ -23,8 +23,10 @@ export function inBatches(steps: Step[]): Batch[] {
 /** For steps that restart nothing: each control plane and one worker of each pool alone, then waves that double. */
 export function inWaves(steps: Step[]): Batch[] {
   const { controlPlanes, pools } = byPool(steps);
-  // A worker that has not joined would prove nothing as the first.
-  const queues = pools.map((pool) => partition(pool, ({ unchecked }) => !unchecked).flat());
+  // A step whose result is not checked would prove nothing as the first.
+  const queues = pools.map((pool) =>
+    partition(pool, (step) => !step.unchecked && impactOf(step).needsHealthCheck).flat(),
+  );
   const batches = [...controlPlanes, ...queues.map((queue) => queue.splice(0, 1))];
   for (let size = 2; queues.some(({ length }) => length > 0); size = Math.min(2 * size, LARGEST_WAVE)) {
     const wave: Batch = [];

@@ -3,7 +3,7 @@ import { minor, talosRuns } from "../../model/versions.ts";
 import type { DesiredState } from "../../protocol/payloads.ts";
 import { configChange } from "../../talos/config-change.ts";
 import { IMAGE_KERNEL_ARGS_SINCE } from "../../talos/grub.ts";
-import { withKubernetesOf } from "../../talos/kubernetes-parts.ts";
+import { type Kept, withKubernetesOf } from "../../talos/kubernetes-parts.ts";
 import { tooNewErrors } from "../../talos/patches/introduced.ts";
 import { isControlPlane, type ObservedNode, type ReachableNode } from "../state.ts";
 import { apiIsReadyFor } from "./api-version.ts";
@@ -33,19 +33,25 @@ export function upgradeOf(node: ReachableNode, { talosVersion, kubernetesVersion
   return [{ action: "upgrade", node, installer, schematic: probe.schematic }];
 }
 
+const lacksKubernetesVersion = ({ probe }: ReachableNode, { kubernetesVersion }: DesiredState): boolean =>
+  [probe.kubelet, ...probe.components].some((version) => version !== kubernetesVersion);
+
 /**
  * The upgrade, with the desired config if that needs a boot too. A new extension may also hold the boot until it has
  * its config. The Kubernetes components wait for the API's upgrade, which comes later.
  */
-export function upgradeWithConfigOf(node: ReachableNode, desired: DesiredState): Step[] {
-  const { change, changesNetwork, lacksExtensionConfig, schematic, kubelet, components } = node.probe;
+export function upgradeWithConfigOf(node: ReachableNode, desired: DesiredState, talosctlVersion: string): Step[] {
+  const { change, changesNetwork, lacksExtensionConfig, schematic, version } = node.probe;
   const upgrade = upgradeOf(node, desired);
   const holdsBoot = lacksExtensionConfig && schematic !== node.desired?.schematic;
   if (change !== "reboot" && !(change === "live" && holdsBoot)) return upgrade;
-  const keeps = [kubelet, ...components].some((one) => one !== desired.kubernetesVersion) ? "settings" : undefined;
+  const keeps = lacksKubernetesVersion(node, desired) ? "settings" : undefined;
+  // Talos hangs if it boots with a config that it rejects, and each minor has further rules. The node or talosctl must know them.
+  const canBeValidated = Math.max(minor(version), minor(talosctlVersion)) >= minor(desired.talosVersion);
   // The first of two upgrades has brought the newer Talos by then.
-  const needsNewerTalos = isTooNew(node, desired) && !predatesKernelArgs(node);
-  return upgrade.map((step) => ({ ...step, config: { change, triesNetwork: changesNetwork, keeps, needsNewerTalos } }));
+  const comesAfter = !predatesKernelArgs(node) && (!canBeValidated || isTooNew(node, desired));
+  const config = { change, triesNetwork: changesNetwork, keeps, comesAfter, holdsBoot } as const;
+  return upgrade.map((step) => ({ ...step, config }));
 }
 
 /** An upgrade that is the node's only one cannot set a key that the running Talos does not know. */
@@ -57,14 +63,20 @@ export function configureOf(node: ReachableNode): Step[] {
   return node.desired && change !== "none" ? [{ action: "configure", node, change, triesNetwork: changesNetwork }] : [];
 }
 
-/** Corrects a config that came with an upgrade and broke the node, while the API still lacks the desired version. */
-function configureWithoutVersionOf(node: ReachableNode): Step[] {
+/** The desired config without its Kubernetes version, if that is a change that takes effect. */
+function configureKeeping(node: ReachableNode, keeps: Kept): Step[] {
   const { configs, version, changesNetwork } = node.probe;
-  if (!configs || node.kubeNode?.revision !== undefined) return [];
+  if (!configs) return [];
   const { active, desired } = configs;
-  const change = configChange(active, active, withKubernetesOf(active, desired, "images"), version);
+  const change = configChange(active, active, withKubernetesOf(active, desired, keeps), version);
   if (change === "none" || change === "install-only") return [];
-  return [{ action: "configure", node, change, triesNetwork: changesNetwork, keeps: "images" }];
+  return [{ action: "configure", node, change, triesNetwork: changesNetwork, keeps }];
+}
+
+/** As much of its config as a node can take before the API's upgrade. */
+export function earlyConfigureOf(node: ReachableNode, desired: DesiredState): Step[] {
+  if (lacksKubernetesVersion(node, desired)) return configureKeeping(node, "settings");
+  return node.probe.change === "install-only" ? [] : configureOf(node);
 }
 
 function repairingConfigOf(node: ReachableNode, desired: DesiredState, all: ObservedNode[]): Step[] {
@@ -72,7 +84,10 @@ function repairingConfigOf(node: ReachableNode, desired: DesiredState, all: Obse
   if (change === "none" || change === "install-only" || predatesKernelArgs(node) || isTooNew(node, desired)) return [];
   // The desired config names the desired Kubernetes version, which the API and the node's Talos must be ready for.
   const isReady = apiIsReadyFor(desired, all) && talosRuns(version, desired.kubernetesVersion);
-  return isReady ? configureOf(node) : configureWithoutVersionOf(node);
+  if (isReady) return configureOf(node);
+  // A config that came with an upgrade may have broken the node. New settings for Kubernetes are tried last, because they may need its new version.
+  if (node.kubeNode?.revision !== undefined) return [];
+  return [...configureKeeping(node, "settings"), ...configureKeeping(node, "images")].slice(0, 1);
 }
 
 /** The steps that might repair an unhealthy node. A changed config comes first, because it is the likelier cause. */

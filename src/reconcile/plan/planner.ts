@@ -28,7 +28,8 @@ function planWorkingCluster(desired: DesiredState, observed: ObservedState, phas
   const { dead, staying, managed, skipped, down, leaving } = classes;
   if (phase === "before-join") return proceed(forceRemovals(dead.filter((node) => node.leaving)));
 
-  const changes = withRestarts(changesOf(desired, classes), classes, phase, observed.talosctlVersion);
+  const { talosctlVersion } = observed;
+  const changes = withRestarts(changesOf(desired, classes, talosctlVersion), classes, phase, talosctlVersion);
   const removals = inBatches(leaving.map((node) => ({ action: "remove", node })));
   const paced = deferRebootsOfTwoMembers(desired, classes, changes, phase);
   const changed = new Set(changes.flat().map(({ node }) => node));

@@ -17,8 +17,13 @@ interface Upgrade {
   schematic?: string;
   /** The node's config first gets `grubUseUKICmdline`, which the installer reads. */
   enablesKernelArgs?: boolean;
-  /** The config that the new image boots with. If it `needsNewerTalos`, the node gets it after that boot. */
-  config?: Configure & { needsNewerTalos: boolean };
+  /** The config that the new image boots with. */
+  config?: Configure & {
+    /** It cannot be staged before the upgrade, so the node gets it afterwards. */
+    comesAfter: boolean;
+    /** A new extension keeps the node from finishing its boot until it has this config. */
+    holdsBoot: boolean;
+  };
 }
 
 type Change =
@@ -97,6 +102,6 @@ export const disrupts = (step: Change): boolean => impactOf(step).disrupts;
 export const configOf = (step: Change): Configure | undefined =>
   step.action === "configure" ? step : step.action === "upgrade" ? step.config : undefined;
 
-/** A config that only the new Talos accepts needs a reboot of its own. */
+/** A config that comes after the upgrade needs a reboot of its own. */
 export const rebootsTwice = (step: Change): boolean =>
-  step.action === "upgrade" && step.config?.needsNewerTalos === true && step.config.change === "reboot";
+  step.action === "upgrade" && step.config?.comesAfter === true && step.config.change === "reboot";

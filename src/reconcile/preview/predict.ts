@@ -63,8 +63,8 @@ function actionsOf(step: Step<string>, node: ObservedNode): NodeAction[] {
   switch (step.action) {
     case "upgrade": {
       const { enablesKernelArgs, config } = step;
-      const before = [enablesKernelArgs, config && !config.needsNewerTalos].filter(Boolean);
-      const after = config?.needsNewerTalos ? configureActions(config) : [];
+      const before = [enablesKernelArgs, config && !config.comesAfter].filter(Boolean);
+      const after = config?.comesAfter ? configureActions(config) : [];
       return [...drain, ...before.map(() => "configure" as const), "upgrade", "ready", ...after];
     }
     case "configure":

@@ -62,6 +62,7 @@ export function talosClient(run) {
   return {
     clientVersion: async () => "v1.14.1",
     patchConfig: async (base) => machineConfig(JSON.parse(base)),
+    isValid: async (text) => !text.includes("invalid from the next minor"),
     versionInMaintenance: async (address) => booted(address).talos,
     applyFirstConfig: async (address, _config, how) =>
       void assert.deepEqual([booted(address).config, how], [undefined, "dry-run"]),

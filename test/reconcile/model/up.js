@@ -142,7 +142,7 @@ export class Run {
     if (!mayBeUndrained) this.#assertDrained(machine);
     const isExcused =
       machine.stopped ||
-      String(machine.stored.boot).startsWith("since") ||
+      /^(since|invalid)/.test(machine.stored.boot) ||
       this.steps.some(({ name, repair }) => name === machine.name && repair);
     assert.ok(isExcused || !this.#rebooted.has(machine), `${machine.name} reboots twice in one up`);
     this.#rebooted.add(machine);
