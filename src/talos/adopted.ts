@@ -4,10 +4,10 @@
  */
 import { isDeepStrictEqual } from "node:util";
 import { xor } from "es-toolkit/array";
-import { parse, parseAllDocuments } from "yaml";
-import { type Data, isData, valueAt } from "../util/data.ts";
+import { parse } from "yaml";
+import { type Data, valueAt } from "../util/data.ts";
 import { type MachineConfig, parseConfig, textAt } from "./config-change.ts";
-import { configText } from "./network.ts";
+import { configText, writtenMain } from "./network.ts";
 
 /** What a node says of the image that it runs. */
 export interface RunningImage {
@@ -94,16 +94,9 @@ function copy(target: Data, source: unknown, [key = "", ...rest]: string[]): voi
   if (value === undefined && isEmpty) delete target[key];
 }
 
-/** `MachineConfig.main` lacks `persist` and the empty sections, and Talos would take their absence for a change. */
-const asWritten = ({ text }: MachineConfig): Data =>
-  parseAllDocuments(text, { merge: true })
-    .map((document) => document.toJS() as unknown)
-    .filter(isData)
-    .find(({ kind }) => !kind) ?? {};
-
 /** The desired config of an adopted node. `keepsImage`: the node runs the desired image, whatever its config names. */
 export function withOwnValues(desired: MachineConfig, running: MachineConfig, keepsImage: boolean): MachineConfig {
-  const [main, own] = [asWritten(desired), asWritten(running)];
+  const [main, own] = [writtenMain(desired), writtenMain(running)];
   const sections = Object.keys({ ...(main.machine as Data), ...(own.machine as Data) }).map((key) => `machine.${key}`);
   const empty = sections.filter((field) => [desired, running].every(({ main }) => at(main, field) === undefined));
   const hasKubeSpanDocument = Object.values(running.documents).some(({ kind }) => kind === "KubeSpanConfig");

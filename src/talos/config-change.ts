@@ -36,8 +36,11 @@ function withoutBlanks(data: Data, depth: number): Data {
 
 const without = (data: unknown, keys: string[]): Data => omit(isData(data) ? data : {}, keys);
 
+export const parseDocuments = (text: string): unknown[] =>
+  parseAllDocuments(text, { merge: true }).map((document) => document.toJS() as unknown);
+
 export function parseConfig(text: string): MachineConfig {
-  const parsed = parseAllDocuments(text, { merge: true }).map((document) => document.toJS() as unknown);
+  const parsed = parseDocuments(text);
   // talosctl before 1.12 encodes the config of a newer node twice.
   if (typeof parsed[0] === "string") return parseConfig(parsed[0] === text.trim() ? "" : parsed[0]);
   const all = parsed.filter(isData);

@@ -1,8 +1,8 @@
 /** The parts of a machine config that decide whether a node can be reached. */
 import { isDeepStrictEqual } from "node:util";
-import { parseAllDocuments, stringify } from "yaml";
+import { stringify } from "yaml";
 import { type Data, isData, valueAt } from "../util/data.ts";
-import type { MachineConfig } from "./config-change.ts";
+import { type MachineConfig, parseDocuments } from "./config-change.ts";
 
 /** The kinds in Talos' `config/types/network` that set up links, addresses, routes or the firewall. */
 const NETWORK_KIND = /^(Link|Bond|Bridge|VLAN|VRF|DHCPv|Dummy|Wireguard|Ethernet|Network|Routing|Blackhole|KubeSpan)/;
@@ -25,10 +25,10 @@ export const configText = (documents: unknown[]): string =>
   documents.map((document) => stringify(document, { version: "1.1", lineWidth: 0 })).join("---\n");
 
 /** The main document in full. `main` lacks `persist` and the empty sections, and Talos would take their absence for a change. */
-export function writtenMain({ text }: MachineConfig): Data {
-  const written = parseAllDocuments(text, { merge: true }).map((document) => document.toJS() as unknown);
-  return written.filter(isData).find(({ kind }) => !kind) ?? {};
-}
+export const writtenMain = ({ text }: MachineConfig): Data =>
+  parseDocuments(text)
+    .filter(isData)
+    .find(({ kind }) => !kind) ?? {};
 
 /** The active config with the desired network. Talos can try it out even if the rest of the change needs a reboot. */
 export function withNetworkOf(active: MachineConfig, desired: MachineConfig): string {

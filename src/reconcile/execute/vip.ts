@@ -1,6 +1,6 @@
 /** Moves a VIP off a control plane that is about to leave etcd. */
-import { parseAllDocuments } from "yaml";
 import type { Target } from "../../protocol/payloads.ts";
+import { parseDocuments } from "../../talos/config-change.ts";
 import { configText, listAt } from "../../talos/network.ts";
 import { isData, valueAt } from "../../util/data.ts";
 import type { TalosContext } from "../context.ts";
@@ -10,9 +10,7 @@ const VIP_KINDS: unknown[] = ["Layer2VIPConfig", "HCloudVIPConfig"];
 
 /** A machine config without its VIPs, and their addresses. */
 export function withoutVips(text: string): { config: string; vips: string[] } {
-  const all = parseAllDocuments(text, { merge: true })
-    .map((document) => document.toJS() as unknown)
-    .filter(isData);
+  const all = parseDocuments(text).filter(isData);
   const kept = all.filter(({ kind }) => !VIP_KINDS.includes(kind));
   const links = kept
     .flatMap((document) => listAt(document, "machine", "network", "interfaces"))
