@@ -30,6 +30,8 @@ const nodeRecord = z.object({
   /** The node's name in the settings, if its platform has given the Node another. */
   nameInSettings: z.string().optional(),
   labelValues: stringMap.optional(),
+  /** The installer of an image that may be on the disk already, and that the next boot would then start. */
+  nextInstaller: z.string().optional(),
 });
 
 export type NodeRecord = z.output<typeof nodeRecord>;

@@ -31,7 +31,7 @@ async function withReboot(execution: Execution, node: Target, start: () => Promi
 async function reboot(execution: Execution, step: Step, prepare?: () => Promise<void>): Promise<void> {
   const { node, action, restarts } = step;
   if (restarts || action === "restart")
-    return restartVm(execution, node, prepare, (start) => withReboot(execution, node, start));
+    return restartVm(execution, step, prepare, (start) => withReboot(execution, node, start));
   await prepare?.();
   execution.report(`${node.name}: rebooting`);
   await withReboot(execution, node, () => execution.talos.reboot(node));

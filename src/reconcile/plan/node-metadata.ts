@@ -95,9 +95,10 @@ export function nodeMetadataPatch(node: KubeNode, desired: Metadata, options: Pa
   );
   const labels = Object.fromEntries<string | null>([...dropped.map((key) => [key, null] as const), ...changed]);
 
-  // The record keeps the old hardware until the restart, which sets it.
+  // Only the restart may change these two.
+  const { hardware, nextInstaller } = node.record ?? {};
   const awaitsRestart = desired.hardware?.proxmox && hasNewHardware(node, desired);
-  const record = JSON.stringify({ ...recordOf(desired), ...(awaitsRestart && { hardware: node.record?.hardware }) });
+  const record = JSON.stringify({ ...recordOf(desired), ...(awaitsRestart && { hardware, nextInstaller }) });
   const annotations = {
     ...(record !== JSON.stringify(node.record) && { [RECORD_ANNOTATION]: record }),
     ...(node.restartAsked && { [RESTART_ANNOTATION]: null }),

@@ -24,7 +24,9 @@ export function upgradeOf(node: ReachableNode, { talosVersion, kubernetesVersion
   const { desired, probe } = node;
   if (desired) {
     const { installer, schematic } = desired;
-    if (probe.version === talosVersion && probe.schematic === schematic) return [];
+    // After an edit is reverted, the node may run the desired image and still have another one for its next boot.
+    const bootsAnother = (node.kubeNode?.record?.nextInstaller ?? installer) !== installer;
+    if (probe.version === talosVersion && probe.schematic === schematic && !bootsAnother) return [];
     return [{ action: "upgrade", node, installer, schematic, enablesKernelArgs: probe.ignoresKernelArgs }];
   }
   // A control plane that is about to leave still takes part in a Kubernetes upgrade, so its Talos must support that.

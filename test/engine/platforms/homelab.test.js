@@ -117,6 +117,20 @@ test("hardware on Proxmox", async (t) => {
     assert.deepEqual(story(await lab.up()), []);
   });
 
+  await t.test("a revert takes back an image that was installed but has not booted", async () => {
+    const machine = lab.world.named("worker-1");
+    const { image } = machine;
+    const failsAfterInstall = { get: () => machine.nextImage !== undefined, configurable: true };
+    Object.defineProperty(lab.world.troubles, "proxmoxUnreachable", failsAfterInstall);
+    const result = await lab.tryUp(({ proxmox }) =>
+      Object.assign(proxmox.pools.general.nodes["worker-1"], { cores: 10, extensions: ["siderolabs/nvme-cli"] }),
+    );
+    assertFailed(result, /worker-1: upgrade failed/);
+    delete lab.world.troubles.proxmoxUnreachable;
+    assert.deepEqual(downtime(await lab.up()), ["worker-1 drain", "worker-1 upgrade"]);
+    assert.deepEqual([machine.image, machine.nextImage, pending()], [image, undefined, []]);
+  });
+
   await t.test("a VM that does not start stops the rollout, which then goes on where it was", async () => {
     general.memoryGb = 900;
     lab.world.troubles.failsToStart = (name) => name === "worker-2";
