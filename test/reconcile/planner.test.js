@@ -156,6 +156,22 @@ test("an extension that needs config gets it with its upgrade, also before a new
   ]);
 });
 
+test("an extension that needs config is refused while that config would cut leaving nodes off KubeSpan", async () => {
+  const { stack, refusals } = await running({ controlPlanes: 1 });
+  stack.schematic = "s1";
+  delete stack.nodes["worker-2"];
+  const withKubeSpan = (lacksExtensionConfig) => (observed) => {
+    for (const { probe } of observed.nodes) probe.kubeSpan = true;
+    Object.assign(observed.nodes.find(({ name }) => name === "worker-1").probe, { lacksExtensionConfig });
+  };
+  assert.equal(await refusals("rollout", withKubeSpan(false)), "");
+  for (const phase of ["check", "rollout"])
+    assert.match(
+      await refusals(phase, withKubeSpan(true)),
+      /^kubespan-needed: The new extensions of worker-1 .* worker-2 may need\. Set `kubeSpan: true`/,
+    );
+});
+
 for (const [what, edit, boot, expected] of [
   ["a Talos upgrade", {}, 1, ["drain", "configure", "upgrade"]],
   ["both upgrades", { kubernetes: "v1.33.0" }, 1, ["drain", "configure", "upgrade", "configure"]],

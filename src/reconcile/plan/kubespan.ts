@@ -1,7 +1,9 @@
 /** KubeSpan is turned off when a cluster shrinks to one site, but the nodes that leave the other site still need it. */
+import { compact } from "es-toolkit/array";
 import type { DesiredState } from "../../protocol/payloads.ts";
 import { isControlPlane, isReachable, namesOf } from "../state.ts";
 import type { NodeClasses } from "./classes.ts";
+import { mayHoldBoot } from "./node-steps.ts";
 import { type Refusal, refusal } from "./plan.ts";
 import type { Batch } from "./steps.ts";
 
@@ -13,8 +15,17 @@ export const cutsOffLeavingNodes = (desired: DesiredState, classes: NodeClasses,
   needsKubeSpan(desired, classes) && batch.some(({ action, repair }) => action === "configure" && !repair);
 
 export function kubeSpanRefusals(desired: DesiredState, classes: NodeClasses): Refusal[] {
-  const old = classes.leaving.filter(isControlPlane);
-  if (!needsKubeSpan(desired, classes) || old.length === 0 || classes.joining.length === 0) return [];
-  const message = `${namesOf(classes.joining)} would join without KubeSpan, which ${namesOf(old)} may need. Set \`kubeSpan: true\` for this \`up\`.`;
-  return [refusal("kubespan-needed", message)];
+  if (!needsKubeSpan(desired, classes)) return [];
+  const { leaving, joining, managed } = classes;
+  const [old, extended] = [leaving.filter(isControlPlane), managed.filter(mayHoldBoot)];
+  const reasons = [
+    old.length > 0 &&
+      joining.length > 0 &&
+      `${namesOf(joining)} would join without KubeSpan, which ${namesOf(old)} may need`,
+    extended.length > 0 &&
+      `The new extensions of ${namesOf(extended)} need the new config. That config turns off KubeSpan, which ${namesOf(leaving)} may need`,
+  ];
+  return compact(reasons).map((reason) =>
+    refusal("kubespan-needed", `${reason}. Set \`kubeSpan: true\` for this \`up\`.`),
+  );
 }

@@ -38,14 +38,18 @@ export function upgradeOf(node: ReachableNode, { talosVersion, kubernetesVersion
 const lacksKubernetesVersion = ({ probe }: ReachableNode, { kubernetesVersion }: DesiredState): boolean =>
   [probe.kubelet, ...probe.components].some((version) => version !== kubernetesVersion);
 
+/** A new extension may hold the boot until it has its config. */
+export const mayHoldBoot = ({ probe, desired }: ReachableNode): boolean =>
+  probe.lacksExtensionConfig && probe.schematic !== desired?.schematic;
+
 /**
- * The upgrade, with the desired config if that needs a boot too. A new extension may also hold the boot until it has
- * its config. The Kubernetes components wait for the API's upgrade, which comes later.
+ * The upgrade, with the desired config if that needs a boot too, or if the boot needs it. The Kubernetes components wait
+ * for the API's upgrade, which comes later.
  */
 export function upgradeWithConfigOf(node: ReachableNode, desired: DesiredState, talosctlVersion: string): Step[] {
-  const { change, changesNetwork, lacksExtensionConfig, schematic, version } = node.probe;
+  const { change, changesNetwork, version } = node.probe;
   const upgrade = upgradeOf(node, desired);
-  const holdsBoot = lacksExtensionConfig && schematic !== node.desired?.schematic;
+  const holdsBoot = mayHoldBoot(node);
   if (change !== "reboot" && !(change === "live" && holdsBoot)) return upgrade;
   const keeps = lacksKubernetesVersion(node, desired) ? "settings" : undefined;
   // Talos hangs if it boots with a config that it rejects, and each minor has further rules. The node or talosctl must know them.
