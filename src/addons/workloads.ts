@@ -6,7 +6,7 @@ import type { KubernetesObject } from "../model/object.ts";
 import { type Data, isData, mergeDeep, valueAt } from "../util/data.ts";
 import { duplicates } from "../util/duplicates.ts";
 import { readText } from "../util/text.ts";
-import { pasteHint } from "../util/yaml-hints.ts";
+import { misreadLineProblem, pasteHint } from "../util/yaml-hints.ts";
 import { type Charts, installOrder, type Manifests } from "./charts.ts";
 
 export interface Workloads {
@@ -47,6 +47,8 @@ export function readDocuments(file: string, path: string, issues: ValidationIssu
     return refuse(
       `is not valid YAML: ${error.code.toLowerCase().replaceAll("_", " ")} at line ${error.linePos?.[0].line}. Correct that line.${pasteHint(text)}`,
     );
+  const misread = misreadLineProblem(text, documents);
+  if (misread) return refuse(misread);
   try {
     const contents = documents.map((document) => document.toJS() as unknown).filter((content) => content !== null);
     return contents.some((content) => valueAt(content, ["sops", "mac"]))

@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { parse, stringify } from "yaml";
+import { readValues } from "../../src/addons/workloads.ts";
 import { prepareStackFile, readStackFile } from "../../sandbox/engine/stack-file.ts";
 import { misreadNumbers } from "../../src/cluster/misread-numbers.ts";
 import { readStackConfig } from "../../src/cluster/stack-config.ts";
@@ -175,6 +176,24 @@ const BAD_PATCHES = {
 };
 for (const [what, [content, pattern]] of Object.entries(BAD_PATCHES))
   test(`a patch with ${what} is refused`, () => assert.match(issuesOf(withPatch(content))[0] ?? "", pattern));
+
+test("a no-break space that leaves a patch or Helm values valid YAML is refused with its line", () => {
+  const readers = [
+    (text) => issuesOf(withPatch(text)),
+    (text) => {
+      const issues = [];
+      readValues(saved("values.yaml", text), "valuesFile", issues);
+      return issues.map(({ message }) => message);
+    },
+  ];
+  const env = (line) => `machine:\n  env:\n${line}\n`;
+  for (const read of readers) {
+    for (const line of ["    A:\u00A0b", "\u00A0\u00A0A: b", "    { A:\u00A0b }", "    -\u00A0b", "    - A:\u00A0b"])
+      assert.match(read(env(line))[0] ?? "", /has a no-break space at line 3/, line);
+    for (const line of ["    A: b:\u00A0c", '    A: "\u00A0"', "    A: |\n      b:\u00A0c", "    A: b # c:\u00A0d"])
+      assert.deepEqual(read(env(line)), [], line);
+  }
+});
 
 test("a patch path that the system rejects is an issue like any other", () => {
   for (const path of [`${saved("file", "")}/below`, "x".repeat(300), "a\0b", folder])

@@ -8,7 +8,7 @@ import { abortDeployment } from "../../pulumi/abort.ts";
 import { isLazy } from "../../settings/values.ts";
 import { isData } from "../../util/data.ts";
 import { readText } from "../../util/text.ts";
-import { pasteHint } from "../../util/yaml-hints.ts";
+import { misreadLineProblem, pasteHint } from "../../util/yaml-hints.ts";
 
 const MAX_BYTES = 1_000_000;
 const TOO_LARGE = "is over 1 MB. Move large manifests into a Helm chart or cluster.extraManifests.";
@@ -92,9 +92,12 @@ function split(source: string): { text: string; content: unknown }[] {
     new BadPatch(
       `is not valid YAML: ${reason} at line ${lineCounter.linePos(offset).line}. Correct that line.${pasteHint(text)}`,
     );
-  return parseAllDocuments(text, { merge: true, uniqueKeys: false, lineCounter }).map((document) => {
-    const [error] = document.errors;
-    if (error) throw invalid(error.code.toLowerCase().replaceAll("_", " "), error.pos[0]);
+  const documents = parseAllDocuments(text, { merge: true, uniqueKeys: false, lineCounter });
+  const [error] = documents.flatMap(({ errors }) => errors);
+  if (error) throw invalid(error.code.toLowerCase().replaceAll("_", " "), error.pos[0]);
+  const misread = misreadLineProblem(text, documents);
+  if (misread) throw new BadPatch(misread);
+  return documents.map((document) => {
     const repeated = repeatedKeyAt(document);
     if (repeated !== undefined) throw invalid("duplicate key", repeated);
     // Slice from the start of the line, or an indented document would lose the indent of its first key.
