@@ -55,11 +55,11 @@ test("extensions whose services hold the boot", async (t) => {
   const lab = await rehearse(t, stack);
   await lab.up();
 
-  await t.test("a node that gains a GPU gets its config before anything waits for its health", async () => {
+  await t.test("a node that gains a GPU boots the new image with its config, and reboots no more", async () => {
     pool.gpu = true;
     assert.deepEqual(
-      story(await lab.up(), "drain", "upgrade", "configure"),
-      ["worker-1", "worker-2"].flatMap((name) => [`${name} drain`, `${name} upgrade`, `${name} configure`]),
+      story(await lab.up(), "drain", "upgrade", "configure", "reboot"),
+      ["worker-1", "worker-2"].flatMap((name) => [`${name} drain`, `${name} configure`, `${name} upgrade`]),
     );
   });
 
