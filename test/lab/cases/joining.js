@@ -44,6 +44,8 @@ export function joining() {
   it("renews its Lease, which the rollout takes as a sign of life", () =>
     PrivateFolder.during(async (folder) => {
       const kube = kubectl({ kubeconfig: readFileSync(scratch("admin.kubeconfig"), "utf8") }, folder);
+      // A kubelet creates its Lease some seconds after its Node.
+      await eventually(async () => assert.ok(await kube.heartbeat(NODE)));
       const first = await kube.heartbeat(NODE);
       await eventually(async () => assert.ok((await kube.heartbeat(NODE)) > first));
       assert.equal(await kube.heartbeat("no-such-node"), undefined);
