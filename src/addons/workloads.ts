@@ -6,7 +6,7 @@ import type { KubernetesObject } from "../model/object.ts";
 import { type Data, isData, mergeDeep, valueAt } from "../util/data.ts";
 import { duplicates } from "../util/duplicates.ts";
 import { readText } from "../util/text.ts";
-import { misreadLineProblem, pasteHint } from "../util/yaml-hints.ts";
+import { yamlProblem } from "../util/yaml-problems.ts";
 import { type Charts, installOrder, type Manifests } from "./charts.ts";
 
 export interface Workloads {
@@ -42,13 +42,8 @@ export function readDocuments(file: string, path: string, issues: ValidationIssu
     .replace(/^\uFEFF/gm, "");
   if (text === undefined) return refuse("is not UTF-8 text. Save it as UTF-8.");
   const documents = [...parseAllDocuments(text, AS_HELM as object)];
-  const [error] = documents.flatMap(({ errors }) => errors);
-  if (error)
-    return refuse(
-      `is not valid YAML: ${error.code.toLowerCase().replaceAll("_", " ")} at line ${error.linePos?.[0].line}. Correct that line.${pasteHint(text)}`,
-    );
-  const misread = misreadLineProblem(text, documents);
-  if (misread) return refuse(misread);
+  const problem = yamlProblem(text, documents);
+  if (problem) return refuse(problem);
   try {
     const contents = documents.map((document) => document.toJS() as unknown).filter((content) => content !== null);
     return contents.some((content) => valueAt(content, ["sops", "mac"]))

@@ -8,7 +8,7 @@ import { abortDeployment } from "../../pulumi/abort.ts";
 import { isLazy } from "../../settings/values.ts";
 import { isData } from "../../util/data.ts";
 import { readText } from "../../util/text.ts";
-import { misreadLineProblem, pasteHint } from "../../util/yaml-hints.ts";
+import { invalidYaml, yamlProblem } from "../../util/yaml-problems.ts";
 
 const MAX_BYTES = 1_000_000;
 const TOO_LARGE = "is over 1 MB. Move large manifests into a Helm chart or cluster.extraManifests.";
@@ -88,18 +88,12 @@ function split(source: string): { text: string; content: unknown }[] {
   // order mark before each part, at the start of a line. One inside a block scalar is indented, and stays.
   const text = source.replace(/\r\n?/g, "\n").replace(/^\uFEFF/gm, "");
   const lineCounter = new LineCounter();
-  const invalid = (reason: string, offset: number): BadPatch =>
-    new BadPatch(
-      `is not valid YAML: ${reason} at line ${lineCounter.linePos(offset).line}. Correct that line.${pasteHint(text)}`,
-    );
   const documents = parseAllDocuments(text, { merge: true, uniqueKeys: false, lineCounter });
-  const [error] = documents.flatMap(({ errors }) => errors);
-  if (error) throw invalid(error.code.toLowerCase().replaceAll("_", " "), error.pos[0]);
-  const misread = misreadLineProblem(text, documents);
-  if (misread) throw new BadPatch(misread);
+  const problem = yamlProblem(text, documents);
+  if (problem) throw new BadPatch(problem);
   return documents.map((document) => {
     const repeated = repeatedKeyAt(document);
-    if (repeated !== undefined) throw invalid("duplicate key", repeated);
+    if (repeated !== undefined) throw new BadPatch(invalidYaml(text, "duplicate key", repeated));
     // Slice from the start of the line, or an indented document would lose the indent of its first key.
     const [start, end] = document.range;
     const own = text.slice(start - lineCounter.linePos(start).col + 1, end);
